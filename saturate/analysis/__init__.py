@@ -1,0 +1,1 @@
+"""What can be known of a program before any rule runs: shapes, effects and liveness."""

@@ -1,0 +1,1 @@
+"""Equality saturation: load, run, extract and emit. The only importer of egglog."""

@@ -1,0 +1,38 @@
+"""The errors that users are meant to see."""
+
+from __future__ import annotations
+
+
+class SaturateError(Exception):
+    """Bad input or usage. The command line prints the message and exits with status 2."""
+
+
+class SourceError(SaturateError):
+    """An error at a position in a file, shown with its line and a caret."""
+
+    _WINDOW = 60  # real models have lines of a megabyte
+
+    def __init__(
+        self, message: str, path: str, line: int, column: int, excerpt: str = "", hint: str = ""
+    ) -> None:
+        super().__init__(message, path, line, column, excerpt, hint)
+        self.message, self.path, self.line, self.column = message, path, line, column
+        self.excerpt, self.hint = excerpt, hint
+
+    @classmethod
+    def at(cls, message: str, path: str, text: str, offset: int, hint: str = "") -> SourceError:
+        """The error at a character offset of `text`."""
+        start = text.rfind("\n", 0, offset) + 1
+        end = text.find("\n", offset)
+        excerpt = text[start : len(text) if end < 0 else end]
+        return cls(message, path, text.count("\n", 0, start) + 1, offset - start + 1, excerpt, hint)
+
+    def __str__(self) -> str:
+        lines = [f"{self.path}:{self.line}:{self.column}: error: {self.message}"]
+        if self.excerpt.strip():
+            start = max(0, self.column - 1 - self._WINDOW)
+            shown = self.excerpt[start : self.column + self._WINDOW].replace("\t", " ").rstrip()
+            lines += [f"  {shown}", "  " + " " * (self.column - 1 - start) + "^"]
+        if self.hint:
+            lines.append(f"  help: {self.hint}")
+        return "\n".join(lines)

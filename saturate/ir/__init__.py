@@ -1,0 +1,1 @@
+"""Programs in memory, and MLIR text in and out."""

@@ -1,0 +1,107 @@
+"""Ops, values, blocks and modules, in MLIR's generic structure.
+
+There are no use lists and no parent links: passes walk, and build what maps they need.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from saturate.errors import SaturateError, SourceError
+from saturate.ir.attributes import NO_ATTRS, Attrs
+from saturate.ir.types import Type
+
+
+class Value:
+    """Result `index` of an op, or argument `index` of a block (then `op` is None)."""
+
+    __slots__ = ("index", "op", "type")
+
+    def __init__(self, type: Type, op: Op | None = None, index: int = 0) -> None:
+        self.type = type
+        self.op = op
+        self.index = index
+
+
+class Block:
+    __slots__ = ("args", "ops")
+
+    def __init__(self, arg_types: Iterable[Type] = (), ops: Iterable[Op] = ()) -> None:
+        self.args = [Value(type, None, index) for index, type in enumerate(arg_types)]
+        self.ops = list(ops)
+
+
+Region = list[Block]
+
+
+class Op:
+    """An operation. `loc` is the text in its `loc(...)`; `offset` is its place in the source."""
+
+    __slots__ = ("attrs", "loc", "name", "offset", "operands", "regions", "results", "successors")
+
+    def __init__(
+        self,
+        name: str,
+        operands: Iterable[Value] = (),
+        result_types: Iterable[Type] = (),
+        attrs: Attrs = NO_ATTRS,
+        regions: Sequence[Region] = (),
+        successors: Sequence[Block] = (),
+        loc: str | None = None,
+        offset: int = -1,
+    ) -> None:
+        self.name = name
+        self.operands = list(operands)
+        self.results = [Value(type, self, index) for index, type in enumerate(result_types)]
+        self.attrs = attrs
+        self.regions = regions
+        self.successors = successors
+        self.loc = loc
+        self.offset = offset
+
+    @property
+    def body(self) -> Block:
+        """The first block of the first region."""
+        return self.regions[0][0]
+
+    def walk(self) -> Iterator[Op]:
+        """This op and all that are nested in it, in the order of the text."""
+        pending = [self]
+        while pending:
+            op = pending.pop()
+            yield op
+            for region in reversed(op.regions):
+                for block in reversed(region):
+                    pending += block.ops[::-1]
+
+
+class Module:
+    """A program. `str(module)` is its MLIR text."""
+
+    def __init__(self, op: Op, path: str = "<input>", source: str = "", trailer: str = "") -> None:
+        self.op = op
+        self.path = path
+        self.source = source
+        self.trailer = trailer
+        """The `{-# ... #-}` section of resources, verbatim."""
+
+    def with_op(self, op: Op) -> Module:
+        """Another program that came from the same source."""
+        return Module(op, self.path, self.source, self.trailer)
+
+    @property
+    def functions(self) -> dict[str, Op]:
+        """The top-level functions by name."""
+        ops = self.op.body.ops
+        return {op.attrs["sym_name"].value: op for op in ops if op.name == "func.func"}
+
+    def error(self, op: Op, message: str, hint: str = "") -> SaturateError:
+        """An error that points at `op`."""
+        if op.offset < 0 or not self.source:
+            return SaturateError(f"{self.path}: {message}" + (f"\n  help: {hint}" if hint else ""))
+        return SourceError.at(message, self.path, self.source, op.offset, hint)
+
+    def __str__(self) -> str:
+        from saturate.ir.printer import print_module  # the printer imports this module
+
+        return print_module(self)

@@ -1,0 +1,70 @@
+"""Types. They are interned by their text, so `is` compares them."""
+
+from __future__ import annotations
+
+import re
+from typing import ClassVar
+
+Shape = tuple[int | None, ...] | None
+"""Dimensions, with None for a dynamic one; None for an unknown rank."""
+
+_TENSOR = re.compile(r"tensor<(\*x|(?:(?:\d+|\?)x)*)(.+)>", re.DOTALL)
+
+
+class Type:
+    """A type. For a tensor, `element` is the text of its element type; otherwise it is None."""
+
+    __slots__ = ("element", "shape", "text")
+    _interned: ClassVar[dict[str, Type]] = {}
+
+    text: str
+    element: str | None
+    shape: Shape
+
+    def __new__(cls, text: str) -> Type:
+        known = cls._interned.get(text)
+        if known is not None:
+            return known
+        self = cls._interned[text] = super().__new__(cls)
+        self.text, self.element, self.shape = text, None, None
+        if match := _TENSOR.fullmatch(text):
+            self.element = match[2]
+            if match[1] != "*x":
+                self.shape = tuple(None if d == "?" else int(d) for d in match[1].split("x")[:-1])
+        return self
+
+    def __reduce__(self) -> tuple[type[Type], tuple[str]]:
+        return Type, (self.text,)
+
+    def __repr__(self) -> str:
+        return self.text
+
+    @property
+    def dtype(self) -> str:
+        """The element type without a resource's or variant's subtypes; a non-tensor's text."""
+        element = self.element or self.text
+        if element.startswith(("!tf_type.resource<", "!tf_type.variant<")):
+            return element.partition("<")[0]
+        return element
+
+    @property
+    def is_static(self) -> bool:
+        return self.shape is not None and None not in self.shape
+
+    @property
+    def is_resource(self) -> bool:
+        return (self.element or "").startswith("!tf_type.resource")
+
+    @property
+    def is_ref(self) -> bool:
+        element = self.element or ""
+        return element.startswith("!tf_type.") and element.endswith("ref")
+
+
+def tensor(element: str, shape: Shape) -> Type:
+    dims = "*x" if shape is None else "".join(f"{'?' if d is None else d}x" for d in shape)
+    return Type(f"tensor<{dims}{element}>")
+
+
+CONTROL = Type("!tf_executor.control")
+TOKEN = Type("!tf_executor.token")

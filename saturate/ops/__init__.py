@@ -1,0 +1,1 @@
+"""What each op is: signature, defaults, traits, effects, shape function and kernel."""

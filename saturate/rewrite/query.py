@@ -1,0 +1,181 @@
+"""What passes between rules and the engine: flat queries one way, recipes the other.
+
+Both number the terms of a match as *slots*. A recipe depends only on the heads and the
+`TermInfo`s of a match, so the engine computes it once for all matches that agree on those.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from saturate.ir.attributes import Attrs
+    from saturate.ops.facts import Fact
+
+
+class Signature(NamedTuple):
+    """A kind of op in the e-graph. Rules are expanded for the signatures that occur."""
+
+    op: str
+    operands: int
+    results: int
+    effect: Literal["", "read", "write"] = ""
+    """An op with an effect takes a token: the state that it sees."""
+    regions: int = 0
+
+    @property
+    def packed(self) -> bool:
+        """Whether the op's term stands for the op itself, with projections for its results.
+
+        The term of a write is also the state after it. An unpacked op's term is its one result.
+        """
+        return self.results != 1 or self.effect == "write"
+
+
+class Head(NamedTuple):
+    """An op without its operands."""
+
+    signature: Signature
+    attrs: Attrs
+    """With defaults filled in; `device` and underscore attributes included."""
+    dtypes: tuple[str, ...]
+    """`Type.dtype` of each result."""
+
+
+class IslandInfo(NamedTuple):
+    """What a place rule can ask of an island."""
+
+    liveness: Hashable
+    graph: Hashable
+    only_islands: bool
+    device: str
+    """The device of its ops; their devices joined by commas where they differ."""
+    attributes: tuple[tuple[str, Hashable], ...]
+    """The values that its ops hold for the attributes that place rules name."""
+
+
+class TermInfo(NamedTuple):
+    """What is known of the term in a slot."""
+
+    fact: Fact | None
+    """Type and constant value; None for a packed op, a token or a place."""
+    device: str = ""
+    """Where the value is made."""
+    marks: frozenset[str] = frozenset()
+    """The user-defined analyses that hold of it."""
+    results: tuple[Fact, ...] = ()
+    """For a packed op, its results."""
+    island: IslandInfo | None = None
+
+
+class Atom(NamedTuple):
+    """`slot` holds an op of this signature. All atoms of a query are in one place."""
+
+    signature: Signature
+    slot: int
+    operands: tuple[int, ...]
+    token: int | None = None
+
+
+class Projection(NamedTuple):
+    """`slot` holds result `index` of the packed op in slot `of`."""
+
+    slot: int
+    of: int
+    index: int
+
+
+class IsConstant(NamedTuple):
+    """`slot` holds a known value; with `splat`, one whose elements all equal that number."""
+
+    slot: int
+    splat: float | None = None
+
+
+class Query(NamedTuple):
+    """One variant of a rule's left side: one direction, family member, arity and operand order.
+
+    Slot 0 is the first root. A place rule has `island` set, and only that slot.
+    """
+
+    rule: str
+    slots: int
+    atoms: tuple[Atom, ...] = ()
+    projections: tuple[Projection, ...] = ()
+    constants: tuple[IsConstant, ...] = ()
+    island: bool = False
+    variant: Hashable = None
+    """Private to `saturate.rewrite`: how to bind the rule's names from the slots."""
+
+
+class NewOp(NamedTuple):
+    """Make an op in the root's place. It takes the next free slot.
+
+    If it is packed, its results take the slots after that. A constant is a `tf.Const` whose
+    fact holds the value; its head has no `value` attribute.
+    """
+
+    head: Head
+    operands: tuple[int, ...]
+    results: tuple[Fact, ...]
+    token: int | None = None
+
+
+class NewResult(NamedTuple):
+    """Result `index` of the matched packed op in slot `of`. It takes the next free slot."""
+
+    of: int
+    index: int
+
+
+class NewPlace(NamedTuple):
+    """`under(keys...)`, or `body_of(i)` with the graph as its key. It takes the next free slot."""
+
+    kind: Literal["under", "body_of"]
+    keys: tuple[Hashable, ...]
+
+
+class Restructure(NamedTuple):
+    """A change to the root that alters liveness or scopes, and so is made between rounds."""
+
+    kind: Literal["call", "region", "route"]
+    """Inline function `target` on the operands from `skip` on; inline region `target`; or send
+    a Switch's data to output `target`."""
+    target: str | int
+    skip: int = 0
+
+
+class Recipe(NamedTuple):
+    """What to do about a match."""
+
+    steps: tuple[NewOp | NewResult | NewPlace, ...] = ()
+    unions: tuple[tuple[int, int], ...] = ()
+    """Pairs of a root's slot and its replacement's. A dropped write is replaced by its token."""
+    marks: tuple[tuple[int, str], ...] = ()
+    restructure: Restructure | None = None
+    assumed: frozenset[str] = frozenset()
+
+
+class Rejection(NamedTuple):
+    """Why a match is none after all."""
+
+    kind: Literal["attribute", "constant", "device", "guard", "assumption", "type", "conflict"]
+    """`conflict` is the rule's fault (the sides have different types) and stops the run."""
+    reason: str
+    line: int = 0
+    """Of the clause or sub-pattern, in the rule's file."""
+
+
+class FunctionInfo(NamedTuple):
+    """What a guard can ask of a function."""
+
+    size: int
+    uses: int
+    is_private: bool
+    can_inline: bool
+
+
+class Program(Protocol):
+    @property
+    def functions(self) -> Mapping[str, FunctionInfo]: ...

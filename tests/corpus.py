@@ -1,0 +1,15 @@
+"""Real programs kept beside the checkout. Tests that need them skip when they are absent."""
+
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+
+needs_corpus = pytest.mark.skipif(not SHARED.is_dir(), reason="no corpus beside the checkout")
+
+
+def corpus(pattern):
+    """The matching paths as pytest parameters; none without the corpus, which skips the test."""
+    return [pytest.param(path, id=path.stem) for path in sorted(SHARED.glob(pattern))]
