@@ -1,0 +1,61 @@
+"""The flags that say where a program begins and ends, shared by the commands that read one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import click
+
+_Command = TypeVar("_Command", bound=Callable[..., object])
+
+
+def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name.strip() for names in given for name in names.split(",") if name.strip())
+
+
+def _assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    fixed: dict[str, str] = {}
+    for assignment in given:
+        name, equals, value = assignment.partition("=")
+        name = name.strip()
+        if not name or not equals:
+            raise click.BadParameter(f"expected NAME=VALUE, not {assignment!r}")
+        if name in fixed:
+            raise click.BadParameter(f"{name} is set twice")
+        fixed[name] = value
+    return fixed
+
+
+_OPTIONS = (
+    click.option(
+        "--inputs",
+        metavar="NAMES",
+        multiple=True,
+        callback=_names,
+        help="Tensors of a graph that callers feed, with commas between. Default: placeholders.",
+    ),
+    click.option(
+        "--outputs",
+        metavar="NAMES",
+        multiple=True,
+        callback=_names,
+        help="Tensors that callers fetch, and ^nodes that they run. "
+        "Default: every node that nothing consumes.",
+    ),
+    click.option(
+        "--set",
+        "fixed",
+        metavar="NAME=VALUE",
+        multiple=True,
+        callback=_assignments,
+        help="Fix an input to a constant, as in is_training=false. Repeatable.",
+    ),
+)
+
+
+def program_options(command: _Command) -> _Command:
+    """Add `--inputs`, `--outputs` and `--set`, as the arguments `inputs`, `outputs` and `fixed`."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
