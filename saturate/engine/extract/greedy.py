@@ -1,0 +1,134 @@
+"""The default extractor: a bottom-up guess, improved by local search on the true, shared cost."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from saturate.engine.extract.choices import evaluate
+from saturate.engine.extract.part import Part, cheapest_trees
+from saturate.engine.extract.problem import Extraction, ExtractionProblem
+from saturate.engine.extract.selection import Checkpoint, Selection
+from saturate.engine.extract.split import Split
+
+_ROUNDS = 8
+_EVICTED = 8
+"""Classes that may have to go with an evicted one, having no other way to be computed."""
+_NEIGHBOURS = 32
+"""Classes that are looked at for what a change has made cheaper."""
+
+
+def extract_greedy(problem: ExtractionProblem) -> Extraction:
+    split = Split(problem)
+    return evaluate(problem, split.join({part: solve_greedily(part) for part in split.parts}))
+
+
+def solve_greedily(part: Part) -> list[int]:
+    """A choice that costs no more than option 0 everywhere."""
+    return _Search(part).run()
+
+
+class _Search:
+    def __init__(self, part: Part) -> None:
+        self._options = options = part.weighted()
+        self._roots = set(part.roots)
+        self._parents: list[list[int]] = [[] for _ in options]
+        for eclass, alternatives in enumerate(options):
+            for child in {child for _, children in alternatives for child in children}:
+                self._parents[child].append(eclass)
+        cycle_group = [0] * len(options)
+        for group in part.cycle_groups():
+            for eclass in group:
+                cycle_group[eclass] = group[0]
+        starts = [0] * len(options), cheapest_trees(options, free=part.roots)
+        selections = [Selection(options, cycle_group, part.roots, start) for start in starts]
+        self._selection = min(selections, key=lambda selection: selection.weight)
+
+    def run(self) -> list[int]:
+        selection = self._selection
+        classes = range(len(self._options))
+        for _ in range(_ROUNDS):
+            before = selection.weight
+            self._settle(classes)
+            for eclass in classes:
+                if selection.users[eclass]:
+                    self._try_options(eclass)
+                if selection.users[eclass] and eclass not in self._roots:
+                    self._try_evicting(eclass)
+                selection.trail.clear()
+            if selection.weight == before:
+                break
+        self._restore_input()
+        return selection.choice
+
+    def _others(self, eclass: int) -> Sequence[int]:
+        current = self._selection.choice[eclass]
+        return [index for index in range(len(self._options[eclass])) if index != current]
+
+    def _keep_if_better(self, start: Checkpoint) -> None:
+        if self._selection.weight >= start[1]:
+            self._selection.undo(start)
+
+    def _settle(self, classes: Iterable[int]) -> None:
+        """Switch each class that gains by switching alone."""
+        selection = self._selection
+        for eclass in classes:
+            if selection.users[eclass] and len(self._options[eclass]) > 1:
+                start = selection.checkpoint()
+                selection.switch(eclass, self._others(eclass))
+                self._keep_if_better(start)
+
+    def _try_options(self, eclass: int) -> None:
+        """Take each other option even at a loss, in case neighbours gain more by sharing it."""
+        selection = self._selection
+        for option in self._others(eclass):
+            start = selection.checkpoint()
+            if selection.switch(eclass, (option,)):
+                if selection.weight >= start[1]:
+                    self._settle(c for c in self._beneficiaries(start) if c != eclass)
+                self._keep_if_better(start)
+
+    def _try_evicting(self, eclass: int) -> None:
+        """Switch all users away from a class: it is saved only when the last one leaves."""
+        selection = self._selection
+        start = selection.checkpoint()
+        evicted = [eclass]
+        for leaving in evicted:
+            for user in self._parents[leaving]:
+                if user in evicted or not selection.users[user]:
+                    continue
+                if leaving not in selection.children(user):
+                    continue
+                others = self._others(user)
+                if others and selection.switch(user, others, evicted):
+                    continue
+                if user in self._roots or len(evicted) > _EVICTED:
+                    selection.undo(start)
+                    return
+                evicted.append(user)
+        if selection.weight >= start[1]:
+            self._settle(self._beneficiaries(start))
+        self._keep_if_better(start)
+
+    def _beneficiaries(self, start: Checkpoint) -> list[int]:
+        """The classes in use that could share one that has come into use since `start`."""
+        users = self._selection.users
+        before = {eclass: count for eclass, count, _ in reversed(self._selection.trail[start[0] :])}
+        pending = [eclass for eclass, count in before.items() if users[eclass] and not count]
+        seen, found = set(pending), []
+        for eclass in pending:
+            for parent in self._parents[eclass][:_NEIGHBOURS]:
+                if parent not in seen:
+                    seen.add(parent)
+                    (found if users[parent] else pending).append(parent)
+            if len(seen) > _NEIGHBOURS:
+                break
+        return sorted(found)
+
+    def _restore_input(self) -> None:
+        """Undo the changes that gain nothing, so that the output stays close to the input."""
+        selection = self._selection
+        for eclass in reversed(range(len(self._options))):
+            if selection.users[eclass] and selection.choice[eclass]:
+                start = selection.checkpoint()
+                if selection.switch(eclass, (0,)) and selection.weight > start[1]:
+                    selection.undo(start)
