@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
 Shape = tuple[int | None, ...] | None
@@ -68,3 +69,18 @@ def tensor(element: str, shape: Shape) -> Type:
 
 CONTROL = Type("!tf_executor.control")
 TOKEN = Type("!tf_executor.token")
+
+
+def join_types(types: Iterable[Type]) -> str:
+    return ", ".join([type.text for type in types])
+
+
+def join_results(types: Sequence[Type]) -> str:
+    """What follows the arrow of a function type."""
+    bare = len(types) == 1 and not types[0].text.startswith("(")
+    return types[0].text if bare else f"({join_types(types)})"
+
+
+def function_type(inputs: Iterable[Type], results: Sequence[Type]) -> Type:
+    """`saturate.ir.attributes.signature` takes it apart again."""
+    return Type(f"({join_types(inputs)}) -> {join_results(results)}")
