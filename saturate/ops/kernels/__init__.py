@@ -1,0 +1,94 @@
+"""What pure ops compute, on NumPy. The interpreter and constant folding share these kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from saturate.ops.dtypes import has_numpy, is_complex, is_float
+from saturate.ops.kernels import (  # noqa: F401  (each registers its kernels)
+    convolution,
+    elementwise,
+    indexing,
+    layers,
+    random,
+    reductions,
+    shaping,
+)
+from saturate.ops.kernels.registry import (
+    KERNELS,
+    MAX_ELEMENTS,
+    Array,
+    BadValue,
+    Call,
+    KernelError,
+    Precision,
+    Unsupported,
+    kind_of,
+    require,
+)
+
+if TYPE_CHECKING:
+    from saturate.ir.attributes import Attrs
+
+__all__ = [
+    "Array",
+    "BadValue",
+    "KernelError",
+    "Precision",
+    "Unsupported",
+    "evaluate",
+    "has_kernel",
+    "is_exact",
+    "precision",
+]
+
+
+def has_kernel(name: str) -> bool:
+    return name in KERNELS
+
+
+def precision(name: str, dtype: str) -> Precision:
+    """How far TensorFlow may stray from this kernel, for a result of `dtype`."""
+    stated = KERNELS[name].precision
+    if is_complex(dtype):  # products and quotients of complex numbers take several roundings
+        return stated if stated in (Precision.MOVED, Precision.SUMMED) else Precision.COMPOSITE
+    return stated if is_float(dtype) else Precision.EXACT
+
+
+def is_exact(name: str, dtype: str) -> bool:
+    """Whether TensorFlow gives the same bits for a result of `dtype`, denormals aside."""
+    return precision(name, dtype) in (Precision.MOVED, Precision.EXACT)
+
+
+def evaluate(
+    name: str,
+    attrs: Attrs,
+    operands: Sequence[Array],
+    dtypes: Sequence[str],
+    limit: int = MAX_ELEMENTS,
+) -> list[Array]:
+    """The results, of element types `dtypes`, of an op whose `attrs` have defaults filled in.
+
+    Raises `KernelError` where TensorFlow would fail, and its subclass `Unsupported` where we cannot
+    tell what it gives or a result would grow past `limit` elements. Results may be views.
+    """
+    kernel = KERNELS[name]
+    if kernel.kinds and operands and kind_of(operands[0]) not in kernel.kinds:
+        raise Unsupported(f"there is no kernel for {operands[0].dtype} operands")
+    call = Call(attrs, dtypes, limit)
+    try:
+        with np.errstate(all="ignore"):
+            results = kernel.function(call, *operands)
+            results = results if isinstance(results, list) else [results]
+            require(len(results) == len(dtypes), f"it has {len(results)} results")
+            return [
+                np.asarray(result, call.numpy_dtype(index) if has_numpy(dtype) else None)
+                for index, (result, dtype) in enumerate(zip(results, dtypes))
+            ]
+    except (ValueError, IndexError, ZeroDivisionError) as error:  # NumPy's own checks of shapes
+        raise KernelError(str(error).strip()) from None
+    except (TypeError, OverflowError, MemoryError) as error:
+        raise Unsupported(f"the kernel cannot take these operands ({error})") from None

@@ -1,0 +1,303 @@
+"""Arithmetic, comparisons, selection and casts."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from saturate.ops.kernels.registry import (
+    BOOLEAN,
+    FLOAT,
+    INEXACT,
+    INTEGER,
+    NUMBER,
+    REAL,
+    Array,
+    BadValue,
+    Call,
+    Function,
+    Precision,
+    Unsupported,
+    kernel,
+    kind_of,
+    require,
+    same_shapes,
+    widened,
+)
+
+EXACT, ZERO_TIE, APPROXIMATE = Precision.EXACT, Precision.ZERO_TIE, Precision.APPROXIMATE
+
+
+def _elementwise(names: str, kinds: str, precision: Precision, function: Function) -> None:
+    @kernel(names, kinds, precision)
+    def apply(call: Call, *operands: Array) -> Any:
+        call.broadcast(*operands)
+        return function(*map(widened, operands))
+
+
+def _gradient(names: str, precision: Precision, function: Function) -> None:
+    @kernel(names, FLOAT, precision)
+    def apply(call: Call, *operands: Array) -> Any:
+        same_shapes(*operands)
+        return function(*map(widened, operands))
+
+
+def _nonzero(divisor: Array, dividend: Array) -> Array:
+    if dividend.size and not divisor.all():
+        raise BadValue("integer division by zero")
+    return divisor
+
+
+def _divide(x: Array, y: Array) -> Any:
+    if kind_of(x) in INEXACT:
+        return x / y
+    return (x - np.fmod(x, _nonzero(y, x))) // y  # rounds towards zero
+
+
+def _floor_divide(x: Array, y: Array) -> Any:
+    return x // _nonzero(y, x) if kind_of(x) in INTEGER else np.floor(x / y)
+
+
+def _remainder(x: Array, y: Array) -> Any:
+    return np.fmod(x, _nonzero(y, x) if kind_of(x) in INTEGER else y)
+
+
+def _floor_remainder(x: Array, y: Array) -> Any:
+    rest = _remainder(x, y)
+    return np.where((rest != 0) & ((y < 0) != (rest < 0)), rest + y, rest)
+
+
+def _power(x: Array, y: Array) -> Any:
+    if kind_of(x) in INTEGER and x.size and (y < 0).any():
+        raise BadValue("an integer is raised to a negative power")
+    # With a scalar exponent NumPy takes short cuts, such as sqrt for 0.5, that differ at -0.
+    base, exponent = np.broadcast_arrays(x, y)
+    return np.power(base.flatten(), exponent.flatten()).reshape(base.shape)
+
+
+def _shift(direction: Function) -> Function:
+    return lambda x, y: direction(x, np.clip(y, 0, 8 * x.itemsize - 1))
+
+
+def _by_element(function: Function) -> Function:
+    return lambda x: np.vectorize(function, otypes=[np.float64])(x)
+
+
+def _sigmoid(x: Array) -> Any:
+    return np.exp(-np.logaddexp(0.0, -x.astype(np.float64)))
+
+
+def _elu(x: Array) -> Any:
+    return np.where(x < 0, np.expm1(x), x)
+
+
+_SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
+
+_elementwise("Add", NUMBER + "O", EXACT, np.add)
+_elementwise("AddV2", NUMBER, EXACT, np.add)
+_elementwise("Sub", NUMBER, EXACT, np.subtract)
+_elementwise("Mul", NUMBER, EXACT, np.multiply)
+_elementwise("Div RealDiv", NUMBER, EXACT, _divide)
+_elementwise("TruncateDiv", INTEGER, EXACT, _divide)
+_elementwise("Mod TruncateMod", REAL, EXACT, _remainder)
+_elementwise("FloorMod", REAL, EXACT, _floor_remainder)
+_elementwise("DivNoNan", FLOAT, EXACT, lambda x, y: np.where(y == 0, 0, x / y))
+_elementwise("MulNoNan", FLOAT, EXACT, lambda x, y: np.where(y == 0, 0, x * y))
+_elementwise("Xdivy", FLOAT, ZERO_TIE, lambda x, y: np.where(x == 0, 0, x / y))
+_elementwise("Xlogy", FLOAT, APPROXIMATE, lambda x, y: np.where(x == 0, 0, x * np.log(y)))
+_elementwise("Xlog1py", FLOAT, APPROXIMATE, lambda x, y: np.where(x == 0, 0, x * np.log1p(y)))
+_elementwise("Pow", REAL, APPROXIMATE, _power)
+_elementwise("Atan2", FLOAT, APPROXIMATE, np.arctan2)
+_elementwise("Maximum", REAL, ZERO_TIE, np.maximum)
+_elementwise("Minimum", REAL, ZERO_TIE, np.minimum)
+
+_elementwise("Less", REAL, EXACT, np.less)
+_elementwise("LessEqual", REAL, EXACT, np.less_equal)
+_elementwise("Greater", REAL, EXACT, np.greater)
+_elementwise("GreaterEqual", REAL, EXACT, np.greater_equal)
+_elementwise("LogicalAnd", BOOLEAN, EXACT, np.logical_and)
+_elementwise("LogicalOr", BOOLEAN, EXACT, np.logical_or)
+_elementwise("LogicalNot", BOOLEAN, EXACT, np.logical_not)
+_elementwise("BitwiseAnd", INTEGER, EXACT, np.bitwise_and)
+_elementwise("BitwiseOr", INTEGER, EXACT, np.bitwise_or)
+_elementwise("BitwiseXor", INTEGER, EXACT, np.bitwise_xor)
+_elementwise("Invert", INTEGER, EXACT, np.invert)
+_elementwise("LeftShift", INTEGER, EXACT, _shift(np.left_shift))
+_elementwise("RightShift", INTEGER, EXACT, _shift(np.right_shift))
+
+_elementwise("Neg", NUMBER, EXACT, np.negative)
+_elementwise("Abs", REAL, EXACT, np.abs)
+_elementwise("Sign", REAL, ZERO_TIE, np.sign)
+_elementwise("Square", NUMBER, EXACT, lambda x: x * x)
+_elementwise("Reciprocal Inv", INEXACT, EXACT, lambda x: 1 / x)
+_elementwise("Sqrt", FLOAT, EXACT, np.sqrt)
+_elementwise("Floor", FLOAT, EXACT, np.floor)
+_elementwise("Ceil", FLOAT, EXACT, np.ceil)
+_elementwise("Rint", FLOAT, EXACT, np.rint)
+_elementwise("Round", REAL, ZERO_TIE, np.round)
+_elementwise("IsNan", FLOAT, EXACT, np.isnan)
+_elementwise("IsInf", FLOAT, EXACT, np.isinf)
+_elementwise("IsFinite", FLOAT, EXACT, np.isfinite)
+_elementwise("Relu", REAL, ZERO_TIE, lambda x: np.maximum(x, 0))
+_elementwise("Relu6", REAL, ZERO_TIE, lambda x: np.minimum(np.maximum(x, 0), 6))
+_elementwise("Real", "c", Precision.MOVED, np.real)
+_elementwise("Imag", "c", Precision.MOVED, np.imag)
+_elementwise("Conj", "c", Precision.MOVED, np.conj)
+_elementwise("ComplexAbs", "c", APPROXIMATE, np.abs)
+
+for _name, _function in {
+    "Rsqrt": lambda x: 1 / np.sqrt(x),
+    "Exp": np.exp,
+    "Expm1": np.expm1,
+    "Log": np.log,
+    "Log1p": np.log1p,
+    "Sin": np.sin,
+    "Cos": np.cos,
+    "Tan": np.tan,
+    "Asin": np.arcsin,
+    "Acos": np.arccos,
+    "Atan": np.arctan,
+    "Sinh": np.sinh,
+    "Cosh": np.cosh,
+    "Tanh": np.tanh,
+    "Asinh": np.arcsinh,
+    "Acosh": np.arccosh,
+    "Atanh": np.arctanh,
+    "Erf": _by_element(math.erf),
+    "Erfc": _by_element(math.erfc),
+    "Sigmoid": _sigmoid,
+    "Softsign": lambda x: x / (np.abs(x) + 1),
+}.items():
+    _elementwise(_name, FLOAT, APPROXIMATE, _function)
+
+_elementwise("Softplus", FLOAT, Precision.COMPOSITE, lambda x: np.logaddexp(x, 0))
+_elementwise("Elu", FLOAT, Precision.COMPOSITE, _elu)
+_elementwise(
+    "Selu",
+    FLOAT,
+    Precision.COMPOSITE,
+    lambda x: _SELU_SCALE * np.where(x < 0, _SELU_ALPHA * np.expm1(x), x),
+)
+
+_gradient("SigmoidGrad", Precision.COMPOSITE, lambda y, dy: dy * y * (1 - y))
+_gradient("TanhGrad", Precision.COMPOSITE, lambda y, dy: dy * (1 - y * y))
+_gradient("SqrtGrad", APPROXIMATE, lambda y, dy: 0.5 * dy / y)
+_gradient("RsqrtGrad", APPROXIMATE, lambda y, dy: -0.5 * (dy * y) * (y * y))
+_gradient("ReluGrad", ZERO_TIE, lambda dy, x: dy * (x > 0))
+_gradient("Relu6Grad", ZERO_TIE, lambda dy, x: dy * ((x > 0) & (x < 6)))
+
+
+@kernel("FloorDiv", REAL, EXACT)
+def floor_div(call: Call, x: Array, y: Array) -> Any:
+    call.broadcast(x, y)
+    return _floor_divide(x, y)  # not widened: a small float's quotient is rounded before the floor
+
+
+@kernel("SquaredDifference", REAL, EXACT)
+def squared_difference(call: Call, x: Array, y: Array) -> Any:
+    call.broadcast(x, y)
+    return (x - y) * (x - y)
+
+
+@kernel("LeakyRelu", FLOAT, EXACT)
+def leaky_relu(call: Call, x: Array) -> Any:
+    return np.where(x > 0, x, x * np.asarray(np.float32(call.attr("alpha")), x.dtype))
+
+
+@kernel("ClipByValue", REAL, ZERO_TIE)
+def clip_by_value(call: Call, x: Array, low: Array, high: Array) -> Any:
+    require({low.shape, high.shape} <= {x.shape, ()}, "the limits must be scalars or shaped like x")
+    if any(np.isnan(operand).any() for operand in (x, low, high)) or (low > high).any():
+        raise Unsupported("TensorFlow's result for NaN or crossed limits depends on the shapes")
+    return np.maximum(np.minimum(x, high), low)
+
+
+def _equality(name: str, compare: Function, on_mismatch: bool) -> None:
+    @kernel(name, NUMBER + BOOLEAN + "O", EXACT)
+    def apply(call: Call, x: Array, y: Array) -> Any:
+        clash = any(a != b and 1 not in (a, b) for a, b in zip(x.shape[::-1], y.shape[::-1]))
+        if clash and not call.attr("incompatible_shape_error", True):
+            return on_mismatch
+        call.broadcast(x, y)
+        return compare(x, y)
+
+
+_equality("Equal", np.equal, False)
+_equality("NotEqual", np.not_equal, True)
+
+
+@kernel("AddN", NUMBER, Precision.SUMMED)
+def add_n(call: Call, *terms: Array) -> Any:
+    same_shapes(*terms)
+    return functools.reduce(np.add, terms)
+
+
+@kernel("Complex", FLOAT)
+def make_complex(call: Call, real: Array, imaginary: Array) -> Array:
+    call.broadcast(real, imaginary)
+    result = np.empty(np.broadcast_shapes(real.shape, imaginary.shape), call.numpy_dtype())
+    result.real, result.imag = real, imaginary
+    return result
+
+
+@kernel("Select", BOOLEAN)
+def select(call: Call, condition: Array, x: Array, y: Array) -> Array:
+    same_shapes(x, y)
+    require(condition.shape in ((), x.shape[:1], x.shape), "the condition has the wrong shape")
+    return np.where(condition.reshape(condition.shape + (1,) * (x.ndim - condition.ndim)), x, y)
+
+
+@kernel("SelectV2", BOOLEAN)
+def select_v2(call: Call, condition: Array, x: Array, y: Array) -> Array:
+    call.broadcast(condition, x, y)
+    return np.where(condition, x, y)
+
+
+@kernel("ToBool")
+def to_bool(call: Call, x: Array) -> bool:
+    return truth(x)
+
+
+def truth(x: Array) -> bool:
+    """How `If` and `While` read a condition."""
+    return bool(x.item()) if x.ndim == 0 else x.size > 0
+
+
+@kernel("Cast", precision=EXACT)
+def cast(call: Call, x: Array) -> Any:
+    if kind_of(x) == "O" and call.dtypes[0].startswith("!"):  # only the shape's type changes
+        return x
+    target = call.numpy_dtype()
+    if x.dtype == target:
+        return x
+    if "O" in (x.dtype.kind, target.kind):
+        raise Unsupported("there is no cast between strings and numbers")
+    if call.attr("Truncate", False) and kind_of(x) in INEXACT and target.itemsize < x.itemsize:
+        raise Unsupported("there is no kernel for a truncating cast")
+    if target.kind != "c":
+        x = x.real
+    if kind_of(x) == "f" and target.kind in INTEGER:
+        whole, limits = np.trunc(x.astype(np.float64)), np.iinfo(target)
+        if not ((whole >= limits.min) & (whole < limits.max + 1)).all():
+            raise Unsupported(f"casting a value outside {target}'s range is undefined")
+        return whole.astype(target)
+    if target.kind in "fV" and target.itemsize < 4:
+        x = x.astype(np.float32)  # TensorFlow rounds twice
+    return x.astype(target)
+
+
+@kernel("Bitcast", NUMBER)
+def bitcast(call: Call, x: Array) -> Array:
+    target = call.numpy_dtype()
+    if kind_of(x) in INEXACT and x.dtype != target and np.isnan(x).any():
+        raise Unsupported("the bits of a NaN are not defined")
+    shape = x.shape
+    if target.itemsize < x.itemsize:
+        shape += (x.itemsize // target.itemsize,)
+    elif target.itemsize > x.itemsize:
+        require(shape[-1:] == (target.itemsize // x.itemsize,), "the last dimension does not fit")
+        shape = shape[:-1]
+    return x.flatten().view(target).reshape(shape)

@@ -1,0 +1,195 @@
+"""Slices, gathers and scatters."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from saturate.ops.kernels.registry import (
+    INTEGER,
+    NUMBER,
+    REAL,
+    Array,
+    BadValue,
+    Call,
+    Precision,
+    Unsupported,
+    axis_in,
+    kernel,
+    kind_of,
+    require,
+    same_shapes,
+    scalar,
+    vector,
+    zeros,
+)
+
+
+def check_indices(indices: Array, size: int) -> None:
+    outside = (indices < 0) | (indices >= size)
+    if outside.any():
+        raise BadValue(f"index {indices[outside].flat[0]} is not in [0, {size})")
+
+
+@kernel("Slice")
+def slice_(call: Call, x: Array, begin: Array, size: Array) -> Array:
+    require(begin.shape == size.shape == (x.ndim,), "it needs a start and a size for each axis")
+    index = []
+    for dim, start, count in zip(x.shape, vector(begin), vector(size)):
+        stop = dim if count == -1 else start + count
+        require(0 <= start <= stop <= dim, f"[{start}, {stop}) is not within [0, {dim})")
+        index.append(slice(start, stop))
+    return x[(*index, ...)]
+
+
+def _strided_index(call: Call, begin: Array, end: Array, strides: Array) -> tuple[Any, ...]:
+    same_shapes(begin, end, strides)
+    index: list[Any] = []
+    for position, (start, stop, step) in enumerate(zip(*map(vector, (begin, end, strides)))):
+        ellipsis, new_axis, shrink, open_start, open_stop = (
+            call.attr(f"{mask}_mask", 0) >> position & 1
+            for mask in ("ellipsis", "new_axis", "shrink_axis", "begin", "end")
+        )
+        if ellipsis or new_axis:
+            index.append(... if ellipsis else None)
+        elif shrink:
+            require(step > 0, "an index needs a positive stride")
+            index.append(start)
+        else:
+            index.append(slice(None if open_start else start, None if open_stop else stop, step))
+    return tuple(index) if ... in index else (*index, ...)
+
+
+@kernel("StridedSlice")
+def strided_slice(call: Call, x: Array, begin: Array, end: Array, strides: Array) -> Array:
+    return x[_strided_index(call, begin, end, strides)]
+
+
+@kernel("StridedSliceGrad")
+def strided_slice_grad(
+    call: Call, shape: Array, begin: Array, end: Array, strides: Array, dy: Array
+) -> Array:
+    result = zeros(call.allow(vector(shape)), dy.dtype)
+    window = result[_strided_index(call, begin, end, strides)]
+    same_shapes(window, dy)
+    window[...] = dy
+    return result
+
+
+@kernel("Gather GatherV2")
+def gather(call: Call, params: Array, indices: Array, axis: Array | None = None) -> Array:
+    batch = call.attr("batch_dims", 0)
+    batch += indices.ndim if batch < 0 else 0
+    along = batch if axis is None else axis_in(scalar(axis), params.ndim)
+    require(0 <= batch <= min(along, indices.ndim), "batch_dims is out of range")
+    require(params.shape[:batch] == indices.shape[:batch], "the batch dimensions differ")
+    shape = call.allow(params.shape[:along] + indices.shape[batch:] + params.shape[along + 1 :])
+    result = zeros(shape, params.dtype)
+    if result.size:
+        check_indices(indices, params.shape[along])
+        for at in np.ndindex(params.shape[:batch]):
+            result[(*at, ...)] = params[at].take(indices[at], along - batch)
+    return result
+
+
+def _coordinates(indices: Array, shape: tuple[int, ...]) -> tuple[Any, ...]:
+    require(indices.ndim >= 1 and indices.shape[-1] <= len(shape), "the indices do not fit")
+    if not indices.shape[-1] or 0 in shape:
+        raise Unsupported("there is no kernel for empty coordinates or an empty tensor")
+    columns = tuple(np.moveaxis(indices, -1, 0))
+    for column, size in zip(columns, shape):
+        check_indices(np.asarray(column), size)
+    return (*columns, ...)
+
+
+@kernel("GatherNd")
+def gather_nd(call: Call, params: Array, indices: Array) -> Array:
+    at = _coordinates(indices, params.shape)
+    call.allow(indices.shape[:-1] + params.shape[indices.shape[-1] :])
+    return params[at]
+
+
+@kernel("ScatterNd", INTEGER, Precision.SUMMED)
+def scatter_nd(call: Call, indices: Array, updates: Array, shape: Array) -> Array:
+    result = zeros(call.allow(vector(shape)), updates.dtype)
+    if indices.ndim < 2:
+        raise Unsupported("there is no kernel for a vector of indices")
+    at = _coordinates(indices, result.shape)
+    same_shapes(result[at], updates)
+    np.add.at(result, at, updates)
+    return result
+
+
+@kernel("UnsortedSegmentSum", NUMBER, Precision.SUMMED)
+def unsorted_segment_sum(call: Call, data: Array, ids: Array, count: Array) -> Array:
+    require(data.shape[: ids.ndim] == ids.shape, "the ids' shape must begin the data's")
+    result = zeros(call.allow((scalar(count), *data.shape[ids.ndim :])), data.dtype)
+    kept = ids >= 0
+    if data.size:
+        check_indices(ids[kept], len(result))
+        np.add.at(result, ids[kept], data[kept])
+    return result
+
+
+@kernel("DynamicStitch", INTEGER)
+def dynamic_stitch(call: Call, *operands: Array) -> Array:
+    indices, data = operands[: len(operands) // 2], operands[len(operands) // 2 :]
+    row = data[0].shape[indices[0].ndim :]
+    require(all(d.shape == i.shape + row for i, d in zip(indices, data)), "the shapes do not match")
+    flat = np.concatenate([index.ravel() for index in indices])
+    result = zeros(call.allow((int(flat.max(initial=-1)) + 1, *row)), data[0].dtype)
+    check_indices(flat, len(result))
+    if len(np.unique(flat)) < len(result):
+        raise Unsupported("rows that no index names are not initialized")
+    result[flat] = np.concatenate([d.reshape(i.size, *row) for i, d in zip(indices, data)])
+    return result
+
+
+@kernel("OneHot", INTEGER)
+def one_hot(call: Call, indices: Array, depth: Array, on: Array, off: Array) -> Array:
+    require(on.ndim == off.ndim == 0 and call.attr("axis", -1) >= -1, "the operands are not valid")
+    call.allow((*indices.shape, scalar(depth)))
+    hot = np.where(indices[..., None] == np.arange(scalar(depth)), on, off)
+    return np.moveaxis(hot, -1, call.attr("axis", -1))
+
+
+@kernel("Where", REAL + "b")
+def where(call: Call, x: Array) -> Array:
+    return np.argwhere(x)
+
+
+@kernel("Unique", INTEGER)
+def unique(call: Call, x: Array) -> list[Any]:
+    places = {value: place for place, value in enumerate(dict.fromkeys(vector(x)))}
+    return [list(places), [places[value] for value in vector(x)]]
+
+
+@kernel("TopKV2", REAL)
+def top_k(call: Call, x: Array, k: Array) -> list[Array]:
+    require(x.ndim and 0 <= scalar(k) <= x.shape[-1], "k is out of range")
+    if not call.attr("sorted", True) or (kind_of(x) == "f" and np.isnan(x).any()):
+        raise Unsupported("the order of the results is not defined")
+    order = np.argsort(-x if kind_of(x) == "f" else ~x, kind="stable")[..., : scalar(k)]
+    return [np.take_along_axis(x, order, -1), order]
+
+
+@kernel("ReverseSequence")
+def reverse_sequence(call: Call, x: Array, lengths: Array) -> Array:
+    result = x.copy()
+    rows = np.moveaxis(result, (call.attr("batch_dim", 0), call.attr("seq_dim")), (0, 1))
+    require(lengths.shape == rows.shape[:1], "it needs a length for each row")
+    check_indices(lengths, rows.shape[1] + 1)
+    for row, length in zip(rows, vector(lengths)):
+        row[:length] = row[:length][::-1]
+    return result
+
+
+@kernel("MatrixBandPart", NUMBER + "b")
+def matrix_band_part(call: Call, x: Array, lower: Array, upper: Array) -> Array:
+    rows, columns = x.shape[-2:]
+    below, above = scalar(lower), scalar(upper)
+    require(below <= rows and above <= columns, "the band is wider than the matrix")
+    offset = np.arange(columns) - np.arange(rows)[:, None]
+    kept = ((below < 0) | (-offset <= below)) & ((above < 0) | (offset <= above))
+    return np.where(kept, x, zeros((), x.dtype))

@@ -1,0 +1,147 @@
+"""How kernels are declared, and the checks that they share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from saturate.ops.dtypes import has_numpy, to_numpy
+
+if TYPE_CHECKING:
+    from saturate.ir.attributes import Attrs
+
+Array = np.ndarray[Any, np.dtype[Any]]
+Function = Callable[..., Any]
+
+MAX_ELEMENTS = 2**28
+
+# Sets of NumPy's dtype kinds.
+FLOAT, INEXACT, INTEGER, REAL, NUMBER, BOOLEAN = "f", "fc", "iu", "iuf", "iufc", "b"
+
+
+class KernelError(Exception):
+    """The op gives no result: TensorFlow would raise an error."""
+
+
+class BadValue(KernelError):
+    """An operand has a valid shape and an invalid element, such as a zero divisor."""
+
+
+class Unsupported(KernelError):
+    """TensorFlow may well give a result, but we cannot tell which."""
+
+
+class Precision(Enum):
+    """What TensorFlow's own kernels leave open about a float result."""
+
+    MOVED = auto()
+    """Nothing: elements are only copied."""
+    EXACT = auto()
+    """Only whether denormals are flushed."""
+    ZERO_TIE = auto()
+    """The sign of a zero."""
+    APPROXIMATE = auto()
+    """The last bits of each element."""
+    SUMMED = auto()
+    """The order of a sum, whose error is bounded by the op on absolute values."""
+    COMPOSITE = auto()
+    """The last bits, measured against the largest number involved."""
+
+
+class Call(NamedTuple):
+    """What a kernel knows besides its operands."""
+
+    attrs: Attrs
+    dtypes: Sequence[str]
+    limit: int
+
+    def attr(self, name: str, default: Any = None) -> Any:
+        value = self.attrs.value(name, default)
+        require(value is not None, f"attribute {name} is missing")
+        return value
+
+    def numpy_dtype(self, index: int = 0) -> np.dtype[Any]:
+        if not has_numpy(self.dtypes[index]):
+            raise Unsupported(f"there is no kernel for {self.dtypes[index]} results")
+        return to_numpy(self.dtypes[index])
+
+    def allow(self, shape: Iterable[int]) -> tuple[int, ...]:
+        """`shape`, checked before an array of it is made."""
+        dims = tuple(shape)
+        require(all(dim >= 0 for dim in dims), f"shape {list(dims)} has a negative dimension")
+        if math.prod(dim or 1 for dim in dims) > self.limit:
+            raise Unsupported(f"shape {list(dims)} is past the limit of {self.limit:,} elements")
+        return dims
+
+    def broadcast(self, *operands: Array) -> None:
+        shapes = [operand.shape for operand in operands]
+        if any(shape != shapes[0] for shape in shapes):
+            try:
+                self.allow(np.broadcast_shapes(*shapes))
+            except ValueError:
+                listed = " and ".join(str(list(shape)) for shape in shapes)
+                raise KernelError(f"shapes {listed} do not broadcast") from None
+
+
+class Kernel(NamedTuple):
+    function: Function
+    kinds: str
+    """The dtype kinds that the first operand may have; empty for all."""
+    precision: Precision
+
+
+KERNELS: dict[str, Kernel] = {}
+
+
+def kernel(
+    names: str, kinds: str = "", precision: Precision = Precision.MOVED
+) -> Callable[[Function], Function]:
+    """Register `function(call, *operands)`, which returns an array or a list of them."""
+
+    def register(function: Function) -> Function:
+        for name in names.split():
+            KERNELS[name if "." in name else f"tf.{name}"] = Kernel(function, kinds, precision)
+        return function
+
+    return register
+
+
+def require(condition: Any, message: str) -> None:
+    if not condition:
+        raise KernelError(message)
+
+
+def kind_of(x: Array) -> str:
+    return "f" if x.dtype.kind == "V" else x.dtype.kind  # "V" is bfloat16 and its like
+
+
+def widened(x: Array) -> Array:
+    """Small floats as f32, in which TensorFlow computes them too."""
+    return x.astype(np.float32) if kind_of(x) == "f" and x.itemsize < 4 else x
+
+
+def scalar(x: Array) -> Any:
+    require(x.ndim == 0, f"expected a scalar, not shape {list(x.shape)}")
+    return x.item()
+
+
+def vector(x: Array) -> list[int]:
+    require(x.ndim == 1, f"expected a vector, not shape {list(x.shape)}")
+    return list(x.tolist())
+
+
+def axis_in(axis: int, rank: int) -> int:
+    require(-rank <= axis < rank, f"axis {axis} is out of range for rank {rank}")
+    return axis % rank
+
+
+def same_shapes(*operands: Array) -> None:
+    require(len({x.shape for x in operands}) == 1, "the operands must have the same shape")
+
+
+def zeros(shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
+    return np.full(shape, b"" if dtype.kind == "O" else 0, dtype)
