@@ -1,0 +1,212 @@
+"""What is known of a value before the program runs. All of it is interned, so `is` compares it."""
+
+from __future__ import annotations
+
+import math
+from functools import cache, cached_property
+from typing import Any, ClassVar
+from weakref import WeakValueDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from saturate.ir.attributes import Attr, Dense
+from saturate.ir.types import Shape, Type, tensor
+from saturate.ops import dtypes
+from saturate.ops.definition import InferenceError
+
+Elements = tuple[int | None, ...]
+"""The elements of an integer scalar or vector, with None for those that are not known."""
+
+
+class Constant:
+    """A tensor's value. Two are the same object if their dtypes, shapes and bits agree."""
+
+    _interned: ClassVar[WeakValueDictionary[object, Constant]] = WeakValueDictionary()
+
+    _dense: Dense
+    type: Type
+
+    def __new__(cls, dense: Dense) -> Constant:
+        key = (dense.type, tuple(dense.elements) if dense.raw is None else dense.raw)
+        self = cls._interned.get(key)
+        if self is None:
+            self = cls._interned[key] = super().__new__(cls)
+            self._dense, self.type = dense, dense.type
+        return self
+
+    @classmethod
+    def from_attr(cls, attr: Attr) -> Constant | None:
+        """None unless it is a `dense` tensor of a dtype that NumPy can hold."""
+        dense = attr.value
+        if isinstance(dense, Dense) and dtypes.has_numpy(dense.type.element or ""):
+            return cls(dense)
+        return None
+
+    @classmethod
+    def from_array(cls, array: NDArray[Any] | np.generic) -> Constant:
+        array = np.asarray(array)
+        type = tensor(dtypes.from_numpy(array.dtype), array.shape)
+        if array.size and not any(step for step, n in zip(array.strides, array.shape) if n > 1):
+            array = array.flat[:1]
+        if type.element == dtypes.STRING:
+            return cls(Dense.of(type, array.ravel().tolist()))
+        return cls(Dense(type, array.tobytes()))
+
+    @property
+    def is_splat(self) -> bool:
+        """Whether it has elements, all with the same bits."""
+        return self._dense.is_splat
+
+    @property
+    def size(self) -> int:
+        return self._dense.size
+
+    @cached_property
+    def array(self) -> NDArray[Any]:
+        """Read-only. A splat is a broadcast of its one element."""
+        dense, shape = self._dense, tuple(dim or 0 for dim in self.type.shape or ())
+        if dense.raw is None:
+            flat = np.array(dense.elements, dtype=object)
+        else:
+            flat = np.frombuffer(dense.raw, dtypes.to_numpy(self.type.dtype))
+        return np.broadcast_to(flat.reshape(() if dense.is_splat else shape), shape)
+
+    @property
+    def splat(self) -> Any:
+        """The Python value that all elements have, or None."""
+        return self._dense.elements[0] if self._dense.is_splat else None
+
+    @cached_property
+    def attr(self) -> Attr:
+        return Attr(self._dense.text)
+
+    def __reduce__(self) -> tuple[object, tuple[Attr]]:
+        return Constant.from_attr, (self.attr,)
+
+    def __repr__(self) -> str:
+        return self._dense.text
+
+
+class Fact:
+    """A value's type, and its contents as far as they are known.
+
+    `partial` is set for a vector such as the shape of a tensor with a dynamic batch size.
+    """
+
+    __slots__ = ("__weakref__", "constant", "partial", "type")
+    _interned: ClassVar[WeakValueDictionary[object, Fact]] = WeakValueDictionary()
+
+    type: Type
+    constant: Constant | None
+    partial: Elements | None
+
+    def __new__(
+        cls, type: Type, constant: Constant | None = None, partial: Elements | None = None
+    ) -> Fact:
+        key = (type, partial) if constant is None else constant
+        self = cls._interned.get(key)
+        if self is None:
+            self = cls._interned[key] = super().__new__(cls)
+            self.constant = constant
+            self.type, self.partial = (type, partial) if constant is None else (constant.type, None)
+        return self
+
+    @classmethod
+    def of(cls, array: NDArray[Any] | np.generic) -> Fact:
+        """The fact that a value is this array."""
+        constant = Constant.from_array(array)
+        return cls(constant.type, constant)
+
+    @classmethod
+    def of_elements(cls, type: Type, elements: Elements) -> Fact:
+        """For an integer scalar or vector of static shape."""
+        if None not in elements:
+            array = np.array(elements, dtype=np.int64).astype(dtypes.to_numpy(type.dtype))
+            return cls.of(array if type.shape else array.reshape(()))
+        return cls(type, None, elements if any(e is not None for e in elements) else None)
+
+    def __reduce__(self) -> tuple[object, tuple[Type, Constant | None, Elements | None]]:
+        return Fact, (self.type, self.constant, self.partial)
+
+    def __repr__(self) -> str:
+        if self.partial:
+            return f"[{', '.join('?' if e is None else str(e) for e in self.partial)}] : {self.type}"
+        return repr(self.constant or self.type)
+
+
+def element_count(shape: Shape) -> int | None:
+    if shape is None or None in shape:
+        return None
+    return math.prod(dim or 0 for dim in shape)
+
+
+def merge_shapes(a: Shape, b: Shape) -> Shape:
+    """The shape of a tensor that has both. Raises `InferenceError` if none can."""
+    if a is None or b is None or a == b:
+        return b if a is None else a
+    if len(a) != len(b) or any(x != y and None not in (x, y) for x, y in zip(a, b)):
+        raise InferenceError(f"shapes {show_shape(a)} and {show_shape(b)} differ")
+    return tuple(y if x is None else x for x, y in zip(a, b))
+
+
+def join_shapes(a: Shape, b: Shape) -> Shape:
+    """The shape of a tensor that has one or the other."""
+    if a is None or b is None or len(a) != len(b):
+        return None
+    return tuple(x if x == y else None for x, y in zip(a, b))
+
+
+def show_shape(shape: Shape) -> str:
+    return "*" if shape is None else f"[{', '.join('?' if d is None else str(d) for d in shape)}]"
+
+
+@cache
+def meet_types(a: Type, b: Type) -> Type | None:
+    """The type of a value that has both, or None. A ref meets the dtype that it holds as that."""
+    if a is b:
+        return a
+    if a.element is None or b.element is None:
+        return None
+    if dtypes.value_dtype(a.dtype) != dtypes.value_dtype(b.dtype):
+        return None
+    if a.is_ref != b.is_ref:
+        element = b.element if a.is_ref else a.element
+    else:
+        element = _meet_elements(a, b)
+    try:
+        return tensor(element, merge_shapes(a.shape, b.shape))
+    except InferenceError:
+        return None
+
+
+def subtype(type: Type) -> Type | None:
+    """What a resource or variant holds, if its type names one thing."""
+    inner = (type.element or "")[len(type.dtype) + 1 : -1]
+    return Type(inner) if inner.startswith("tensor<") and ", " not in inner else None
+
+
+def _meet_elements(a: Type, b: Type) -> str:
+    inner_a, inner_b = subtype(a), subtype(b)
+    inner = inner_a and inner_b and meet_types(inner_a, inner_b)
+    if inner:
+        return f"{a.dtype}<{inner}>"
+    return (b.element if a.element == a.dtype else a.element) or a.dtype
+
+
+def meet(a: Fact, b: Fact) -> Fact | None:
+    """What is known of a value of which both are known; None if they conflict.
+
+    Constants that differ do not conflict, and the first wins: rounding may tell equal terms apart.
+    """
+    if a is b:
+        return a
+    type = meet_types(a.type, b.type)
+    if type is None:
+        return None
+    if a.constant or b.constant:
+        return a if a.constant else b
+    if a.partial and b.partial:
+        both = tuple(y if x is None else x for x, y in zip(a.partial, b.partial))
+        return Fact.of_elements(type, both)
+    return Fact(type, None, a.partial or b.partial)
