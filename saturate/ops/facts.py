@@ -131,7 +131,9 @@ class Fact:
 
     def __repr__(self) -> str:
         if self.partial:
-            return f"[{', '.join('?' if e is None else str(e) for e in self.partial)}] : {self.type}"
+            return (
+                f"[{', '.join('?' if e is None else str(e) for e in self.partial)}] : {self.type}"
+            )
         return repr(self.constant or self.type)
 
 

@@ -1,0 +1,155 @@
+"""The values of results, where the operands tell them."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from saturate.ir.attributes import Attrs
+from saturate.ir.types import Shape, Type, tensor
+from saturate.ops import dtypes
+from saturate.ops.definition import EffectKind, OpDef
+from saturate.ops.facts import Constant, Elements, Fact, element_count, meet_types, subtype
+from saturate.ops.shapes.site import integers
+from saturate.ops.signature import group
+from saturate.ops.traits import tf_ops
+
+FOLD_GROWTH_LIMIT = 1024
+"""A folded op's results store at most this many elements more than its operands do."""
+FOLD_WORK_LIMIT = 1 << 16
+"""Folding expands splats to at most this many elements."""
+
+FORWARDS = tf_ops("Identity IdentityN PreventGradient Snapshot StopGradient") | {"tensor.cast"}
+"""Each result is the operand at its position."""
+
+_MOVES = tf_ops("""
+    BroadcastTo Concat ConcatV2 ExpandDims Fill Gather GatherV2 Pack Reshape ReverseV2 Slice Split
+    SplitV Squeeze StridedSlice Tile Transpose Unpack
+""")
+"""Each element of a result is an element of an operand that has the result's type attribute."""
+_SPLAT_TO_SPLAT = _MOVES - tf_ops("Gather GatherV2")
+_FILLS = {"tf.ZerosLike": 0, "tf.OnesLike": 1}
+
+
+def fold(
+    op: OpDef, attrs: Attrs, operands: tuple[Fact, ...], types: tuple[Type, ...]
+) -> tuple[Fact, ...]:
+    """The facts of results that have these types."""
+    found = None
+    if op.name in ("tf.Shape", "tf.ShapeN", "tf.VariableShape", "tf.Size", "tf.Rank"):
+        found = [_measure(op.name, fact.type, type) for fact, type in zip(operands, types)]
+    elif op.effect is EffectKind.PURE and all(dtypes.has_numpy(type.dtype) for type in types):
+        found = (
+            _fold_splats(op, attrs, operands, types)
+            or _fold_constants(op, attrs, operands, types)
+            or _fold_partly(op, attrs, operands, types)
+        )
+    if found and len(found) == len(types) and all(map(meet_types, types, (f.type for f in found))):
+        return tuple(found)
+    return tuple(map(Fact, types))
+
+
+def _measure(name: str, operand: Type, result: Type) -> Fact:
+    measured = subtype(operand) if name == "tf.VariableShape" else operand
+    if measured is None or measured.shape is None or result.dtype not in ("i32", "i64"):
+        return Fact(result)
+    shape = measured.shape
+    elements = {"tf.Size": (element_count(shape),), "tf.Rank": (len(shape),)}.get(name, shape)
+    fits = result.dtype == "i64" or all((element or 0) < 1 << 31 for element in elements)
+    return Fact.of_elements(result, elements) if fits else Fact(result)
+
+
+def _data_positions(op: OpDef, count: int) -> list[int]:
+    ranges = zip(op.inputs, group(op.inputs, count))
+    return [i for arg, where in ranges if arg.type_attr == op.outputs[0].type_attr for i in where]
+
+
+def _full(shape: Shape, element: np.ndarray) -> Fact:
+    return Fact.of(np.broadcast_to(element.reshape(()), tuple(dim or 0 for dim in shape or ())))
+
+
+def _one_element(constant: Constant) -> np.ndarray:
+    return np.asarray(constant.array.flat[:1]).reshape(())
+
+
+def _fold_splats(
+    op: OpDef, attrs: Attrs, operands: tuple[Fact, ...], types: tuple[Type, ...]
+) -> list[Fact] | None:
+    """Results whose elements are all the same, which are never expanded, however large."""
+    if not types or not all(type.is_static for type in types):
+        return None
+    if op.name in _FILLS and types[0].dtype != dtypes.STRING:
+        return [_full(types[0].shape, np.array(_FILLS[op.name], dtypes.to_numpy(types[0].dtype)))]
+    if op.name in _SPLAT_TO_SPLAT:
+        data = [operands[i].constant for i in _data_positions(op, len(operands))]
+    elif "elementwise" in op.traits and attrs.value("incompatible_shape_error", True):
+        data = [fact.constant for fact in operands]
+    else:
+        return None
+    elements = [_one_element(constant) for constant in data if constant and constant.is_splat]
+    if not data or len(elements) < len(data):
+        return None
+    if op.name in _SPLAT_TO_SPLAT:
+        same = len({Constant.from_array(element) for element in elements}) == 1
+        return [_full(type.shape, elements[0]) for type in types] if same else None
+    results = _evaluate(op, attrs, elements, types, 1)
+    return results and [_full(types[0].shape, results[0])]
+
+
+def _fold_constants(
+    op: OpDef, attrs: Attrs, operands: tuple[Fact, ...], types: tuple[Type, ...]
+) -> list[Fact] | None:
+    constants = [fact.constant for fact in operands if fact.constant]
+    if not operands or len(constants) < len(operands):
+        return None
+    if any(constant.is_splat and constant.size > FOLD_WORK_LIMIT for constant in constants):
+        return None
+    budget = FOLD_GROWTH_LIMIT + sum(1 if c.is_splat else c.size for c in set(constants))
+    if sum(element_count(type.shape) or 0 for type in types) > budget:
+        return None
+    arrays = [constant.array for constant in constants]
+    results = _evaluate(op, attrs, arrays, types, max(budget, FOLD_WORK_LIMIT))
+    if results is None or sum(result.size for result in results) > budget:
+        return None
+    return [Fact.of(result) for result in results]
+
+
+def _fold_partly(
+    op: OpDef, attrs: Attrs, operands: tuple[Fact, ...], types: tuple[Type, ...]
+) -> list[Fact] | None:
+    """Follow the known elements of shapes, by running the op on their positions."""
+    if not all(t.dtype in ("i32", "i64") and t.is_static and len(t.shape or ()) < 2 for t in types):
+        return None
+    if op.name == "tf.Cast" and (partial := operands[0].partial):
+        fits = all(abs(element or 0) < 1 << 31 for element in partial)
+        return [Fact.of_elements(types[0], partial)] if fits else None
+    if op.name not in _MOVES:
+        return None
+    data = _data_positions(op, len(operands))
+    pool: Elements = ()
+    arrays = []
+    for position, fact in enumerate(operands):
+        if position in data and (elements := integers(fact)) is not None:
+            shape = tuple(dim or 0 for dim in fact.type.shape or ())
+            arrays.append(np.arange(len(pool), len(pool := pool + elements)).reshape(shape))
+        elif position not in data and fact.constant:
+            arrays.append(fact.constant.array)
+        else:
+            return None
+    results = _evaluate(op, attrs, arrays, types, FOLD_GROWTH_LIMIT)
+    return results and [
+        Fact.of_elements(tensor(type.dtype, picks.shape), tuple(pool[i] for i in picks.flat))
+        for type, picks in zip(types, results)
+    ]
+
+
+def _evaluate(
+    op: OpDef, attrs: Attrs, arrays: list[np.ndarray], types: tuple[Type, ...], limit: int
+) -> list[np.ndarray] | None:
+    from saturate.ops import kernels  # slow to import, and many programs have nothing to fold
+
+    if not kernels.has_kernel(op.name):
+        return None
+    try:
+        return kernels.evaluate(op.name, attrs, arrays, [type.dtype for type in types], limit)
+    except kernels.KernelError:  # the op stays, and fails when it runs
+        return None

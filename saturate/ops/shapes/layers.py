@@ -1,0 +1,126 @@
+"""Shapes of convolutions, pools, normalizations and losses."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from saturate.ir.types import Shape
+from saturate.ops.facts import merge_shapes
+from saturate.ops.shapes.site import (
+    Dim,
+    Dims,
+    Site,
+    check,
+    divide,
+    merge_dims,
+    shape_of,
+    splice,
+    times,
+)
+
+
+def _channel_axis(site: Site, rank: int) -> int:
+    layout = site.attrs.value("data_format", "NHWC")
+    check("VECT" not in layout, f"layout {layout} is not supported")
+    return 1 if layout.startswith("NC") else rank - 1
+
+
+def _slide(site: Site, image: Dims, window: Sequence[Dim], channels: Dim) -> Shape:
+    """The result of moving a window, with a size for each spatial dimension, over an image."""
+    rank, padding = len(image), site.attrs.value("padding")
+    channel = _channel_axis(site, rank)
+    strides, dilations = site.attrs.value("strides"), site.attrs.value("dilations", [1] * rank)
+    pads = site.attrs.value("explicit_paddings") if padding == "EXPLICIT" else [0] * 2 * rank
+    dims = list(splice(image, channel, channels))
+    for axis, size in zip((a for a in range(1, rank) if a != channel), window, strict=True):
+        dim = image[axis]
+        if dim is not None and padding == "SAME":
+            dims[axis] = -(-dim // strides[axis])
+        elif dim is not None and size is not None:
+            room = dim + pads[2 * axis] + pads[2 * axis + 1] - (size - 1) * dilations[axis] - 1
+            dims[axis] = room // strides[axis] + 1
+        else:
+            dims[axis] = None
+    return tuple(dims)
+
+
+@shape_of("Conv2D Conv3D")
+def convolution(site: Site) -> Shape:
+    rank = len(site.attrs.value("strides"))
+    image, kernel = site.ranked(0, rank), site.ranked(1, rank)
+    divide(image[_channel_axis(site, rank)], kernel[-2])
+    return _slide(site, image, kernel[:-2], kernel[-1])
+
+
+@shape_of("DepthwiseConv2dNative")
+def depthwise_convolution(site: Site) -> Shape:
+    image, kernel = site.ranked(0, 4), site.ranked(1, 4)
+    channels = merge_dims(image[_channel_axis(site, 4)], kernel[2])
+    return _slide(site, image, kernel[:2], times(channels, kernel[3]))
+
+
+@shape_of("AvgPool AvgPool3D MaxPool MaxPool3D")
+def pool(site: Site) -> Shape:
+    sizes = site.attrs.value("ksize")
+    image, channel = site.ranked(0, len(sizes)), _channel_axis(site, len(sizes))
+    channels = image[channel] if sizes[channel] == 1 else None
+    return _slide(site, image, splice(tuple(sizes), channel)[1:], channels)
+
+
+@shape_of("AvgPoolGrad Conv2DBackpropInput DepthwiseConv2dNativeBackpropInput")
+def input_gradient(site: Site) -> Shape:
+    dims = site.dims(0)  # may hold the spatial dimensions only
+    return dims if dims and len(dims) == 4 else (None,) * 4
+
+
+@shape_of("Conv2DBackpropFilter DepthwiseConv2dNativeBackpropFilter")
+def filter_gradient(site: Site) -> Shape:
+    return merge_shapes(site.dims(1), (None,) * 4)
+
+
+@shape_of("MaxPoolGrad")
+def pool_gradient(site: Site) -> Shape:
+    return site.ranked(0, 4)
+
+
+@shape_of("ResizeBicubic ResizeBilinear ResizeNearestNeighbor")
+def resize(site: Site) -> Shape:
+    image = site.ranked(0, 4)
+    return (image[0], *(site.dims(1) or (None, None)), image[3])
+
+
+@shape_of("BiasAdd BiasAddV1")
+def bias_add(site: Site) -> Shape:
+    shape, (channels,) = site.shape(0), site.ranked(1, 1)
+    if shape is None:
+        return None
+    check(len(shape) >= 2, "the value must have two dimensions or more")
+    axis = _channel_axis(site, len(shape))
+    return splice(shape, axis, merge_dims(shape[axis], channels))
+
+
+@shape_of("BiasAddGrad")
+def bias_gradient(site: Site) -> Shape:
+    shape = site.shape(0)
+    return (shape[_channel_axis(site, len(shape))] if shape else None,)
+
+
+@shape_of("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3")
+def batch_norm(site: Site) -> list[Shape]:
+    """The reserve spaces differ by device."""
+    image = site.ranked(0, len(site.attrs.value("data_format")))
+    channels = merge_dims(image[_channel_axis(site, len(image))], site.ranked(1, 1)[0])
+    return [image, (channels,), (channels,), *[None] * (len(site.dtypes) - 3)]
+
+
+@shape_of("FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3")
+def batch_norm_gradient(site: Site) -> list[Shape]:
+    scale = site.ranked(2, 1)
+    return [merge_shapes(site.shape(0), site.shape(1)), scale, scale, None, None]
+
+
+@shape_of("SparseSoftmaxCrossEntropyWithLogits")
+def sparse_cross_entropy(site: Site) -> list[Shape]:
+    rows, classes = site.ranked(0, 2)
+    rows = merge_dims(rows, site.ranked(1, 1)[0])
+    return [(rows,), (rows, classes)]

@@ -1,0 +1,192 @@
+"""Shapes of ops that rearrange, join, split and repeat tensors."""
+
+from __future__ import annotations
+
+from saturate.ir.types import Shape
+from saturate.ops.dtypes import bit_width
+from saturate.ops.facts import element_count, merge_shapes
+from saturate.ops.shapes.site import (
+    Dim,
+    Site,
+    broadcast_shapes,
+    check,
+    divide,
+    from_front,
+    merge_all,
+    merge_dims,
+    shape_of,
+    splice,
+    times,
+    total,
+    unknown_dims,
+)
+
+
+@shape_of("Reshape")
+def reshape(site: Site) -> Shape:
+    target, size = site.ints(1), element_count(site.shape(0))
+    if target is None:
+        return None
+    check(target.count(-1) <= 1 and all((d or 0) >= -1 for d in target), "not a valid shape")
+    dims = tuple(None if dim == -1 else dim for dim in target)
+    others = element_count(tuple(dim for dim in dims if dim is not None))
+    if None not in dims:
+        check(size in (None, others), f"{size} elements cannot be reshaped to {others}")
+    elif dims.count(None) == 1 and others:
+        return splice(dims, dims.index(None), divide(size, others))
+    return dims
+
+
+@shape_of("ExpandDims")
+def expand_dims(site: Site) -> Shape:
+    shape, axis = site.shape(0), site.scalar(1)
+    if shape is None or axis is None:
+        return unknown_dims(shape, 1)
+    axis = from_front(axis, len(shape) + 1)
+    return (*shape[:axis], 1, *shape[axis:])
+
+
+@shape_of("Squeeze")
+def squeeze(site: Site) -> Shape:
+    shape, axes = site.shape(0), site.attrs.value("squeeze_dims")
+    if shape is None or (not axes and None in shape):
+        return None
+    dropped = {from_front(axis, len(shape)) for axis in axes}
+    check(all(shape[axis] in (1, None) for axis in dropped), "a squeezed dimension is not 1")
+    return tuple(d for i, d in enumerate(shape) if (i not in dropped if axes else d != 1))
+
+
+@shape_of("Transpose ConjugateTranspose")
+def transpose(site: Site) -> Shape:
+    order = site.known(1)
+    if order is None:
+        return unknown_dims(site.ints(1) or site.shape(0))
+    order = tuple(from_front(axis, len(order)) for axis in order)
+    check(len(set(order)) == len(order), "not a permutation")
+    dims = site.ranked(0, len(order))
+    return tuple(dims[axis] for axis in order)
+
+
+@shape_of("BroadcastTo")
+def broadcast_to(site: Site) -> Shape:
+    target = site.dims(1)
+    return merge_shapes(target, broadcast_shapes(site.shape(0), target))
+
+
+@shape_of("EnsureShape")
+def ensure_shape(site: Site) -> Shape:
+    return merge_shapes(site.shape(0), site.attrs.value("shape").dims)
+
+
+@shape_of("Bitcast")
+def bitcast(site: Site) -> Shape:
+    shape, widths = site.shape(0), (bit_width(site.type(0).dtype), bit_width(site.dtypes[0]))
+    if shape is None or None in widths:
+        return None
+    source, target = (max(8, width or 0) for width in widths)
+    return (
+        shape if source == target else shape[:-1] if source < target else (*shape, source // target)
+    )
+
+
+@shape_of("Tile")
+def tile(site: Site) -> Shape:
+    counts = site.dims(1)
+    if counts is None:
+        return unknown_dims(site.shape(0))
+    return tuple(map(times, site.ranked(0, len(counts)), counts))
+
+
+@shape_of("Pad PadV2 MirrorPad")
+def pad(site: Site) -> Shape:
+    amounts = site.dims(1)
+    if amounts is None:
+        return unknown_dims(site.shape(0))
+    dims = site.ranked(0, len(amounts) // 2)
+    return tuple(map(total, zip(dims, amounts[::2], amounts[1::2], strict=True)))
+
+
+@shape_of("ConcatV2")
+def concat_v2(site: Site) -> Shape:
+    return _concat([fact.type.shape for fact in site.operands[:-1]], site.scalar(-1))
+
+
+@shape_of("Concat")
+def concat(site: Site) -> Shape:
+    return _concat([fact.type.shape for fact in site.operands[1:]], site.scalar(0))
+
+
+def _concat(shapes: list[Shape], axis: Dim) -> Shape:
+    blank = merge_all(map(unknown_dims, shapes))
+    if blank is None or axis is None:
+        return blank
+    axis = from_front(axis, len(blank))
+    common = merge_all(shape and splice(shape, axis, None) for shape in shapes) or ()
+    return splice(common, axis, total(shape[axis] if shape else None for shape in shapes))
+
+
+@shape_of("ConcatOffset")
+def concat_offset(site: Site) -> Shape:
+    return merge_all([(None,), *(fact.type.shape for fact in site.operands[1:])])
+
+
+@shape_of("Pack")
+def pack(site: Site) -> Shape:
+    shape = merge_all(fact.type.shape for fact in site.operands)
+    if shape is None:
+        return None
+    axis = from_front(site.attrs.value("axis"), len(shape) + 1)
+    return (*shape[:axis], len(site.operands), *shape[axis:])
+
+
+@shape_of("Unpack")
+def unpack(site: Site) -> Shape:
+    shape = site.shape(0)
+    if shape is None:
+        return None
+    axis = from_front(site.attrs.value("axis"), len(shape))
+    merge_dims(shape[axis], len(site.dtypes))
+    return splice(shape, axis)
+
+
+@shape_of("Split")
+def split(site: Site) -> Shape:
+    axis, shape = site.scalar(0), site.shape(1)
+    if shape is None or axis is None:
+        return unknown_dims(shape)
+    axis = from_front(axis, len(shape))
+    return splice(shape, axis, divide(shape[axis], len(site.dtypes)))
+
+
+@shape_of("SplitV")
+def split_v(site: Site) -> Shape | list[Shape]:
+    shape, sizes, axis = site.shape(0), site.ints(1), site.scalar(2)
+    if shape is None or axis is None:
+        return unknown_dims(shape)
+    axis = from_front(axis, len(shape))
+    if sizes is None:
+        return splice(shape, axis, None)
+    given, whole = total(size for size in sizes if size != -1), shape[axis]
+    rest = None if given is None or whole is None else whole - given
+    check(rest is None or (rest >= 0 if -1 in sizes else rest == 0), "the sizes do not add up")
+    return [splice(shape, axis, rest if size == -1 else size) for size in sizes]
+
+
+@shape_of("SpaceToBatchND")
+def space_to_batch(site: Site) -> Shape:
+    shape, block, pads = site.shape(0), site.known(1), site.known(2)
+    if shape is None or block is None or pads is None:
+        return unknown_dims(shape)
+    padded = map(total, zip(shape[1:], pads[::2], pads[1::2]))
+    batch = times(shape[0], element_count(block))
+    return (batch, *map(divide, padded, block), *shape[1 + len(block) :])
+
+
+@shape_of("BatchToSpaceND")
+def batch_to_space(site: Site) -> Shape:
+    shape, block, crops = site.shape(0), site.known(1), site.known(2)
+    if shape is None or block is None or crops is None:
+        return unknown_dims(shape)
+    whole = map(times, shape[1:], block)
+    cropped = (total((dim, -a, -b)) for dim, a, b in zip(whole, crops[::2], crops[1::2]))
+    return (divide(shape[0], element_count(block)), *cropped, *shape[1 + len(block) :])
