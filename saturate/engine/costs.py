@@ -27,16 +27,15 @@ class CostedOp(NamedTuple):
 CostModel = Callable[[CostedOp], float]
 
 # Ops that compute nothing and copy nothing: their result is a buffer that exists already.
-_VIEWS = frozenset(
-    "tf.Bitcast tf.EnsureShape tf.ExpandDims tf.Identity tf.IdentityN tf.NoOp tf.Placeholder "
-    "tf.PreventGradient tf.Rank tf.ReadVariableOp tf.Reshape tf.Shape tf.ShapeN tf.Size "
-    "tf.Squeeze tf.StopGradient tf.VarHandleOp tensor.cast stablehlo.reshape".split()
+_VIEWS = re.compile(
+    r"tf\.(Bitcast|EnsureShape|ExpandDims|IdentityN?|NoOp|Placeholder|PreventGradient|Rank"
+    r"|ReadVariableOp|Reshape|ShapeN?|Size|Squeeze|StopGradient|VarHandleOp)"
+    r"|tensor\.cast|stablehlo\.reshape"
 )
 _CONSTANTS = frozenset({"tf.Const", "arith.constant", "stablehlo.constant"})
 # Ops that copy elements, and so take no longer for a larger operand.
-_COPIES = frozenset(
-    "tf.Gather tf.GatherNd tf.GatherV2 tf.ResourceGather tf.Slice tf.StridedSlice "
-    "stablehlo.slice".split()
+_COPIES = re.compile(
+    r"tf\.(Gather|GatherNd|GatherV2|ResourceGather|Slice|StridedSlice)|stablehlo\.slice"
 )
 _MATMULS = frozenset({"tf.MatMul", "tf.BatchMatMul", "tf.BatchMatMulV2", "tf.BatchMatMulV3"})
 _CONVOLUTIONS = frozenset({"tf.Conv2D", "tf.Conv3D", "tf._FusedConv2D"})
@@ -95,13 +94,13 @@ def count_op(op: CostedOp) -> float:
 
 def count_flops(op: CostedOp) -> float:
     """Two for each multiply-add, else one for each element touched; and one for the op itself."""
-    if op.name in _VIEWS or op.name in _CONSTANTS:
+    if _VIEWS.fullmatch(op.name) or op.name in _CONSTANTS:
         return 1.0
     multiply_adds = _multiply_adds(op)
     if multiply_adds is not None:
         return 1.0 + 2 * multiply_adds
     written = sum(map(_elements, op.results))
-    if op.name in _COPIES:
+    if _COPIES.fullmatch(op.name):
         return 1.0 + written
     if op.name == "tf.AddN":
         return 1.0 + written * (len(op.operands) - 1)
@@ -110,10 +109,12 @@ def count_flops(op: CostedOp) -> float:
 
 def count_bytes(op: CostedOp) -> float:
     """The bytes that an op reads and writes, or that a constant holds; and one for the op."""
-    if op.name in _VIEWS:
+    if _VIEWS.fullmatch(op.name):
         return 1.0
     written = sum(map(_bytes, op.results))
-    return 1.0 + written + (written if op.name in _COPIES else sum(map(_bytes, op.operands)))
+    return (
+        1.0 + written + (written if _COPIES.fullmatch(op.name) else sum(map(_bytes, op.operands)))
+    )
 
 
 COST_MODELS: dict[str, CostModel] = {"ops": count_op, "flops": count_flops, "bytes": count_bytes}

@@ -18,7 +18,7 @@ def chosen_nodes(problem: ExtractionProblem, choice: Sequence[int]) -> list[int]
         )
     is_open, is_done = 1, 2
     state = bytearray(problem.class_count)
-    nodes = []
+    known, nodes = range(len(node_class)), []
     pending = list(problem.roots)
     while pending:
         eclass = pending.pop()
@@ -27,7 +27,7 @@ def chosen_nodes(problem: ExtractionProblem, choice: Sequence[int]) -> list[int]
             nodes.append(choice[~eclass])
         elif not state[eclass]:
             node = choice[eclass]
-            if not 0 <= node < len(node_class) or node_class[node] != eclass:
+            if node not in known or node_class[node] != eclass:
                 raise SaturateError(f"the extractor chose node {node}, not in class {eclass}")
             state[eclass] = is_open
             pending.append(~eclass)

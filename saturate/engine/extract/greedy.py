@@ -114,7 +114,8 @@ class _Search:
         users = self._selection.users
         before = {eclass: count for eclass, count, _ in reversed(self._selection.trail[start[0] :])}
         pending = [eclass for eclass, count in before.items() if users[eclass] and not count]
-        seen, found = set(pending), []
+        seen = set(pending)
+        found: list[int] = []
         for eclass in pending:
             for parent in self._parents[eclass][:_NEIGHBOURS]:
                 if parent not in seen:

@@ -32,5 +32,12 @@ class Extraction:
     bound: float | None = None
     """A lower bound on the cost, if the extractor knows one."""
 
+    @property
+    def gap(self) -> float | None:
+        """The share of the cost that a better choice might still save. Zero proves the optimum."""
+        if self.bound is None:
+            return None
+        return 1 - self.bound / self.cost if self.bound < self.cost else 0.0
+
 
 Extractor = Callable[[ExtractionProblem], Extraction]

@@ -1,0 +1,30 @@
+"""Cost models and extractors that a plan or a flag names as `FILE.py:NAME` or `MODULE:NAME`."""
+
+from __future__ import annotations
+
+import importlib
+import runpy
+from typing import Any
+
+from saturate.errors import SaturateError
+
+
+def plugin_file(spec: str) -> str | None:
+    source = spec.rpartition(":")[0]
+    return source if source.endswith(".py") else None
+
+
+def resolve(spec: str) -> Any:
+    """The function that `spec` names. A word without a colon is built in, and stays a word."""
+    source, colon, name = spec.rpartition(":")
+    if not colon:
+        return spec
+    try:
+        names = (
+            runpy.run_path(source) if plugin_file(spec) else vars(importlib.import_module(source))
+        )
+    except Exception as error:  # the user's own code
+        raise SaturateError(f"cannot load {source}: {type(error).__name__}: {error}") from None
+    if not callable(names.get(name)):
+        raise SaturateError(f"{source} has no function {name!r}")
+    return names[name]
