@@ -1,0 +1,46 @@
+"""Asking Z3 whether any of some conditions can hold."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import z3
+
+from saturate.equiv.smt.scalars import Expr
+
+
+class Budget:
+    """A deadline, and optionally a number of solver steps, which runs out the same way on every
+    machine."""
+
+    def __init__(self, seconds: float, steps: int = 0) -> None:
+        self.deadline = time.monotonic() + seconds
+        self.steps = steps
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+
+class Answer(NamedTuple):
+    status: Literal["impossible", "possible", "unknown"]
+    model: Expr = None
+
+
+def solve(conditions: Sequence[Expr], given: Sequence[Expr], budget: Budget) -> Answer:
+    goal = z3.simplify(z3.Or(*conditions))
+    if z3.is_false(goal):
+        return Answer("impossible")
+    if budget.seconds_left <= 0:
+        return Answer("unknown")
+    solver = z3.Solver()
+    solver.set(timeout=int(min(budget.seconds_left, 1e6) * 1000) + 1, rlimit=budget.steps)
+    solver.add(goal, *given)
+    verdict = solver.check()
+    if verdict == z3.sat:
+        return Answer("possible", solver.model())
+    if verdict == z3.unknown and "keyboard" in solver.reason_unknown():
+        raise KeyboardInterrupt
+    return Answer("impossible" if verdict == z3.unsat else "unknown")

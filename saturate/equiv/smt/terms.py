@@ -1,0 +1,210 @@
+"""Proving two pure terms equal.
+
+Elementwise terms are compared at one element, which settles them for every shape. Other terms
+are spelled out element by element, if their shapes are static and small.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import Any, Literal
+
+import numpy as np
+import z3
+from numpy.typing import NDArray
+
+from saturate.equiv.smt.elementwise import DIVISIONS
+from saturate.equiv.smt.encoder import Encoder
+from saturate.equiv.smt.scalars import Expr, Unsupported, literal
+from saturate.equiv.smt.solver import Budget, solve
+from saturate.equiv.smt.tensors import Tensor
+from saturate.ir.attributes import Attrs
+from saturate.ops import dtypes
+from saturate.ops.facts import Fact
+
+_MAX_LISTED_VALUES = 64
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Term:
+    """A pure op's result, or with `op` None an arbitrary value. Terms compare by identity.
+
+    A term whose fact holds a constant is that constant.
+    """
+
+    op: str | None
+    attrs: Attrs
+    operands: tuple[Term, ...]
+    fact: Fact
+    index: int = 0
+    """Which result, of an op that has several."""
+    results: int = 1
+
+    @property
+    def dtype(self) -> str:
+        return self.fact.type.dtype
+
+    @property
+    def is_leaf(self) -> bool:
+        return self.op is None or self.fact.constant is not None
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """Values of the leaves on which the terms differ; a scalar stands for every element.
+
+    It is false, so that `if terms_equal(...)` passes only on a proof.
+    """
+
+    values: Mapping[Term, NDArray[Any]]
+
+    def __bool__(self) -> bool:
+        return False
+
+
+Outcome = Literal[True] | Counterexample | None
+
+
+def terms_equal(
+    left: Term, right: Term, assume: Collection[str] = (), timeout: float = 1.0
+) -> Outcome:
+    """True if the terms have the same shape and value and fail on the same inputs; None if that
+    is unknown. `no_nan` and `no_inf` are promises about the leaves and about `left`."""
+    budget = Budget(timeout)
+    outcome = equal_for_any_shape(left, right, assume, budget)
+    return equal_as_shaped(left, right, assume, budget) if outcome is None else outcome
+
+
+def equal_for_any_shape(
+    left: Term, right: Term, assume: Collection[str], budget: Budget
+) -> Outcome:
+    """Compare one element. Broadcasting reads a leaf at the same position along every path."""
+    return _compare(_OneElement(assume), left, right, budget)
+
+
+def equal_as_shaped(left: Term, right: Term, assume: Collection[str], budget: Budget) -> Outcome:
+    return _compare(_AllElements(assume), left, right, budget)
+
+
+def _compare(encoding: _Encoding, left: Term, right: Term, budget: Budget) -> Outcome:
+    encoder = encoding.encoder
+    try:
+        left_terms, right_terms = encoding.encode(left), encoding.encode(right)
+        if not encoding.shapes_agree(left_terms, right_terms):
+            return None
+        promised = dict.fromkeys([*left_terms, *encoding.leaves])
+        given = encoding.domains + encoder.promises([encoding.values[term] for term in promised])
+        left_fails, right_fails = encoding.fails(left_terms), encoding.fails(right_terms)
+        differ = z3.Or(*encoder.differences(encoding.values[left], encoding.values[right]))
+    except Unsupported:
+        return None
+    answer = solve([left_fails != right_fails, z3.And(z3.Not(left_fails), differ)], given, budget)
+    if answer.status == "impossible":
+        return True
+    if answer.status == "unknown" or not encoder.is_exact:
+        return None
+    return Counterexample({x: encoding.values[x].value_in(answer.model) for x in encoding.leaves})
+
+
+class _Encoding:
+    def __init__(self, assume: Collection[str]) -> None:
+        self.encoder = Encoder(assume)
+        self.values: dict[Term, Tensor] = {}
+        self.leaves: list[Term] = []
+        self.domains: list[Expr] = []
+        self.failures: dict[Term, list[Expr]] = {}
+
+    def operands(self, term: Term) -> Sequence[Term]:
+        """The operands that the term's value is encoded from."""
+        return () if term.is_leaf else term.operands
+
+    def value(self, term: Term) -> Tensor:
+        raise NotImplementedError
+
+    def shapes_agree(self, left: Sequence[Term], right: Sequence[Term]) -> bool:
+        return True
+
+    def encode(self, root: Term) -> list[Term]:
+        """Give the root and all that it depends on a value, and list them."""
+        order: list[Term] = []
+        seen = {root}
+        stack: list[tuple[Term, Iterator[Term]]] = [(root, iter(self.operands(root)))]
+        while stack:
+            term, operands = stack[-1]
+            operand = next((operand for operand in operands if operand not in seen), None)
+            if operand is not None:
+                seen.add(operand)
+                stack.append((operand, iter(self.operands(operand))))
+                continue
+            order.append(stack.pop()[0])
+            if term not in self.values:
+                self.values[term] = self.value(term)
+        return order
+
+    def fails(self, terms: Sequence[Term]) -> Expr:
+        return z3.Or(*(failure for term in terms for failure in self.failures.get(term, ())))
+
+
+class _AllElements(_Encoding):
+    def value(self, term: Term) -> Tensor:
+        if term.fact.constant is not None:
+            return Tensor.of(term.fact.constant.array)
+        if term.op is None:
+            if not term.fact.type.is_static:
+                raise Unsupported("a dynamic shape")
+            self.leaves.append(term)
+            return Tensor.fresh(term.dtype, [size or 0 for size in term.fact.type.shape or ()])
+        operands = [self.values[operand] for operand in term.operands]
+        results, self.failures[term] = self.encoder.apply(
+            term.op, term.attrs, operands, [term.dtype] * term.results
+        )
+        return results[term.index]
+
+
+class _OneElement(_Encoding):
+    """Whatever is not elementwise counts as an arbitrary value."""
+
+    def operands(self, term: Term) -> Sequence[Term]:
+        return term.operands if self._formula(term) else ()
+
+    def _formula(self, term: Term) -> Any:
+        if term.op is None or term.is_leaf:
+            return None
+        operands = [operand.dtype for operand in term.operands]
+        return self.encoder.formula(term.op, term.attrs, operands, term.dtype)
+
+    def value(self, term: Term) -> Tensor:
+        if formula := self._formula(term):
+            operands = [self.values[operand].elements[0] for operand in term.operands]
+            if term.op in DIVISIONS and dtypes.is_int(term.dtype):
+                self.failures[term] = [operands[1] == 0]
+            return Tensor(term.dtype, (), [formula(*operands)])
+        constant = term.fact.constant
+        if constant is not None and constant.splat is not None:
+            return Tensor(term.dtype, (), [literal(constant.splat, term.dtype)])
+        value = Tensor.fresh(term.dtype, ())
+        if term.op is None and constant is None:
+            self.leaves.append(term)
+        else:
+            self.encoder.is_exact = False
+        if constant is not None and 0 < np.size(constant.array) <= _MAX_LISTED_VALUES:
+            listed = Tensor.of(constant.array).elements
+            self.domains.append(z3.Or(*(value.elements[0] == element for element in listed)))
+        return value
+
+    def shapes_agree(self, left: Sequence[Term], right: Sequence[Term]) -> bool:
+        return self._broadcast(left) == self._broadcast(right)
+
+    def _broadcast(self, terms: Sequence[Term]) -> tuple[set[Term], list[set[Term | int]]]:
+        """What decides the shape, and whether broadcasting fails: the unranked sources, and for
+        each axis from the last the sizes other than 1, where a source stands for its own."""
+        sources = [term for term in terms if not self.operands(term)]
+        unranked = {term for term in sources if term.fact.type.shape is None}
+        sizes = [
+            [term if size is None else size for size in reversed(term.fact.type.shape or ())]
+            for term in sources
+        ]
+        axes: list[set[Term | int]] = [set(axis) - {1} for axis in zip_longest(*sizes, fillvalue=1)]
+        return unranked, axes
