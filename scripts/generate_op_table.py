@@ -8,6 +8,7 @@ which it derives from types, come from the dialect's header in the same package.
 
 from __future__ import annotations
 
+import inspect
 import json
 import re
 from pathlib import Path
@@ -49,7 +50,7 @@ def registered_ops() -> list[Any]:
     """Without the ops of TensorFlow's own tests, which have names such as `A` and `B`."""
     ops = op_def_pb2.OpList()
     ops.ParseFromString(pywrap_tf_session.TF_GetBuffer(pywrap_tf_session.TF_GetAllOpList()))
-    tests = {name.strip("_") for name in vars(test_ops)}
+    tests = {name.strip("_") for name, _ in inspect.getmembers(test_ops, inspect.isfunction)}
     return sorted((op for op in ops.op if op.name not in tests), key=lambda op: op.name)
 
 
