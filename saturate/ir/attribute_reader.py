@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 from saturate.ir.dense import STRING_ELEMENT, Dense, element_parts
 from saturate.ir.literals import UNIT, FuncAttr, Opaque, ShapeAttr, Symbol
 from saturate.ir.scalars import SCALARS, Scalar
-from saturate.ir.scanner import IDENTIFIER, MAX_NESTING, SPACE, STRING, Scanner, quote, quote_name
-from saturate.ir.types import Shape, Type, function_type, join_types
+from saturate.ir.scanner import IDENTIFIER, SPACE, STRING, Scanner, quote, quote_name
+from saturate.ir.types import CONTROL, TOKEN, Shape, Type, function_type, join_types
+
+T = TypeVar("T")
+
+MAX_NESTING = 50
+"""How deep attributes and types may nest."""
 
 MAX_EXPANSION = 1 << 28
 """How many characters the aliases of one file may expand to."""
@@ -21,13 +25,16 @@ ALIAS = re.compile(r"[#!][A-Za-z0-9_$.-]++")
 _ALIAS_IN_BODY = re.compile(rf"{STRING}|({ALIAS.pattern})(?!<)")
 _WORD = re.compile(IDENTIFIER)
 _SIMPLE_TYPE = re.compile(r"[su]?i[0-9]{1,8}|index|none|[bt]?f(?:16|32|64|80|128)|f[468]E\dM\d\w*")
+_PLAIN_TYPE = re.compile(
+    r" ?(tensor<(?:\*x|(?:(?:[1-9][0-9]{0,17}|\?)x)*+)(?:i1|u?i(?:8|16|32|64)|b?f16|f32|f64)>)"
+)
 _DIMENSION = re.compile(rf"([0-9]{{1,19}}|\?){SPACE}x")
 _SHAPE = re.compile(r"< *(\*|(?:(?:[0-9]{1,19}|\?|-1) *(?:x *|(?=>)))*) *>")
 _NUMBER = re.compile(r"-?(?:0x[0-9A-Fa-f]++|[0-9]++(?:\.[0-9]*+(?:[eE][-+]?[0-9]++)?)?)")
 _SCALAR = re.compile(rf"{_NUMBER.pattern}|true\b|false\b")
 _HEX_DIGITS = re.compile(r'"0x([0-9A-Fa-f]*+)"')
 _DENSE_TOKEN = re.compile(rf"{SPACE}({_SCALAR.pattern}|{STRING}|[\[\](),>])")
-_OPAQUE_KEYWORDS = ("affine_map", "affine_set", "dense_resource", "loc", "sparse", "strided")
+_OPAQUE_KEYWORDS = ("affine_map", "affine_set", "dense_resource", "sparse", "strided")
 _GENERIC_DIALECT = re.compile(r"([#!](?:tf_type|tf_executor))<(\w+(?:<.*>)?)>", re.DOTALL)
 
 
@@ -58,22 +65,11 @@ class AttributeReader(Scanner):
         self._expanded = 0
 
     def type(self) -> Type:
-        with self._nested():
-            if self.peek("("):
-                return function_type(*self.signature())
-            if self.peek("!"):
-                return self._dialect_type()
-            start = self.pos
-            word = self.require(_WORD, "a type")[0]
-            if word == "tensor":
-                return self._tensor()
-            if word in ("tuple", "complex"):
-                return Type(f"{word}<{join_types(self.enclosed('<', self.type))}>")
-            if word in ("memref", "vector") and self.peek("<"):
-                return Type(word + self._body())
-            if not _SIMPLE_TYPE.fullmatch(word):
-                self.fail(f"expected a type, found '{word[:30]}'", start)
-            return Type(word)
+        plain = _PLAIN_TYPE.match(self.text, self.pos)
+        if plain:
+            self.pos = plain.end()
+            return Type(plain[1])
+        return self._nested(self._type)
 
     def signature(self) -> tuple[list[Type], list[Type]]:
         inputs = self.enclosed("(", self.type)
@@ -84,23 +80,7 @@ class AttributeReader(Scanner):
         return self.enclosed("(", self.type) if self.peek("(") else [self.type()]
 
     def attribute(self) -> Parsed:
-        with self._nested():
-            if self.peek('"'):
-                data = self.string()
-                return Parsed(quote(data) + self._suffix(), data.decode(errors="surrogateescape"))
-            if self.peek("["):
-                items = self.enclosed("[", self.attribute)
-                text = ", ".join(map(_in_list, items))
-                return Parsed(f"[{text}]", [item.value for item in items])
-            if self.peek("{"):
-                return self._dictionary()
-            if self.peek("@"):
-                return self._symbol()
-            if self.peek("#"):
-                return self._dialect_attribute()
-            if number := self.match(_NUMBER):
-                return self._number(number)
-            return self._named_attribute()
+        return self._nested(self._attribute)
 
     def entries(self) -> dict[str, Parsed]:
         """The contents of a dictionary."""
@@ -125,20 +105,69 @@ class AttributeReader(Scanner):
         if not self.aliases:
             return text
         return _ALIAS_IN_BODY.sub(
-            lambda found: self._alias(found[0]).text if found[1] in self.aliases else found[0], text
+            lambda found: (
+                self._alias(found[0], self.pos).text if found[1] in self.aliases else found[0]
+            ),
+            text,
         )
 
-    @contextmanager
-    def _nested(self) -> Iterator[None]:
+    def expand_location(self, text: str) -> str:
+        """For the text inside `loc(...)`, where an alias stands for such text too."""
+
+        def expand(found: re.Match[str]) -> str:
+            if not found[1] or "." in found[1]:
+                return found[0]
+            text = self._alias(found[1], self.pos).text
+            return text[4:-1] if text.startswith("loc(") else text
+
+        return _ALIAS_IN_BODY.sub(expand, text)
+
+    def _nested(self, read: Callable[[], T]) -> T:
         if self._depth == MAX_NESTING:
             self.fail(f"attributes and types may nest at most {MAX_NESTING} deep")
         self._depth += 1
-        yield
+        result = read()
         self._depth -= 1
+        return result
 
-    def _alias(self, name: str) -> Parsed:
+    def _type(self) -> Type:
+        if self.peek("("):
+            return function_type(*self.signature())
+        if self.peek("!"):
+            return self._dialect_type()
+        start = self.pos
+        word = self.require(_WORD, "a type")[0]
+        if word == "tensor":
+            return self._tensor()
+        if word in ("tuple", "complex"):
+            return Type(f"{word}<{join_types(self.enclosed('<', self.type))}>")
+        if word in ("memref", "vector") and self.peek("<"):
+            return Type(word + self._body())
+        if not _SIMPLE_TYPE.fullmatch(word):
+            self.fail(f"expected a type, found '{word[:30]}'", start)
+        return Type(word)
+
+    def _attribute(self) -> Parsed:
+        match self.text[self.skip() : self.pos + 1]:
+            case '"':
+                data = self.string()
+                return Parsed(quote(data) + self._suffix(), data.decode(errors="surrogateescape"))
+            case "[":
+                items = self.enclosed("[", self.attribute)
+                text = ", ".join(map(_in_list, items))
+                return Parsed(f"[{text}]", [item.value for item in items])
+            case "{":
+                return self._dictionary()
+            case "@":
+                return self._symbol()
+            case "#":
+                return self._dialect_attribute()
+        number = self.match(_NUMBER)
+        return self._number(number) if number else self._named_attribute()
+
+    def _alias(self, name: str, at: int) -> Parsed:
         if name not in self.aliases:
-            self.fail(f"alias '{name}' is not defined", self.pos - len(name))
+            self.fail(f"alias '{name}' is not defined", at)
         self._expanded += len(self.aliases[name].text)
         if self._expanded > MAX_EXPANSION:
             self.fail(f"aliases expand to more than {MAX_EXPANSION >> 20} MB")
@@ -170,7 +199,9 @@ class AttributeReader(Scanner):
     def _dialect_type(self) -> Type:
         name = self.require(ALIAS, "a type")[0]
         if not self.text.startswith("<", self.pos):
-            return Type(name if "." in name else self._alias(name).text)
+            if name.startswith("!tf_executor.") and Type(name) not in (CONTROL, TOKEN):
+                self.fail(f"unknown tf_executor type: {name[13:]}", self.pos - len(name))
+            return Type(name if "." in name else self._alias(name, self.pos - len(name)).text)
         if name in ("!tf_type.resource", "!tf_type.variant"):
             subtypes = self.enclosed("<", self.type)
             return Type(f"{name}<{join_types(subtypes)}>" if subtypes else name)
@@ -180,7 +211,7 @@ class AttributeReader(Scanner):
         name = self.require(ALIAS, "an attribute")[0]
         if not self.text.startswith("<", self.pos):
             if "." not in name:
-                return self._alias(name)
+                return self._alias(name, self.pos - len(name))
             return _opaque(name + self._suffix())
         if name == "#tf_type.shape":
             body = self.require(_SHAPE, "a shape such as <2x?> or <*>")[1].strip()
@@ -228,6 +259,9 @@ class AttributeReader(Scanner):
             self.fail(f"invalid {type}: {error}", at)
 
     def _named_attribute(self) -> Parsed:
+        if self.keyword("loc"):
+            text = self.bracketed() if self.peek("(") else self.expected("'('")
+            return _opaque(f"loc({self.expand_location(text[1:-1].strip())})")
         word = self.keyword(
             "true", "false", "unit", "dense", "array", "distinct", *_OPAQUE_KEYWORDS
         )

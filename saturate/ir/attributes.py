@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
+from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, Sequence, ValuesView
 from functools import cache, cached_property
 from typing import Any, ClassVar
 from weakref import WeakValueDictionary
@@ -28,6 +28,7 @@ __all__ = [
     "signature",
 ]
 
+_TYPED = re.compile(r".* : (\w+|(?:tensor|vector|memref)<.*>)", re.DOTALL)
 _SYMBOL = re.compile(rf"{STRING}|(?<!::)(@(?:{IDENTIFIER}|{STRING}))")
 
 
@@ -56,6 +57,21 @@ class Attr:
         attr = cls(_spell(value, type))
         return cls(attr.key) if isinstance(value, list | tuple) else attr
 
+    @classmethod
+    def parsed(cls, parsed: Parsed) -> Attr:
+        """For the reader, which has decoded the text already."""
+        attr = cls(parsed.text)
+        attr.__dict__.setdefault("_parsed", parsed)
+        return attr
+
+    @classmethod
+    def of_dictionaries(cls, dictionaries: Sequence[Attrs]) -> Attr:
+        """A list such as a function's `arg_attrs`."""
+        items = tuple(cls(str(attrs)) for attrs in dictionaries)
+        attr = cls(f"[{', '.join(item.text for item in items)}]")
+        attr.__dict__.setdefault("items", items)
+        return attr
+
     @cached_property
     def _parsed(self) -> Parsed:
         reader = AttributeReader(self.text)
@@ -74,6 +90,16 @@ class Attr:
         """The text as MLIR prints it: the same for equal values, however they were spelled."""
         text = self._parsed.text
         return self.text if text == self.text else text  # one copy of a large constant
+
+    @cached_property
+    def type(self) -> Type | None:
+        """The type of a number or of a tensor of elements."""
+        if isinstance(self.value, Dense):
+            return self.value.type
+        if isinstance(self.value, bool):
+            return Type("i1")
+        typed = isinstance(self.value, int | float | Opaque) and _TYPED.fullmatch(self.key)
+        return Type(typed[1]) if typed else None
 
     @cached_property
     def symbols(self) -> tuple[str, ...]:
@@ -102,7 +128,7 @@ class Attr:
 
         return Attr(_SYMBOL.sub(rename, self.text)) if self.symbols else self
 
-    def __reduce__(self) -> tuple[type[Attr], tuple[str]]:
+    def __reduce__(self) -> tuple[object, tuple[str]]:
         return Attr, (self.text,)
 
     def __repr__(self) -> str:

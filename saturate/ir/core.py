@@ -9,7 +9,23 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from saturate.errors import SaturateError, SourceError
 from saturate.ir.attributes import NO_ATTRS, Attrs
-from saturate.ir.types import Type
+from saturate.ir.types import CONTROL, Type
+
+MAX_REGION_DEPTH = 100
+"""How deep regions may nest. Code may recurse on this depth, and on no other."""
+
+TERMINATORS = frozenset(
+    {
+        "cf.br",
+        "cf.cond_br",
+        "func.return",
+        "stablehlo.return",
+        "tf.Yield",
+        "tf_device.return",
+        "tf_executor.fetch",
+        "tf_executor.yield",
+    }
+)
 
 
 class Value:
@@ -27,7 +43,9 @@ class Block:
     __slots__ = ("args", "ops")
 
     def __init__(self, arg_types: Iterable[Type] = (), ops: Iterable[Op] = ()) -> None:
-        self.args = [Value(type, None, index) for index, type in enumerate(arg_types)]
+        self.args: list[Value] = []
+        for type in arg_types:
+            self.args.append(Value(type, None, len(self.args)))
         self.ops = list(ops)
 
 
@@ -52,7 +70,10 @@ class Op:
     ) -> None:
         self.name = name
         self.operands = list(operands)
-        self.results = [Value(type, self, index) for index, type in enumerate(result_types)]
+        results: list[Value] = []
+        for type in result_types:  # for so few, a loop is faster than a comprehension
+            results.append(Value(type, self, len(results)))
+        self.results = results
         self.attrs = attrs
         self.regions = regions
         self.successors = successors
@@ -73,6 +94,14 @@ class Op:
             for region in reversed(op.regions):
                 for block in reversed(region):
                     pending += block.ops[::-1]
+
+
+def wrap_in_island(op: Op, controls: Iterable[Value] = (), offset: int = -1) -> Op:
+    """An island that holds only `op` and yields its results."""
+    body = Block((), (op, Op("tf_executor.yield", op.results, loc=op.loc)))
+    types = [value.type for value in op.results]
+    types.append(CONTROL)
+    return Op("tf_executor.island", controls, types, NO_ATTRS, [[body]], (), op.loc, offset)
 
 
 class Module:

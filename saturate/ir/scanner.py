@@ -10,9 +10,6 @@ from saturate.errors import SourceError
 
 T = TypeVar("T")
 
-MAX_NESTING = 100
-"""How deep regions may nest, and how deep attributes and types may."""
-
 SPACE = r"[ \t\n\r]*+(?://[^\n]*+[ \t\n\r]*+)*+"
 STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_$.]*+"

@@ -1,0 +1,99 @@
+"""The rules of the `tf_device` dialect."""
+
+from __future__ import annotations
+
+from saturate.ir.attributes import Symbol
+from saturate.ir.core import Op
+from saturate.ir.invariants.shared import (
+    Check,
+    Context,
+    Invalid,
+    attribute,
+    body,
+    compatible,
+    counts,
+)
+
+RETURN = "tf_device.return"
+
+
+def check_wrapper(op: Op, context: Context) -> None:
+    counts(op, operands=0, regions=1)
+    body(op, RETURN)
+
+
+def check_parallel_execute(op: Op, context: Context) -> None:
+    counts(op, operands=0, regions=None)
+    if not op.regions:
+        raise Invalid(op, "must have at least one region.")
+    ends = [body(op, RETURN, index).ops[-1] for index in range(len(op.regions))]
+    if [v.type for end in ends for v in end.operands] != [v.type for v in op.results]:
+        raise Invalid(op, "output types must be a concatenated list of its regions' output types")
+
+
+def check_replicate(op: Op, context: Context) -> None:
+    counts(op, regions=1)
+    block, n = body(op, RETURN), attribute(op, "n", int)
+    if n < 2:
+        raise Invalid(op, f"expects 'n' to be at least 2, got {n}")
+    for devices in (attribute(op, "devices", dict, optional=True) or {}).values():
+        if not isinstance(devices, list) or not all(isinstance(d, str) for d in devices):
+            raise Invalid(op, "expects 'devices' to be a map of string arrays")
+        if len(devices) != n:
+            raise Invalid(
+                op, f"expects number of devices ({len(devices)}) to be equal to 'n' ({n})"
+            )
+    match attribute(op, "operandSegmentSizes", list):
+        case [int(replicated), int(packed)] if 0 <= replicated == len(op.operands) - packed:
+            pass
+        case _:
+            raise Invalid(op, "has 'operandSegmentSizes' that do not add up to its operands")
+    if packed < 0 or replicated % n:
+        raise Invalid(
+            op, f"expects number of replicated inputs to be evenly divisible by 'n' ({n})"
+        )
+    if len(block.args) != replicated // n + packed:
+        raise Invalid(op, f"expects number of block arguments to be {replicated // n + packed}")
+    for index, value in enumerate(op.operands):
+        argument = index // n if index < replicated else replicated // n + index - replicated
+        if not compatible(value.type, block.args[argument].type):
+            raise Invalid(
+                op,
+                f"expects operand {index} and block argument {argument} to have compatible types",
+            )
+    returned = block.ops[-1].operands
+    if len(op.results) != n * len(returned):
+        raise Invalid(
+            op, f"expects number of results ({len(op.results)}) to be {n} * {len(returned)}"
+        )
+    for result in op.results:
+        if not compatible(result.type, returned[result.index // n].type):
+            raise Invalid(
+                op,
+                f"incompatible types for result {result.index} and terminator operand {result.index // n}",
+            )
+
+
+def check_transfer(op: Op, context: Context) -> None:
+    sends = op.name == "tf_device.send"
+    counts(op, int(sends), int(not sends))
+    attribute(op, "key", str)
+    attribute(op, "dst_host" if sends else "src_host", str)
+
+
+def check_remote_run(op: Op, context: Context) -> None:
+    counts(op)
+    attribute(op, "host", str)
+    attribute(op, "callee", Symbol)
+
+
+CHECKS: dict[str, Check] = {
+    RETURN: lambda op, _: counts(op, results=0),
+    "tf_device.cluster": check_wrapper,
+    "tf_device.launch": check_wrapper,
+    "tf_device.parallel_execute": check_parallel_execute,
+    "tf_device.receive": check_transfer,
+    "tf_device.remote_run": check_remote_run,
+    "tf_device.replicate": check_replicate,
+    "tf_device.send": check_transfer,
+}

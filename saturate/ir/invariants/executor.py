@@ -1,0 +1,196 @@
+"""The rules of the `tf_executor` dialect."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from saturate.ir.core import Op, Value
+from saturate.ir.invariants import shared
+from saturate.ir.invariants.shared import Check, Context, Invalid, attribute, compatible, counts
+from saturate.ir.types import CONTROL, TOKEN, Type
+
+GRAPH, ISLAND = "tf_executor.graph", "tf_executor.island"
+SOURCE, SINK = "tf_executor.NextIteration.Source", "tf_executor.NextIteration.Sink"
+
+
+def _data_operands(op: Op) -> list[Value]:
+    data = [value for value in op.operands if value.type is not CONTROL]
+    if op.operands[: len(data)] != data:
+        raise Invalid(op, "has a non-control operand after a control operand")
+    return data
+
+
+def _node(op: Op, context: Context, inputs: int | None, outputs: int | None) -> list[Value]:
+    """Checks an op with data operands, then controls; and data results, then one control."""
+    shared.parent(op, context, GRAPH)
+    counts(op, results=None if outputs is None else outputs + 1)
+    if not op.results or op.results[-1].type is not CONTROL:
+        raise Invalid(op, f"must have {CONTROL} as its last result")
+    if any(value.type is CONTROL for value in op.results[:-1]):
+        raise Invalid(op, "has more than one control result")
+    data = _data_operands(op)
+    if inputs is not None and len(data) != inputs:
+        raise Invalid(op, f"expects {inputs} data operands, but has {len(data)}")
+    return data
+
+
+def _flows(op: Op, source: Type, target: Type) -> None:
+    if target.is_ref and not source.is_ref:
+        raise Invalid(
+            op, f"expects same operand and output element type but got {source} vs {target}"
+        )
+    if not compatible(source, target, broadcast=True):
+        raise Invalid(op, f"expects data operand {source} to be broadcastable to result {target}")
+
+
+def _tensors(op: Op, values: list[Value], element: str = "") -> None:
+    for value in values:
+        if value.type.element is None or element not in ("", shared.value_dtype(value.type)):
+            raise Invalid(
+                op, f"expects a tensor{element and ' of '}{element}, but got {value.type}"
+            )
+
+
+def check_graph(op: Op, context: Context) -> None:
+    counts(op, operands=0, regions=1)
+    block = shared.body(op, "tf_executor.fetch")
+    if block.args:
+        raise Invalid(op, "expects body without any arguments")
+    sinks: Counter[Value] = Counter()
+    for node in block.ops:
+        if node.name == ISLAND:
+            continue
+        if node.name == GRAPH:
+            raise Invalid(node, "unallowed directly inside another tf_executor.graph")
+        if not node.name.startswith("tf_executor."):
+            raise Invalid(node, "unallowed inside a tf_executor.graph region")
+        if node.name == SINK:
+            sinks.update(node.operands[:1])
+    for node in block.ops:
+        if node.name == SOURCE and len(node.results) == 3 and sinks[node.results[1]] != 1:
+            raise Invalid(node, "expects a single user for produced token, which is a sink op")
+
+
+def check_fetch(op: Op, context: Context) -> None:
+    results = shared.parent(op, context, GRAPH).results
+    counts(op, results=0)
+    data = _data_operands(op)
+    if len(data) != len(results):
+        raise Invalid(op, f"has {len(data)} data operands, but the graph returns {len(results)}")
+    for value, result in zip(data, results):
+        if value.type is not result.type:
+            raise Invalid(op, f"operand #{result.index} type mismatch graph results")
+
+
+def check_island(op: Op, context: Context) -> None:
+    # Most ops of a program are islands and yields, so these two checks make few calls.
+    shared.parent(op, context, GRAPH)
+    if len(op.regions) != 1 or op.successors:
+        counts(op, regions=1)
+    for value in op.operands:
+        if value.type is not CONTROL:
+            raise Invalid(op, f"operand #{op.operands.index(value)} must be a control")
+    if not op.results or op.results[-1].type is not CONTROL:
+        raise Invalid(op, f"must have {CONTROL} as its last result")
+    if shared.body(op, "tf_executor.yield").args:
+        raise Invalid(op, "expects body without any arguments")
+
+
+def check_yield(op: Op, context: Context) -> None:
+    results = shared.parent(op, context, ISLAND).results
+    if op.results or op.regions or op.successors:
+        counts(op, results=0)
+    if len(op.operands) != len(results) - 1:
+        raise Invalid(op, f"has {len(op.operands)} operand, but island returns {len(results) - 1}")
+    for value, result in zip(op.operands, results):
+        if value.type is not result.type:
+            raise Invalid(op, f"operand #{result.index} type mismatch island results")
+        if value.type is CONTROL:
+            raise Invalid(op, f"unexpected control type for operand #{result.index}")
+
+
+def check_switch(op: Op, context: Context) -> None:
+    data, predicate = _node(op, context, 2, 2)
+    _tensors(op, [predicate], "i1")
+    for result in op.results[:-1]:
+        _flows(op, data.type, result.type)
+
+
+def check_switch_n(op: Op, context: Context) -> None:
+    data, index = _node(op, context, 2, None)
+    outputs = attribute(op, "num_outs", int)
+    if outputs != len(op.results) - 1:
+        raise Invalid(op, f"expect `num_outs` ({outputs}) results but got {len(op.results) - 1}")
+    _tensors(op, [index], "i32")
+    _tensors(op, [data, *op.results[:-1]])
+    for result in op.results[:-1]:
+        _flows(op, data.type, result.type)
+
+
+def check_merge(op: Op, context: Context) -> None:
+    data = _node(op, context, None, 2)
+    if not data:
+        raise Invalid(op, "expects at least one non-control operand")
+    _tensors(op, [*data, op.results[0]])
+    _tensors(op, op.results[1:2], "i32")
+    for value in data:
+        _flows(op, value.type, op.results[0].type)
+
+
+def check_forwarder(op: Op, context: Context) -> None:
+    (data,) = _node(op, context, 1, 1)
+    _flows(op, data.type, op.results[0].type)
+
+
+def check_enter(op: Op, context: Context) -> None:
+    check_forwarder(op, context)
+    attribute(op, "frame_name", str)
+    attribute(op, "is_constant", bool, optional=True)
+    if (attribute(op, "parallel_iterations", int, optional=True) or 0) < 0:
+        raise Invalid(op, "attribute 'parallel_iterations' cannot be negative")
+
+
+def check_loop_condition(op: Op, context: Context) -> None:
+    _tensors(op, [*_node(op, context, 1, 1), op.results[0]], "i1")
+
+
+def check_source(op: Op, context: Context) -> None:
+    _node(op, context, 0, 2)
+    counts(op, operands=0)
+    if op.results[1].type is not TOKEN:
+        raise Invalid(op, f"must have {TOKEN} as its second result")
+
+
+def check_sink(op: Op, context: Context) -> None:
+    shared.parent(op, context, GRAPH)
+    counts(op, results=0)
+    data = _data_operands(op)
+    if len(data) != 2:
+        raise Invalid(op, "expects a token and one data operand")
+    source = data[0].op
+    if source is None or source.name != SOURCE or data[0].type is not TOKEN:
+        raise Invalid(op, f"expects a token directly produced by a {SOURCE} op")
+    if not compatible(data[1].type, source.results[0].type):
+        mismatch = f"the {SOURCE} output type: {source.results[0].type}"
+        raise Invalid(op, f"input type {data[1].type} mismatch {mismatch}")
+
+
+def check_trigger(op: Op, context: Context) -> None:
+    _node(op, context, 0, 0)
+
+
+CHECKS: dict[str, Check] = {
+    GRAPH: check_graph,
+    ISLAND: check_island,
+    SINK: check_sink,
+    SOURCE: check_source,
+    "tf_executor.ControlTrigger": check_trigger,
+    "tf_executor.Enter": check_enter,
+    "tf_executor.Exit": check_forwarder,
+    "tf_executor.LoopCond": check_loop_condition,
+    "tf_executor.Merge": check_merge,
+    "tf_executor.Switch": check_switch,
+    "tf_executor._SwitchN": check_switch_n,
+    "tf_executor.fetch": check_fetch,
+    "tf_executor.yield": check_yield,
+}
