@@ -1,16 +1,25 @@
 """Programs as users hold them: MLIR, GraphDef, SavedModel and concrete functions.
 
+A program is given as a path, `-`, MLIR text, a Module, a GraphDef or a concrete function.
 Reading and writing MLIR never imports TensorFlow.
 """
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
+from saturate.errors import SaturateError
+from saturate.formats.entry import declared_names, entry_function, input_names, output_names
 from saturate.formats.loaded import Loaded
-from saturate.formats.mlir import read_mlir
+from saturate.formats.mlir import MlirSource, read_source
+from saturate.formats.paths import Format, find_saved_model, input_format, read_bytes
+from saturate.formats.source import Selection, Source
+from saturate.ir.core import Module
+from saturate.ir.reader import parse_module
 
-__all__ = ["Loaded", "load"]
+__all__ = ["Loaded", "load", "load_pair", "load_runnable"]
 
 
 def load(
@@ -19,5 +28,89 @@ def load(
     outputs: Sequence[str] = (),
     fixed: Mapping[str, str] | None = None,
 ) -> Loaded:
-    """Read a path, `-`, MLIR text, a Module, a GraphDef or a concrete function."""
-    return Loaded(read_mlir(source))
+    """Read a program whole, to optimize it and write it back."""
+    opened = _open(source)
+    return Loaded(opened, opened.module(_select(inputs, outputs, fixed)))
+
+
+def load_runnable(
+    source: object,
+    inputs: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    fixed: Mapping[str, str] | None = None,
+    variables_as_inputs: bool = False,
+) -> Module:
+    """Read what a program computes. A SavedModel gives a function for each signature."""
+    selection = _select(inputs, outputs, fixed)._replace(variables_as_inputs=variables_as_inputs)
+    return _open(source).runnable(selection)
+
+
+def load_pair(
+    a: object,
+    b: object,
+    inputs: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    fixed: Mapping[str, str] | None = None,
+) -> tuple[Module, Module]:
+    """Read two programs to compare them. A selection needs to apply to only one of them."""
+    first, second = _open(a), _open(b)
+    selection = _select(inputs, outputs, fixed)
+    module = first.runnable(_share(selection, first, second))
+    selection = _share(selection, second, first)
+    if second.format is Format.GRAPH_DEF:
+        # A graph does not say in what order its inputs and outputs come, or even which they are.
+        entry = entry_function(module)
+        targets = declared_names(entry, "control_outputs") if first.format is second.format else []
+        feeds, fetches = input_names(entry), output_names(entry) + [f"^{t}" for t in targets]
+        if all(map(second.has, feeds + fetches)):
+            selection = selection._replace(inputs=feeds, outputs=fetches)
+    return module, second.runnable(selection)
+
+
+def _select(
+    inputs: Sequence[str], outputs: Sequence[str], fixed: Mapping[str, str] | None
+) -> Selection:
+    feeds, fetches = ([n] if isinstance(n, str) else list(n) for n in (inputs, outputs))
+    return Selection(feeds, fetches, {name: str(value) for name, value in (fixed or {}).items()})
+
+
+def _share(selection: Selection, source: Source, other: Source) -> Selection:
+    """Leave out what only `other` can use, such as an input that `source` has fixed already."""
+    fixed = {n: text for n, text in selection.fixed.items() if source.has(n) or not other.has(n)}
+    if source.format is Format.MLIR and other.format is not Format.MLIR:
+        return Selection((), (), fixed)
+    return selection._replace(fixed=fixed)
+
+
+def _open(source: object) -> Source:
+    if isinstance(source, Module):
+        return MlirSource(source)
+    if isinstance(source, str) and ("\n" in source or "{" in source) and not os.path.exists(source):
+        return MlirSource(parse_module(source))
+    if isinstance(source, str | os.PathLike):
+        return _open_path(os.fspath(source))
+    if type(source).__module__.startswith("tensorflow."):
+        from saturate.formats.protobuf.concrete import open_object
+
+        return open_object(source)
+    raise SaturateError(
+        "a program is a path, MLIR text, a Module, a GraphDef or a concrete function, "
+        f"not a {type(source).__name__}"
+    )
+
+
+def _open_path(name: str) -> Source:
+    path = Path(name)
+    format = Format.MLIR if name == "-" else input_format(path)
+    if format is Format.MLIR:
+        return MlirSource(parse_module(*read_source(name)))
+    # The file is read first, so that a wrong path is reported without waiting for TensorFlow.
+    path = path if format is Format.GRAPH_DEF else find_saved_model(path)
+    data = read_bytes(path)
+    if format is Format.GRAPH_DEF:
+        from saturate.formats.protobuf.graph_def import open_graph_def
+
+        return open_graph_def(data, path)
+    from saturate.formats.protobuf.saved_model import SavedModelSource
+
+    return SavedModelSource(data, path)

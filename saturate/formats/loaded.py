@@ -3,24 +3,65 @@
 from __future__ import annotations
 
 import os
+import sys
+from pathlib import Path
 
+from saturate.errors import SaturateError
 from saturate.files import write_atomically
+from saturate.formats.entry import PARTIAL_RUNS
+from saturate.formats.paths import Format, output_format, saved_model_file
+from saturate.formats.source import Source
 from saturate.ir.core import Module
 
 
 class Loaded:
-    """A program as a module. Subclasses remember what a module does not hold."""
+    """`module` is the program. Its source remembers what a module does not hold."""
 
-    partial_runs = False
-    """The value for `Options.partial_runs`."""
-
-    def __init__(self, module: Module) -> None:
+    def __init__(self, source: Source, module: Module) -> None:
+        self._source = source
         self.module = module
+
+    @property
+    def partial_runs(self) -> bool:
+        """The value for `Options.partial_runs`."""
+        return PARTIAL_RUNS in self.module.op.attrs
+
+    def check_output(self, path: str | os.PathLike[str]) -> Format:
+        """The format that `path` names, if saving there would destroy nothing but an old output."""
+        name = os.fspath(path)
+        format = output_format(name, self._source.format)
+        if name == "-":
+            return format
+        target, source = Path(name).resolve(), self._source.path
+        if source is not None:
+            source = source.resolve()
+            if target.is_relative_to(source) or source.is_relative_to(target):
+                raise SaturateError(f"cannot write {name}: that would change the input")
+        if not target.parent.is_dir():
+            raise SaturateError(f"cannot write {name}: there is no folder {Path(name).parent}")
+        if format is Format.SAVED_MODEL and target.exists() and not saved_model_file(target):
+            is_empty_folder = target.is_dir() and not any(target.iterdir())
+            if not is_empty_folder:
+                raise SaturateError(f"cannot write {name}: it exists and is not a SavedModel")
+        return format
 
     def save(self, module: Module, path: str | os.PathLike[str]) -> None:
         """Write `module`, a form of this program, in the format that `path` names."""
-        write_atomically(os.fspath(path), str(module))
+        format, target = self.check_output(path), Path(path)
+        if os.fspath(path) == "-":
+            sys.stdout.write(str(module))
+        elif format is Format.MLIR:
+            write_atomically(target, str(module))
+        elif format is Format.GRAPH_DEF:
+            from saturate.formats.protobuf.messages import write_message
+
+            write_message(self._source.export(module).graph_def, target)
+        else:
+            from saturate.formats.folders import replacing_folder
+
+            with replacing_folder(target) as folder:
+                self._source.write_saved_model(module, folder)
 
     def rebuild(self, module: Module) -> object:
         """`module` as the kind of TensorFlow object that was loaded; None for other sources."""
-        return None
+        return self._source.rebuild(module)

@@ -1,19 +1,53 @@
-"""Reading MLIR text from wherever it is."""
+"""MLIR, from a file, standard input or memory."""
 
 from __future__ import annotations
 
 import sys
+from pathlib import Path
 
-from saturate.files import decode, read_text
+from saturate.errors import SaturateError
+from saturate.files import decode
+from saturate.formats.entry import entry_function, input_names
+from saturate.formats.paths import MAX_FILE_BYTES, read_bytes
+from saturate.formats.source import Selection, Source
 from saturate.ir.core import Module
-from saturate.ir.reader import parse_module
+
+_BYTECODE = b"ML\xefR"
 
 
-def read_mlir(source: object) -> Module:
-    if isinstance(source, Module):
-        return source
-    if source == "-":
-        return parse_module(decode(sys.stdin.buffer.read(), "<stdin>"), "<stdin>")
-    if isinstance(source, str) and ("\n" in source or "{" in source):
-        return parse_module(source)
-    return parse_module(read_text(str(source)), str(source))
+def read_source(path: str) -> tuple[str, str]:
+    """The text at `path`, or on standard input for `-`, and what to call it in messages."""
+    if path == "-":
+        path, data = "<stdin>", sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise SaturateError(f"{path} is larger than the limit of 2 GB")
+    else:
+        data = read_bytes(Path(path))
+    if data.startswith(_BYTECODE):
+        raise SaturateError(
+            f"{path} is MLIR bytecode, and only text is read\n  help: tf-opt prints it as text"
+        )
+    text = decode(data, path)
+    if not text or text.isspace():
+        raise SaturateError(f"{path} is empty")
+    return text, path
+
+
+class MlirSource(Source):
+    def __init__(self, module: Module) -> None:
+        self._module = module
+
+    def module(self, selection: Selection) -> Module:
+        if selection.inputs or selection.outputs:
+            raise SaturateError(
+                f"{self._module.path}: inputs and outputs can be chosen only in a GraphDef or "
+                "SavedModel; a function has its own"
+            )
+        if not selection.fixed:
+            return self._module
+        from saturate.formats.fixed import fix_inputs
+
+        return fix_inputs(self._module, selection.fixed)
+
+    def has(self, name: str) -> bool:
+        return name.removesuffix(":0") in input_names(entry_function(self._module))

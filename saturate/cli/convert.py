@@ -1,0 +1,33 @@
+"""`saturate convert`."""
+
+from __future__ import annotations
+
+import click
+
+from saturate.cli.program_options import program_options
+from saturate.formats import load
+
+
+@click.command()
+@click.argument("source", metavar="IN")
+@click.option(
+    "-o",
+    "--output",
+    metavar="OUT",
+    default="-",
+    help="A .mlir, .pb or .pbtxt file, or a folder. Default: MLIR on standard output.",
+)
+@program_options
+def command(
+    source: str,
+    output: str,
+    inputs: tuple[str, ...],
+    outputs: tuple[str, ...],
+    fixed: dict[str, str],
+) -> None:
+    """Convert between MLIR, GraphDef and SavedModel, without optimizing.
+
+    Each path chooses its format: .mlir, .pb or .pbtxt, or a folder for a SavedModel.
+    """
+    loaded = load(source, inputs, outputs, fixed)
+    loaded.save(loaded.module, output)

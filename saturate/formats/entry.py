@@ -1,0 +1,81 @@
+"""A module's entry function, and the names by which callers know its inputs and outputs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from saturate.errors import SaturateError
+from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
+from saturate.ir.core import Module, Op
+from saturate.ir.types import Type
+
+ENTRY = "tf.entry_function"
+PARTIAL_RUNS = "saturate.partial_runs"
+"""On a module whose callers fetch any subset of its outputs."""
+
+
+def entry_function(module: Module, name: str | None = None) -> Op:
+    functions = module.functions
+    if name is not None:
+        if name not in functions:
+            raise SaturateError(f"{module.path} has no function {name}{suggest(name, functions)}")
+        return functions[name]
+    public = {n: f for n, f in functions.items() if f.attrs.value("sym_visibility") != "private"}
+    entries = {n: f for n, f in public.items() if ENTRY in f.attrs} or public
+    if len(entries) == 1:
+        return next(iter(entries.values()))
+    if "main" in entries:
+        return entries["main"]
+    raise SaturateError(
+        f"{module.path}: cannot tell the entry function among {len(entries)} public ones\n"
+        "  help: name it @main"
+    )
+
+
+def declared_names(function: Op, kind: str) -> list[str]:
+    """The function's `inputs`, `outputs` or `control_outputs`, if it lists them."""
+    names: str = function.attrs.value(ENTRY, {}).get(kind, "")
+    return [name.strip() for name in names.split(",") if name.strip()]
+
+
+def declare_names(inputs: Iterable[str], outputs: Iterable[str], targets: Iterable[str]) -> Attr:
+    names = {"inputs": inputs, "outputs": outputs, "control_outputs": targets}
+    return Attr.of({kind: ",".join(listed) for kind, listed in names.items()})
+
+
+def argument_attrs(function: Op) -> list[Attrs]:
+    if "arg_attrs" not in function.attrs:
+        return [NO_ATTRS] * len(function.body.args)
+    return [item.entries for item in function.attrs["arg_attrs"].items]
+
+
+def input_names(function: Op) -> list[str]:
+    """A distinct name for each argument."""
+    names = declared_names(function, "inputs")
+    if len(names) != len(function.body.args):
+        names = [attrs.value("tf._user_specified_name", "") for attrs in argument_attrs(function)]
+    seen: set[str] = {""}
+    for index, name in enumerate(names):
+        if name in seen:
+            names[index] = f"arg{index}"
+        seen.add(name)
+    return [name.removesuffix(":0") for name in names]
+
+
+def output_names(function: Op) -> list[str]:
+    names, count = declared_names(function, "outputs"), len(function.body.ops[-1].operands)
+    return names if len(names) == count else [f"output{index}" for index in range(count)]
+
+
+def function_type(inputs: Sequence[Type], results: Sequence[Type]) -> Attr:
+    listed = [", ".join(type.text for type in types) for types in (inputs, results)]
+    returned = listed[1] if len(results) == 1 else f"({listed[1]})"
+    return Attr(f"({listed[0]}) -> {returned}")
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The end of a message about a misspelled `name`."""
+    import difflib  # only runs that fail need it
+
+    close = difflib.get_close_matches(name, list(known), 1)
+    return f"; did you mean {close[0]}?" if close else ""

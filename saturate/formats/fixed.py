@@ -1,0 +1,113 @@
+"""`--set`: inputs become constants."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from saturate.errors import SaturateError
+from saturate.formats.entry import (
+    ENTRY,
+    argument_attrs,
+    declare_names,
+    declared_names,
+    entry_function,
+    function_type,
+    input_names,
+    suggest,
+)
+from saturate.interpreter.literals import parse_literal
+from saturate.ir.attributes import Attr, Attrs, signature
+from saturate.ir.clone import clone
+from saturate.ir.core import Module, Op, Value
+from saturate.ir.types import Type
+from saturate.ops import dtypes
+from saturate.ops.facts import Constant, meet_types
+from saturate.transforms.graphs import sole_graph, substitute, wrap
+
+
+def fix_inputs(
+    module: Module,
+    fixed: Mapping[str, str],
+    functions: Sequence[str] | None = None,
+    keep_arguments: bool = False,
+) -> Module:
+    """A copy, in which `functions` (by default the entry) no longer take the fixed inputs."""
+    if not fixed:
+        return module
+    module = module.with_op(clone(module.op, {}))
+    chosen = (
+        [module.functions[name] for name in functions] if functions else [entry_function(module)]
+    )
+    values = {name.removesuffix(":0"): text for name, text in fixed.items()}
+    known = [name for function in chosen for name in input_names(function)]
+    for name in values:
+        if name not in known:
+            raise SaturateError(f"{module.path} has no input {name}{suggest(name, known)}")
+    for function in chosen:
+        names = input_names(function)
+        for name, argument in zip(names, function.body.args):
+            if name in values:
+                _define(function, argument.index, _constant(name, values[name], argument.type))
+        if not keep_arguments:
+            _keep_only(function, [index for index, name in enumerate(names) if name not in values])
+    return module
+
+
+def _constant(name: str, text: str, type: Type) -> Constant:
+    """A single value fills a static shape."""
+    if type.element is None or not dtypes.has_numpy(type.dtype):
+        raise SaturateError(f"cannot set {name}: a {type} has no constants")
+    try:
+        array = parse_literal(text, type.dtype)
+    except SaturateError as error:
+        raise SaturateError(f"cannot set {name}: {error}") from None
+    if array.ndim == 0 and type.is_static:
+        array = np.broadcast_to(array, [dim or 0 for dim in type.shape or ()])
+    constant = Constant.from_array(array)
+    if meet_types(constant.type, type) is None:
+        raise SaturateError(f"cannot set {name}: it is a {type}, and {text} is a {constant.type}")
+    return constant
+
+
+def _define(function: Op, index: int, constant: Constant) -> None:
+    argument = function.body.args[index]
+    op = Op("tf.Const", (), [constant.type], Attrs({"value": constant.attr}, ("value",)))
+    ops, value = [op], op.results[0]
+    if constant.type is not argument.type:  # users, a return among them, may need the very type
+        ops.append(Op("tf.Identity", [value], [argument.type]))
+    graph = sole_graph(function)
+    if graph is None:
+        substitute(function, {argument: ops[-1].results[0]})
+        function.body.ops[:0] = ops
+        return
+    islands = [wrap(op) for op in ops]
+    substitute(islands[-1], {value: islands[0].results[0]} if len(ops) > 1 else {})
+    _return_through(graph, function, index)
+    substitute(graph, {argument: islands[-1].results[0]})
+    graph.body.ops[:0] = islands
+
+
+def _return_through(graph: Op, function: Op, index: int) -> None:
+    """Where the argument is returned directly, have the graph fetch it."""
+    argument, returned = function.body.args[index], function.body.ops[-1]
+    if argument in returned.operands:
+        graph.body.ops[-1].operands.insert(len(graph.results), argument)
+        graph.results.append(Value(argument.type, graph, len(graph.results)))
+        substitute(returned, {argument: graph.results[-1]})
+
+
+def _keep_only(function: Op, indices: list[int]) -> None:
+    attrs, names = argument_attrs(function), input_names(function)
+    arguments = function.body.args = [function.body.args[index] for index in indices]
+    for index, argument in enumerate(arguments):
+        argument.index = index
+    results = signature(function.attrs["function_type"].value)[1]
+    changed = {"function_type": function_type([value.type for value in arguments], results)}
+    if "arg_attrs" in function.attrs:
+        changed["arg_attrs"] = Attr.of([attrs[index] for index in indices])
+    if ENTRY in function.attrs:
+        outputs, targets = (declared_names(function, k) for k in ("outputs", "control_outputs"))
+        changed[ENTRY] = declare_names([names[index] for index in indices], outputs, targets)
+    function.attrs = function.attrs.updated(changed).without("tf._input_shapes")

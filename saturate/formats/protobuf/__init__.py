@@ -1,0 +1,19 @@
+"""TensorFlow's protocol buffers, converted to and from modules.
+
+Only this package imports TensorFlow, and only for its messages and its registry of ops. Its MLIR
+importer is not used: it loses names and gives no reason when it fails, and there is no exporter.
+"""
+
+import os
+
+from saturate.errors import SaturateError
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+
+try:
+    import tensorflow  # noqa: F401
+except ImportError as error:
+    raise SaturateError(
+        f"GraphDefs and SavedModels need TensorFlow ({error})\n"
+        "  help: pip install 'tf-saturate[tf]'"
+    ) from None

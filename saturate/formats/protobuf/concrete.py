@@ -1,0 +1,99 @@
+"""TensorFlow's objects in memory: GraphDefs and concrete functions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import tensorflow as tf
+from tensorflow.core.framework.attr_value_pb2 import AttrValue
+from tensorflow.core.framework.function_pb2 import FunctionDef, FunctionDefLibrary
+from tensorflow.core.framework.graph_pb2 import GraphDef
+from tensorflow.python.framework.ops import get_resource_handle_data
+from tensorflow.python.saved_model.function_deserialization import load_function_def_library
+
+from saturate.errors import SaturateError
+from saturate.formats.entry import ENTRY, declare_names, input_names
+from saturate.formats.fixed import fix_inputs
+from saturate.formats.mlir import MlirSource
+from saturate.formats.protobuf.export_library import export_library
+from saturate.formats.protobuf.flatten import one_op_per_island
+from saturate.formats.protobuf.graph_def import GraphSource
+from saturate.formats.protobuf.import_graph import make_module
+from saturate.formats.protobuf.import_library import import_library, reachable
+from saturate.formats.protobuf.origin import Origin
+from saturate.formats.source import Selection, Source
+from saturate.ir.core import Module
+
+
+def open_object(source: object) -> Source:
+    if isinstance(source, GraphDef):
+        return GraphSource(Origin(source))
+    if isinstance(source, tf.types.experimental.ConcreteFunction):
+        return FunctionSource(source)
+    hint = ""
+    if isinstance(source, tf.Graph):
+        hint = "\n  help: pass graph.as_graph_def()"
+    elif hasattr(source, "get_concrete_function"):
+        hint = "\n  help: pass function.get_concrete_function(...)"
+    raise SaturateError(f"a {type(source).__name__} is not a GraphDef or concrete function{hint}")
+
+
+class FunctionSource(MlirSource):
+    """Its arguments are the function's tensors, and then what it captures."""
+
+    def __init__(self, function: Any) -> None:
+        self._function = function
+        entry = _function_def(function)
+        self._name = entry.signature.name
+        whole = function.graph.as_graph_def()
+        graph_def = GraphDef(versions=whole.versions)
+        graph_def.library.CopyFrom(reachable(whole.library, entry.node_def))
+        graph_def.library.function.append(entry)
+        self._origin = Origin(graph_def)
+        functions = import_library(graph_def.library, self._origin.signatures, (), {})
+        super().__init__(make_module(functions, graph_def, f"<{self._name}>", partial_runs=False))
+
+        op = self._module.functions[self._name]
+        explicit = len(op.body.args) - len(function.captured_inputs)
+        # An entry function's resources are distinct, which only captured ones are sure to be.
+        if not any(argument.type.is_resource for argument in op.body.args[:explicit]):
+            outputs = [output.name for output in entry.signature.output_arg]
+            op.attrs = op.attrs.updated({ENTRY: declare_names(input_names(op), outputs, ())})
+
+    def module(self, selection: Selection) -> Module:
+        module = super().module(selection._replace(fixed={}))
+        return fix_inputs(module, selection.fixed, [self._name], keep_arguments=True)
+
+    def rebuild(self, module: Module) -> object:
+        module, library = one_op_per_island(module), FunctionDefLibrary()
+        export_library(module, module.functions.values(), self._origin, library)
+        original = self._function
+        loaded = load_function_def_library(library, load_shared_name_suffix="")[self._name]
+        graph = loaded.graph
+        graph.structured_input_signature = original.graph.structured_input_signature
+        graph.structured_outputs = original.graph.structured_outputs
+        graph.variables = original.graph.variables
+        captures = original.captured_inputs
+        internal = graph.inputs[len(graph.inputs) - len(captures) :]
+        for external, placeholder in zip(captures, internal):
+            graph.replace_capture(external, placeholder)
+        result = type(loaded).from_func_graph(
+            graph, original.function_type, loaded.function_def.attr
+        )
+        result.set_external_captures(captures)
+        result._arg_keywords = original._arg_keywords
+        result._num_positional_args = original._num_positional_args
+        return result
+
+
+def _function_def(function: Any) -> FunctionDef:
+    """The function's definition, with the shapes that only its graph knows."""
+    proto = FunctionDef()
+    proto.CopyFrom(function.function_def)
+    for index, (argument, tensor) in enumerate(zip(proto.signature.input_arg, function.inputs)):
+        shapes = AttrValue.ListValue(shape=[tensor.shape.as_proto()])
+        proto.arg_attr[index].attr["_output_shapes"].list.CopyFrom(shapes)
+        if tensor.dtype == tf.resource and not argument.handle_data:
+            for held in get_resource_handle_data(tensor).shape_and_type:
+                argument.handle_data.add(dtype=held.dtype, shape=held.shape)
+    return proto

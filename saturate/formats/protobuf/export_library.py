@@ -1,0 +1,124 @@
+"""`func.func` ops to a function library."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+
+from tensorflow.core.framework.function_pb2 import FunctionDef, FunctionDefLibrary
+from tensorflow.core.framework.op_def_pb2 import OpDef
+
+from saturate.formats.entry import ENTRY, argument_attrs, input_names
+from saturate.formats.protobuf import tensors
+from saturate.formats.protobuf.attributes import write_attr
+from saturate.formats.protobuf.export_nodes import NodeWriter
+from saturate.formats.protobuf.flatten import Flattened, Node, Port, identity
+from saturate.formats.protobuf.import_library import GRADIENT, GRADIENT_OF, STATEFUL, is_template
+from saturate.formats.protobuf.locations import NodeName
+from saturate.formats.protobuf.naming import Names, name_nodes
+from saturate.formats.protobuf.origin import Origin
+from saturate.ir.attributes import signature as function_signature
+from saturate.ir.core import Module, Op
+from saturate.ir.types import Type
+
+
+def export_library(
+    module: Module, functions: Iterable[Op], origin: Origin, library: FunctionDefLibrary
+) -> None:
+    """Fill `library`. `origin.signatures` learns the functions, since nodes may call them."""
+    library.function.extend(filter(is_template, origin.functions.values()))
+    pairs = []
+    for function in functions:
+        name = function.attrs["sym_name"].value
+        if not function.regions[0]:
+            if name not in origin.functions:
+                raise module.error(function, f"a GraphDef cannot hold @{name}, which has no body")
+            continue
+        proto = library.function.add()
+        _declare(function, origin.functions.get(name), proto)
+        origin.signatures.define(proto.signature)
+        pairs.append((function, proto))
+        if GRADIENT in function.attrs:
+            gradient = function.attrs[GRADIENT].value.name
+            library.gradient.add(function_name=name, gradient_func=gradient)
+        for op_type in function.attrs.value(GRADIENT_OF, ()):
+            library.registered_gradients.add(gradient_func=name, registered_op_type=op_type)
+    for function, proto in pairs:
+        _define(module, function, origin, proto)
+
+
+def _declare(function: Op, original: FunctionDef | None, proto: FunctionDef) -> None:
+    signature = proto.signature
+    if original is not None:
+        signature.CopyFrom(original.signature)
+        signature.ClearField("control_output")
+    else:
+        signature.name = function.attrs["sym_name"].value
+        inputs, results = function_signature(function.attrs["function_type"].value)
+        names = Names()
+        for name, type in zip(input_names(function), inputs):
+            _declare_tensor(signature.input_arg.add(), names.fresh(_argument_name(name)), type)
+        for index, type in enumerate(results):
+            _declare_tensor(signature.output_arg.add(), names.fresh(f"output{index}"), type)
+        signature.is_stateful = STATEFUL in function.attrs
+    for name, attr in function.attrs.items():
+        if name.startswith("tf.") and name not in (ENTRY, GRADIENT, STATEFUL):
+            write_attr(attr.value, proto.attr[name.removeprefix("tf.")])
+    for index, attrs in enumerate(argument_attrs(function)):
+        for name, attr in attrs.items():
+            if name == "tf._resource_arg_unique_id":
+                proto.resource_arg_unique_id[index] = attr.value
+            elif name.startswith("tf._"):
+                write_attr(attr.value, proto.arg_attr[index].attr[name.removeprefix("tf.")])
+
+
+def _argument_name(name: str) -> str:
+    name = re.sub(r"[^a-z0-9]", "_", name.lower())
+    return name if name[:1].isalpha() else f"arg{name}"
+
+
+def _declare_tensor(argument: OpDef.ArgDef, name: str, type: Type) -> None:
+    argument.name, argument.is_ref = name, type.is_ref
+    argument.type = tensors.without_ref(tensors.data_type_of(type))
+    if held := tensors.variable_type(type):
+        shape = tensors.write_shape(held.shape)
+        argument.handle_data.add(dtype=tensors.data_type_of(held), shape=shape)
+
+
+def _define(module: Module, function: Op, origin: Origin, proto: FunctionDef) -> None:
+    signature, scope = proto.signature, proto.signature.name
+    arguments = [Node("", types=[value.type]) for value in function.body.args]
+    for node, argument in zip(arguments, signature.input_arg):
+        node.name, node.label = argument.name, NodeName(argument.name, scope)
+    body = Flattened(module, function, arguments)
+    original = origin.functions.get(scope, FunctionDef())
+    returned = [original.ret.get(output.name) for output in signature.output_arg]
+    results = _distinct_results(body, returned)
+    name_nodes([*arguments, *body.nodes], body.kept, scope, ())
+
+    writer = NodeWriter(module, origin, body.nodes, arguments)
+    writer.write(proto.node_def)
+    for output, port in zip(signature.output_arg, results):
+        proto.ret[output.name] = writer.tensor_name(port)
+    for target in body.targets:
+        signature.control_output.append(target.name)
+        proto.control_ret[target.name] = target.name
+    known = (origin.signatures[node.op] for node in body.nodes)
+    signature.is_stateful |= scope not in origin.functions and any(s.is_stateful for s in known)
+
+
+def _distinct_results(body: Flattened, originally: Sequence[str | None]) -> list[Port]:
+    """Give each result a tensor of its own, as TensorFlow's gradients of functions expect.
+
+    A loop's invariants are the exception: they are known by being returned as they came.
+    """
+    results: list[Port] = []
+    seen: set[Port] = set()
+    for port, original in zip(body.results, originally):
+        is_argument = not port.node.op
+        is_invariant = is_argument and (port.type.is_resource or original == port.node.name)
+        if (is_argument or port in seen) and not is_invariant:
+            port = body.add(identity([port])).ports[0]
+        seen.add(port)
+        results.append(port)
+    return results

@@ -1,0 +1,161 @@
+"""Named nodes to NodeDefs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from tensorflow.core.framework.node_def_pb2 import NodeDef
+
+from saturate.errors import SaturateError
+from saturate.formats.protobuf import tensors
+from saturate.formats.protobuf.attributes import write_attr
+from saturate.formats.protobuf.flatten import Node, Port
+from saturate.formats.protobuf.import_graph import OUTPUT_SHAPES
+from saturate.formats.protobuf.import_nodes import FED, KEEP
+from saturate.formats.protobuf.locations import NodeName
+from saturate.formats.protobuf.origin import Origin
+from saturate.formats.protobuf.signatures import Signature
+from saturate.formats.protobuf.topology import Edge
+from saturate.ir.attributes import Attr, ShapeAttr
+from saturate.ir.core import Module
+from saturate.ir.types import Type
+
+_ONLY_IN_MLIR = frozenset(
+    (KEEP, FED, "device", "name", "operandSegmentSizes", "resultSegmentSizes", "shape_invariant")
+)
+_COLOCATED = "loc:@"
+
+
+class NodeWriter:
+    """Writes the nodes of a graph, or of a function if it has `arguments`."""
+
+    def __init__(
+        self,
+        module: Module,
+        origin: Origin,
+        nodes: Sequence[Node],
+        arguments: Sequence[Node] | None,
+    ) -> None:
+        self._module, self._origin, self._in_function = module, origin, arguments is not None
+        self._nodes = nodes
+        self._records_shapes = OUTPUT_SHAPES in module.op.attrs
+        labelled = [(node.label, node.name) for node in (*(arguments or ()), *nodes) if node.label]
+        self._renamed = dict(labelled) | {label: n for label, n in labelled if label.name == n}
+        self._output_names: dict[Node, list[str]] = {}
+
+    def write(self, container: Any) -> None:
+        """Append to `container`, a repeated field of NodeDefs."""
+        protos = [container.add() for _ in self._nodes]
+        for node, proto in zip(self._nodes, protos):
+            try:
+                self._describe(node, proto)
+            except SaturateError as error:
+                where = node.source or self._module.op
+                raise self._module.error(where, f"cannot export {node.op}: {error}") from None
+        for node, proto in zip(self._nodes, protos):
+            proto.input.extend(map(self.tensor_name, node.inputs))
+            proto.input.extend(f"^{control.name}" for control in node.controls)
+
+    def tensor_name(self, port: Port) -> str:
+        if not self._in_function:
+            return str(Edge(port.node.name, port.number))
+        names = self._output_names.get(port.node)  # an argument is no node here
+        return port.node.name if names is None else f"{port.node.name}:{names[port.number]}"
+
+    def _describe(self, node: Node, proto: NodeDef) -> None:
+        proto.name, proto.op, proto.device = node.name, node.op, node.attrs.value("device", "")
+        signatures = self._origin.signatures
+        signature = signatures[node.op] if self._in_function else signatures.get(node.op)
+        declared = signature.attr_types if signature else {}
+        for name, attr in node.attrs.items():
+            if name in declared or not (name in _ONLY_IN_MLIR or "." in name):
+                value = self._colocation(node, attr.value) if name == "_class" else attr.value
+                if name != "_class" or value:
+                    write_attr(value, proto.attr[name], declared.get(name, ""))
+        if signature is not None:
+            self._complete(node, proto, signature)
+        if self._records_shapes and node.types:
+            write_attr([ShapeAttr(type.shape) for type in node.types], proto.attr["_output_shapes"])
+        if node.label in self._origin.nodes:
+            _copy_annotations(self._origin.nodes[node.label], proto)
+
+    def _complete(self, node: Node, proto: NodeDef, signature: Signature) -> None:
+        """Add the attributes that MLIR derives from types, and settle the defaults."""
+        for arguments, types, segments in (
+            (signature.outputs, node.types, "resultSegmentSizes"),
+            (signature.inputs, [port.type for port in node.inputs], "operandSegmentSizes"),
+        ):
+            data_types = [tensors.data_type_of(type) for type in types]
+            signature.imply_attrs(proto, arguments, data_types, _segments(node.attrs.get(segments)))
+        for name, declared in signature.attr_types.items():
+            if name not in proto.attr:
+                derived = _derived_attr(node, name, declared, name not in signature.defaults)
+                if derived is not None:
+                    write_attr(derived, proto.attr[name])
+                else:
+                    proto.attr[name].CopyFrom(signature.attr(proto, name))
+        if node.label and node.label.name != node.name:
+            _keep_resource_name(proto, node.label.name)
+        if self._in_function:
+            groups = zip(signature.outputs, signature.data_types(proto, signature.outputs))
+            names = [f"{out.name}:{index}" for out, group in groups for index in range(len(group))]
+            self._output_names[node] = names
+        for name, default in signature.defaults.items():
+            if self._origin.omits_default(node.op, name) and proto.attr[name] == default:
+                del proto.attr[name]
+
+    def _colocation(self, node: Node, groups: Sequence[str]) -> list[str]:
+        """TensorFlow refuses a group whose leader is gone, so its first member takes over."""
+        scope = node.label.function if node.label else ""
+        pending = [NodeName(group.removeprefix(_COLOCATED), scope) for group in groups]
+        leaders: dict[str, None] = {}
+        for label in pending:
+            if label not in self._renamed and label in self._origin.nodes:
+                gone = self._origin.nodes[label]
+                joined = gone.attr["_class"].list.s if "_class" in gone.attr else []
+                further = [NodeName(g.decode().removeprefix(_COLOCATED), scope) for g in joined]
+                if further and label not in further:
+                    pending += [other for other in further if other not in pending]
+                    continue
+            leaders[self._renamed.setdefault(label, node.name)] = None
+        return [_COLOCATED + leader for leader in leaders]
+
+
+def _segments(attr: Attr | None) -> list[int] | None:
+    """The numbers of an `array<i32: ...>`."""
+    if attr is None:
+        return None
+    return [int(size) for size in attr.text.partition(":")[2].removesuffix(">").split(",")]
+
+
+def _derived_attr(node: Node, name: str, declared: str, is_required: bool) -> object:
+    """An attribute that TensorFlow's MLIR keeps in the result types; None for any other."""
+    if node.op == "VarHandleOp" and name in ("dtype", "shape"):
+        held = tensors.variable_type(node.types[0])
+        if held is None:
+            raise SaturateError("its result type does not say what the variable holds")
+        return Type(held.dtype) if name == "dtype" else ShapeAttr(held.shape)
+    if name == "output_shapes" and "shape_invariant" in node.attrs:
+        is_required = True
+    if is_required and declared == "list(shape)" and "Dataset" not in node.op:
+        return [ShapeAttr(type.shape) for type in node.types]
+    if name == "shape" and (is_required or node.op == "Placeholder") and node.types:
+        return ShapeAttr(node.types[0].shape)
+    return None
+
+
+def _keep_resource_name(proto: NodeDef, old_name: str) -> None:
+    """A resource that is found by its node's name must still be, now that the node has another."""
+    by_node_name = proto.op in ("Variable", "VariableV2") or (
+        "use_node_name_sharing" in proto.attr and proto.attr["use_node_name_sharing"].b
+    )
+    if by_node_name and not proto.attr["shared_name"].s:
+        proto.attr["shared_name"].s = old_name.encode()
+
+
+def _copy_annotations(original: NodeDef, proto: NodeDef) -> None:
+    if original.HasField("experimental_debug_info"):
+        proto.experimental_debug_info.CopyFrom(original.experimental_debug_info)
+    if original.op == proto.op and original.HasField("experimental_type"):
+        proto.experimental_type.CopyFrom(original.experimental_type)

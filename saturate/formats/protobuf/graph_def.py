@@ -1,0 +1,79 @@
+"""GraphDefs, in files and in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tensorflow.core.framework.graph_pb2 import GraphDef
+
+from saturate.errors import SaturateError
+from saturate.formats.entry import declared_names, entry_function
+from saturate.formats.fixed import fix_inputs
+from saturate.formats.paths import Format
+from saturate.formats.protobuf.export_graph import ExportedGraph, export_graph
+from saturate.formats.protobuf.import_graph import GraphImporter
+from saturate.formats.protobuf.interface import (
+    Interface,
+    check_no_new_feeds,
+    find_interface,
+    unconsumed,
+)
+from saturate.formats.protobuf.messages import parse_message
+from saturate.formats.protobuf.origin import Origin
+from saturate.formats.protobuf.topology import Edge, Topology, blame
+from saturate.formats.source import Selection, Source
+from saturate.ir.core import Module
+
+
+def open_graph_def(data: bytes, path: Path) -> GraphSource:
+    graph_def = GraphDef()
+    parse_message(data, path, graph_def)
+    return GraphSource(Origin(graph_def), path)
+
+
+class GraphSource(Source):
+    format = Format.GRAPH_DEF
+
+    def __init__(self, origin: Origin, path: Path | None = None) -> None:
+        self.origin, self.path = origin, path
+        self.name = "<GraphDef>" if path is None else str(path)
+        if not origin.graph_def.node:
+            raise SaturateError(f"{self.name} is not a {self.format.value}, or has no nodes")
+        with blame(self.name):
+            self.importer = GraphImporter(origin.graph_def, origin.signatures)
+
+    def module(self, selection: Selection) -> Module:
+        with blame(self.name):
+            interface = self._interface(selection)
+            partial_runs = self.importer.needs_partial_runs(interface)
+            entry = self.importer.function(self.importer.entry_name(), interface, partial_runs)
+            module = self.importer.module(entry, self.name, partial_runs)
+        return fix_inputs(module, selection.fixed)
+
+    def runnable(self, selection: Selection) -> Module:
+        with blame(self.name):
+            interfaces = {self.importer.entry_name(): self._interface(selection)}
+            module = self.importer.runnable(interfaces, self.name)
+        return fix_inputs(module, selection.fixed)
+
+    def has(self, name: str) -> bool:
+        return Edge.parse(name).node in self.importer.topology.nodes
+
+    def export(self, module: Module) -> ExportedGraph:
+        exported = export_graph(module, origin=self.origin)
+        entry = entry_function(module)
+        fetched = [*declared_names(entry, "outputs"), *declared_names(entry, "control_outputs")]
+        after = Topology(exported.graph_def.node, self.origin.signatures)
+        check_no_new_feeds(self.importer.topology, after, [Edge.parse(n).node for n in fetched])
+        return exported
+
+    def rebuild(self, module: Module) -> object:
+        return self.export(module).graph_def if self.path is None else None
+
+    def outputs(self, selection: Selection) -> Sequence[str]:
+        return selection.outputs or list(unconsumed(self.importer.topology))
+
+    def _interface(self, selection: Selection) -> Interface:
+        inputs = [*selection.inputs, *selection.fixed]
+        return find_interface(self.importer.topology, inputs, self.outputs(selection))

@@ -1,0 +1,190 @@
+"""Nodes to the ops of a `tf_executor.graph`, spelled as TensorFlow's importer spells them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from tensorflow.core.framework.node_def_pb2 import NodeDef
+
+from saturate.errors import SaturateError
+from saturate.formats.entry import function_type
+from saturate.formats.protobuf import tensors
+from saturate.formats.protobuf.attributes import read_attr
+from saturate.formats.protobuf.locations import NodeName
+from saturate.formats.protobuf.topology import (
+    CONTROL_FLOW,
+    CONTROL_PORT,
+    Edge,
+    Topology,
+    blame,
+    kind,
+)
+from saturate.ir.attributes import Attr, Attrs, Symbol
+from saturate.ir.core import Block, Op, Value
+from saturate.ir.types import CONTROL, TOKEN, Type, tensor
+
+KEEP = "_saturate_keep"
+FED = "_saturate_fed"
+"""On a kept op whose result a session may feed."""
+
+FUNCTIONAL = ("If", "While", "Case")
+"""Each has a Stateless twin, which in MLIR is an attribute."""
+
+# MLIR needs the lengths of these ops' several lists spelled out.
+_OPERAND_SEGMENTS = frozenset(
+    ("BatchFunction", "GeneratorDataset", "ParseExample", "SendTPUEmbeddingGradients", "XlaLaunch")
+)
+_RESULT_SEGMENTS = frozenset(("ParseExample", "ParseExampleV2"))
+
+
+def result_types(topology: Topology, name: str) -> list[Type]:
+    node = topology.nodes[name]
+    signature = topology.signatures[node.op]
+    if node.op == "Const":
+        return [tensors.tensor_type(signature.attr(node, "value").tensor)]
+    if node.op == "VarHandleOp":
+        shape = tensors.read_shape(signature.attr(node, "shape").shape)
+        return [tensors.resource_type(signature.attr(node, "dtype").type, shape)]
+    data_types = topology.output_types[name]
+    shapes = list(node.attr["_output_shapes"].list.shape) if "_output_shapes" in node.attr else []
+    if node.op == "PlaceholderWithDefault":
+        shapes = [signature.attr(node, "shape").shape]
+    if len(shapes) != len(data_types):
+        return [tensor(tensors.element_of(data_type), None) for data_type in data_types]
+    return [
+        tensor(tensors.element_of(t), tensors.read_shape(s)) for t, s in zip(data_types, shapes)
+    ]
+
+
+class BodyBuilder:
+    """Builds a function whose body is one graph.
+
+    `arguments` are the tensors that it receives, `library` the functions that nodes may call by
+    name, and `scope` the function whose nodes these are, if any.
+    """
+
+    def __init__(
+        self,
+        topology: Topology,
+        arguments: Mapping[Edge, Type],
+        library: Collection[str],
+        scope: str = "",
+    ) -> None:
+        self._topology, self._library, self._scope = topology, library, scope
+        self._body = Block(arguments.values())
+        self._graph = Block()
+        self._tokens: dict[str, Value] = {}
+        self.values: dict[Edge, Value] = dict(zip(arguments, self._body.args))
+
+    def add_nodes(self, names: Sequence[str], extra: Mapping[str, Mapping[str, Attr]]) -> None:
+        """Add nodes, given in topological order, some with `extra` attributes."""
+        for name in names:
+            if kind(self._topology.nodes[name]) == "NextIteration":
+                self._add_source(name)
+        for name in names:
+            with blame(f"node {name}"):
+                self._add_node(name, extra.get(name, {}))
+
+    def add_island(self, op: Op, controls: Iterable[Value] = ()) -> list[Value]:
+        """The results of a new island around `op`, with its control last."""
+        body = Block(ops=[op, Op("tf_executor.yield", op.results, loc=op.loc)])
+        types = [*(result.type for result in op.results), CONTROL]
+        island = Op("tf_executor.island", controls, types, regions=[[body]], loc=op.loc)
+        self._graph.ops.append(island)
+        return island.results
+
+    def finish(
+        self, name: str, results: Sequence[Value], controls: Sequence[Value], attrs: dict[str, Attr]
+    ) -> Op:
+        types = [value.type for value in results]
+        self._graph.ops.append(Op("tf_executor.fetch", [*results, *controls]))
+        graph = Op("tf_executor.graph", (), types, regions=[[self._graph]])
+        self._body.ops += [graph, Op("func.return", graph.results)]
+        attrs = attrs | {
+            "sym_name": Attr.of(name),
+            "function_type": function_type([value.type for value in self._body.args], types),
+        }
+        return Op("func.func", attrs=function_attrs(attrs), regions=[[self._body]])
+
+    def _add_source(self, name: str) -> None:
+        types = [*result_types(self._topology, name), TOKEN, CONTROL]
+        attrs = Attrs(self._attrs(self._topology.nodes[name]))
+        location = NodeName(name, self._scope).location
+        source = Op("tf_executor.NextIteration.Source", (), types, attrs, loc=location)
+        self._graph.ops.append(source)
+        value, self._tokens[name], control = source.results
+        self._define(name, [value, control])
+
+    def _add_node(self, name: str, extra: Mapping[str, Attr]) -> None:
+        node, edges = self._topology.nodes[name], self._topology.inputs[name]
+        operands = [self.values[edge] for edge in edges if edge.port != CONTROL_PORT]
+        self._check_operands(node, operands)
+        # An argument is there from the start, so a control edge from one says nothing.
+        waited = dict.fromkeys(e for e in edges if e.port == CONTROL_PORT and e in self.values)
+        controls = [self.values[edge] for edge in waited]
+        attrs = self._attrs(node) | dict(extra)
+        types = result_types(self._topology, name)
+        location = NodeName(name, self._scope).location
+        if kind(node) == "NextIteration":
+            operands = [self._tokens[name], *operands, *controls]
+            sink = Op("tf_executor.NextIteration.Sink", operands, (), Attrs(attrs), loc=location)
+            self._graph.ops.append(sink)
+        elif kind(node) in CONTROL_FLOW:
+            op_name, operands = f"tf_executor.{kind(node)}", operands + controls
+            op = Op(op_name, operands, [*types, CONTROL], Attrs(attrs), loc=location)
+            self._graph.ops.append(op)
+            self._define(name, op.results)
+        else:
+            op = Op(self._op_name(node, attrs), operands, types, Attrs(attrs), loc=location)
+            self._define(name, self.add_island(op, controls))
+
+    def _define(self, name: str, results: Sequence[Value]) -> None:
+        ports = [*range(len(results) - 1), CONTROL_PORT]
+        self.values.update((Edge(name, port), value) for port, value in zip(ports, results))
+
+    def _check_operands(self, node: NodeDef, operands: Sequence[Value]) -> None:
+        signature = self._topology.signatures[node.op]
+        wanted = [t for group in signature.data_types(node, signature.inputs) for t in group]
+        if len(wanted) != len(operands):
+            raise SaturateError(f"{node.op} takes {len(wanted)} inputs, not {len(operands)}")
+        for index, (data_type, operand) in enumerate(zip(wanted, operands)):
+            given = tensors.data_type_of(operand.type)
+            if data_type not in (given, tensors.without_ref(given)):
+                element = tensors.element_of(data_type)
+                raise SaturateError(f"input {index} must be {element}, not {operand.type.dtype}")
+
+    def _attrs(self, node: NodeDef) -> dict[str, Attr]:
+        signature = self._topology.signatures[node.op]
+        omitted = signature.implied_attrs(node) | {"_output_shapes"}
+        if node.op == "VarHandleOp":
+            omitted |= {"dtype", "shape"}
+        if node.op == "_SwitchN":
+            omitted.remove("num_outs")
+        given = {**signature.defaults, **node.attr}
+        attrs = {name: read_attr(value) for name, value in given.items() if name not in omitted}
+        if node.device:
+            attrs["device"] = Attr.of(node.device)
+        for name, ops, arguments in (
+            ("operandSegmentSizes", _OPERAND_SEGMENTS, signature.inputs),
+            ("resultSegmentSizes", _RESULT_SEGMENTS, signature.outputs),
+        ):
+            if node.op in ops:
+                sizes = [str(len(group)) for group in signature.data_types(node, arguments)]
+                attrs[name] = Attr(f"array<i32: {', '.join(sizes)}>")
+        return attrs
+
+    def _op_name(self, node: NodeDef, attrs: dict[str, Attr]) -> str:
+        """Also adds to `attrs` what the node says by its op alone."""
+        if node.op in self._library:
+            attrs["f"] = Attr.of(Symbol(node.op))
+            attrs.setdefault("_disable_call_shape_inference", Attr.of(False))
+            return "tf.LegacyCall"
+        plain = node.op.removeprefix("Stateless")
+        if plain in FUNCTIONAL:
+            attrs["is_stateless"] = Attr.of(plain != node.op)
+            return f"tf.{plain}"
+        return f"tf.{node.op}"
+
+
+def function_attrs(attrs: Mapping[str, Attr]) -> Attrs:
+    return Attrs(attrs, ("sym_name", "function_type", "sym_visibility", "arg_attrs"))

@@ -1,0 +1,114 @@
+"""The parts of a MetaGraphDef that refer to its graph by name."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from google.protobuf.message import DecodeError
+from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef, MetaGraphDef, TensorInfo
+from tensorflow.python.framework import op_def_registry
+from tensorflow.python.framework.ops import get_collection_proto_type
+
+from saturate.formats.protobuf.import_library import called_by
+from saturate.formats.protobuf.topology import Edge
+
+# Python's record of which nodes are in which tf.cond or tf.while_loop. Sessions do not use it.
+_CONTEXTS = ("cond_context", "while_context")
+
+
+def tensor_names(infos: Any) -> list[str]:
+    """The tensors of a signature's inputs or outputs, in the order of their keys."""
+    return [name for key in sorted(infos) for name in _names_in(infos[key])]
+
+
+def _names_in(info: TensorInfo) -> list[str]:
+    if info.HasField("coo_sparse"):
+        return list(_strings_in(info.coo_sparse))
+    nested = [name for part in info.composite_tensor.components for name in _names_in(part)]
+    return [info.name] if info.name else nested
+
+
+def fed_tensors(meta_graph: MetaGraphDef) -> list[str]:
+    signatures = meta_graph.signature_def
+    names = [name for key in sorted(signatures) for name in tensor_names(signatures[key].inputs)]
+    assets = list(meta_graph.asset_file_def)
+    if "saved_model_assets" in meta_graph.collection_def:
+        packed = meta_graph.collection_def["saved_model_assets"].any_list.value
+        assets += [AssetFileDef.FromString(asset.value) for asset in packed]
+    names += [asset.tensor_info.name for asset in assets]
+    return [name for name in (*names, meta_graph.saver_def.filename_tensor_name) if name]
+
+
+def fetched_tensors(meta_graph: MetaGraphDef) -> list[str]:
+    signatures, saver = meta_graph.signature_def, meta_graph.saver_def
+    names = [name for key in sorted(signatures) for name in tensor_names(signatures[key].outputs)]
+    return [name for name in (*names, saver.save_tensor_name, saver.restore_op_name) if name]
+
+
+def named_nodes(meta_graph: MetaGraphDef) -> set[str]:
+    """Whatever may be a node's name in the collections and the object graph."""
+    names = {node.constant.operation for node in meta_graph.object_graph_def.nodes}
+    for key, collection in meta_graph.collection_def.items():
+        if key not in _CONTEXTS:
+            names.update(collection.node_list.value)
+            for item in collection.bytes_list.value:
+                names.update(_mentioned(key, item))
+    return {Edge.parse(name).node for name in names}
+
+
+def exported_functions(meta_graph: MetaGraphDef) -> dict[str, set[str]]:
+    """The functions of the object graph, each with the nodes that custom gradients capture."""
+    objects = meta_graph.object_graph_def
+    exported: dict[str, set[str]] = {name: set() for name in objects.concrete_functions}
+    for node in objects.nodes:
+        if node.HasField("captured_tensor"):
+            captured = node.captured_tensor
+            exported.setdefault(captured.concrete_function, set()).add(Edge.parse(captured.name)[0])
+    return exported
+
+
+def _mentioned(key: str, item: bytes) -> list[str]:
+    message_type = get_collection_proto_type(key)
+    try:
+        return list(_strings_in(message_type.FromString(item))) if message_type else [item.decode()]
+    except (DecodeError, UnicodeDecodeError):
+        return []
+
+
+def _strings_in(message: Any) -> Iterator[str]:
+    for field, value in message.ListFields():
+        for item in value if field.is_repeated else [value]:
+            if isinstance(item, str):
+                yield item
+            elif hasattr(item, "ListFields"):
+                yield from _strings_in(item)
+
+
+def forget_nodes(meta_graph: MetaGraphDef, gone: Collection[str]) -> None:
+    """Remove what would stop the model from loading now that these nodes are gone."""
+
+    def any_gone(names: list[str]) -> bool:
+        return any(Edge.parse(name).node in gone for name in names)
+
+    for signature in meta_graph.signature_def.values():
+        for key in [key for key, info in signature.inputs.items() if any_gone(_names_in(info))]:
+            del signature.inputs[key]
+    for key, collection in list(meta_graph.collection_def.items()):
+        if collection.HasField("node_list"):
+            names = collection.node_list.value
+            names[:] = [name for name in names if not any_gone([name])]
+        elif key in _CONTEXTS:
+            items = collection.bytes_list.value
+            items[:] = [item for item in items if not any_gone(_mentioned(key, item))]
+
+
+def list_new_ops(meta_graph: MetaGraphDef) -> None:
+    """Loaders compare this list with their own registry, so it must cover new ops too."""
+    listed = meta_graph.meta_info_def.stripped_op_list.op
+    graph_def = meta_graph.graph_def
+    used = called_by(graph_def.node).union(
+        *(called_by(function.node_def) for function in graph_def.library.function)
+    )
+    missing = sorted(used - {op_def.name for op_def in listed}) if listed else []
+    listed.extend(op_def for op_def in map(op_def_registry.get, missing) if op_def is not None)

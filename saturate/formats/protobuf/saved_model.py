@@ -1,0 +1,156 @@
+"""SavedModels, of TensorFlow 1 and 2. Only the graph changes; all else is carried over."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, TensorInfo
+from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
+from tensorflow.python.saved_model.fingerprinting_utils import write_fingerprint
+
+from saturate.errors import SaturateError
+from saturate.formats.entry import entry_function
+from saturate.formats.fixed import fix_inputs
+from saturate.formats.folders import copy_contents
+from saturate.formats.paths import SAVED_MODEL_FILES, Format
+from saturate.formats.protobuf import meta_graph as references
+from saturate.formats.protobuf import tensors
+from saturate.formats.protobuf.checkpoint import VARIABLES, read_variables, with_values
+from saturate.formats.protobuf.export_graph import ExportedGraph
+from saturate.formats.protobuf.graph_def import GraphSource
+from saturate.formats.protobuf.import_graph import GraphImporter
+from saturate.formats.protobuf.interface import Interface, find_interface
+from saturate.formats.protobuf.messages import parse_message, write_message
+from saturate.formats.protobuf.origin import Origin
+from saturate.formats.protobuf.topology import Edge, Topology, blame
+from saturate.formats.source import Selection
+from saturate.ir.attributes import signature as function_signature
+from saturate.ir.core import Module
+
+_DEFAULT_SIGNATURE = "serving_default"
+_INIT_SIGNATURE = "__saved_model_init_op"
+_INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
+_FINGERPRINT = "fingerprint.pb"
+
+
+class SavedModelSource(GraphSource):
+    """The program is the graph tagged `serve`, or else the first. Others are left as they are."""
+
+    format = Format.SAVED_MODEL
+
+    def __init__(self, data: bytes, file: Path) -> None:
+        self._file, self._model = file, SavedModel()
+        parse_message(data, file, self._model)
+        tags = [list(graph.meta_info_def.tags) for graph in self._model.meta_graphs]
+        if not tags:
+            raise SaturateError(f"{file} is not a SavedModel, or has no graphs")
+        self._index = tags.index(["serve"]) if ["serve"] in tags else 0
+        self._meta_graph: MetaGraphDef = self._model.meta_graphs[self._index]
+        info = self._meta_graph.meta_info_def
+        graph_def = self._meta_graph.graph_def
+        origin = Origin(graph_def, info.stripped_op_list.op, info.stripped_default_attrs)
+        super().__init__(origin, file.parent)
+
+    def module(self, selection: Selection) -> Module:
+        meta_graph, importer = self._meta_graph, self.importer
+        with blame(self.name):
+            topology = importer.topology
+            fed = [*references.fed_tensors(meta_graph), *selection.inputs]
+            interface = find_interface(
+                topology,
+                list(selection.fixed),
+                [*references.fetched_tensors(meta_graph), *self.outputs(selection)],
+                fed={topology.edge(name).node for name in fed},
+                named=references.named_nodes(meta_graph) & topology.nodes.keys(),
+            )
+            entry = importer.function(importer.entry_name(), interface, partial_runs=True)
+            exported = references.exported_functions(meta_graph)
+            module = importer.module(entry, self.name, True, exported)
+        return fix_inputs(module, selection.fixed)
+
+    def runnable(self, selection: Selection) -> Module:
+        with blame(self.name):
+            importer = self.importer
+            interfaces = self._signatures(importer.topology, selection)
+            needed = {name for interface in interfaces.values() for name in interface.nodes}
+            variables = {name for name in needed if importer.topology.nodes[name].op in VARIABLES}
+            if selection.variables_as_inputs:
+                interfaces = self._signatures(importer.topology, selection, variables)
+            else:
+                values = read_variables(self._meta_graph, self._file.parent, variables)
+                graph_def = with_values(self.origin.graph_def, values)
+                importer = GraphImporter(graph_def, self.origin.signatures)
+                interfaces = self._signatures(importer.topology, selection)
+            module = importer.runnable(interfaces, self.name)
+        return fix_inputs(module, selection.fixed, list(interfaces))
+
+    def _signatures(
+        self, topology: Topology, selection: Selection, variables: set[str] | None = None
+    ) -> dict[str, Interface]:
+        """By function name. Those of `variables` that a function needs are its last inputs."""
+        chosen = {} if selection.outputs else self._feeds_and_fetches()
+        if selection.outputs or not chosen:
+            chosen[_DEFAULT_SIGNATURE] = (list(selection.inputs), list(self.outputs(selection)))
+        interfaces = {}
+        for key, (feeds, fetches) in chosen.items():
+            feeds = [*feeds, *selection.fixed]
+            interface = find_interface(topology, feeds, fetches)
+            if variables:
+                feeds = interface.inputs + sorted(variables & interface.nodes)
+                interface = find_interface(topology, feeds, fetches)
+            if interface.outputs or any(topology.inputs[name] for name in interface.targets):
+                name = "main" if key == _DEFAULT_SIGNATURE else key
+                interfaces[self.importer.entry_name(name)] = interface
+        if not interfaces:
+            raise SaturateError("its signatures compute nothing\n  help: name some --outputs")
+        return interfaces
+
+    def _feeds_and_fetches(self) -> dict[str, tuple[list[str], list[str]]]:
+        meta_graph = self._meta_graph
+        found = {
+            key: (references.tensor_names(value.inputs), references.tensor_names(value.outputs))
+            for key, value in sorted(meta_graph.signature_def.items())
+        }
+        for key in _INIT_COLLECTIONS:
+            if found and key in meta_graph.collection_def:
+                initializers = list(meta_graph.collection_def[key].node_list.value)
+                found.setdefault(_INIT_SIGNATURE, ([], initializers))
+        return found
+
+    def write_saved_model(self, module: Module, folder: Path) -> None:
+        graph_def = self.export(module).graph_def
+        model = SavedModel()
+        model.CopyFrom(self._model)
+        meta_graph = model.meta_graphs[self._index]
+        meta_graph.graph_def.CopyFrom(graph_def)
+        gone = self.importer.topology.nodes.keys() - {node.name for node in graph_def.node}
+        references.forget_nodes(meta_graph, gone)
+        references.list_new_ops(meta_graph)
+        copy_contents(self._file.parent, folder, (*SAVED_MODEL_FILES, _FINGERPRINT))
+        write_message(model, folder / self._file.name)
+        if self._file.with_name(_FINGERPRINT).exists() and self._file.suffix == ".pb":
+            write_fingerprint(str(folder))
+
+
+def write_serving_model(module: Module, exported: ExportedGraph, folder: Path) -> None:
+    """A new SavedModel around a graph, which serves its entry function."""
+    entry = entry_function(module)
+    inputs, results = function_signature(entry.attrs["function_type"].value)
+    if any(type.is_resource for type in inputs):
+        message = "a SavedModel needs values for the variables that this function takes"
+        raise module.error(entry, message, "write a .pb file, or optimize the original SavedModel")
+    model = SavedModel(saved_model_schema_version=1)
+    meta_graph = model.meta_graphs.add(graph_def=exported.graph_def)
+    meta_graph.meta_info_def.tags.append("serve")
+    signature = meta_graph.signature_def[_DEFAULT_SIGNATURE]
+    signature.method_name = "tensorflow/serving/predict"
+    for infos, names, types in (
+        (signature.inputs, exported.inputs, inputs),
+        (signature.outputs, exported.outputs, results),
+    ):
+        for name, type in zip(names, types):
+            dtype = tensors.without_ref(tensors.data_type_of(type))
+            info = TensorInfo(name=name, dtype=dtype, tensor_shape=tensors.write_shape(type.shape))
+            infos[str(Edge.parse(name))].CopyFrom(info)
+    (folder / "variables").mkdir()
+    write_message(model, folder / SAVED_MODEL_FILES[0])

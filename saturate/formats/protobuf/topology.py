@@ -1,0 +1,175 @@
+"""The nodes of a GraphDef or FunctionDef as a checked graph."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import NamedTuple
+
+from tensorflow.core.framework.node_def_pb2 import NodeDef
+
+from saturate.errors import SaturateError
+from saturate.formats.entry import suggest
+from saturate.formats.protobuf.signatures import Signatures
+
+CONTROL_PORT = -1
+
+
+class Edge(NamedTuple):
+    """Where an edge starts: an output of a node, or its completion."""
+
+    node: str
+    port: int
+
+    @classmethod
+    def parse(cls, text: str) -> Edge:
+        """From `node`, `node:1` or `^node`."""
+        if text.startswith("^"):
+            return cls(text[1:], CONTROL_PORT)
+        node, _, port = text.rpartition(":")
+        return cls(node, int(port)) if node and port.isdecimal() else cls(text, 0)
+
+    def __str__(self) -> str:
+        if self.port == CONTROL_PORT:
+            return f"^{self.node}"
+        return f"{self.node}:{self.port}" if self.port else self.node
+
+
+def kind(node: NodeDef) -> str:
+    """The node's op, with RefSwitch and its like taken for Switch."""
+    op: str = node.op
+    return op[3:] if op in _REF_CONTROL_FLOW else op
+
+
+CONTROL_FLOW = frozenset(
+    ("Switch", "_SwitchN", "Merge", "Enter", "Exit", "NextIteration", "LoopCond", "ControlTrigger")
+)
+_REF_CONTROL_FLOW = frozenset(("RefSwitch", "RefMerge", "RefEnter", "RefExit", "RefNextIteration"))
+
+
+@contextmanager
+def blame(subject: str) -> Iterator[None]:
+    """Say what an error is about."""
+    try:
+        yield
+    except SaturateError as error:
+        raise SaturateError(f"{subject}: {error}") from None
+
+
+class Topology:
+    """`arguments` are the names of a function's arguments; None for a top-level graph."""
+
+    def __init__(
+        self,
+        nodes: Iterable[NodeDef],
+        signatures: Signatures,
+        arguments: Collection[str] | None = None,
+    ) -> None:
+        self.signatures = signatures
+        self._arguments = arguments
+        self.nodes: dict[str, NodeDef] = {}
+        self._output_groups: dict[str, list[list[int]]] = {}
+        for node in nodes:
+            if node.name in self.nodes:
+                raise SaturateError(f"two nodes are named {node.name}")
+            self.nodes[node.name] = node
+            with blame(f"node {node.name}"):
+                signature = signatures[node.op]
+                self._output_groups[node.name] = signature.data_types(node, signature.outputs)
+        self.output_types = {
+            name: [data_type for group in groups for data_type in group]
+            for name, groups in self._output_groups.items()
+        }
+        self.inputs: dict[str, list[Edge]] = {}
+        for name, node in self.nodes.items():
+            with blame(f"node {name}"):
+                self.inputs[name] = [edge for text in node.input for edge in self.resolve(text)]
+        self.order = self._sort()
+        """Names, with each node after its inputs, back edges aside."""
+
+    def resolve(self, text: str) -> list[Edge]:
+        """The edges that an input names. Only in a function can it name a list."""
+        if self._arguments is None:
+            return [self.edge(text)]
+        if text.removeprefix("^") in self._arguments:
+            return [] if text.startswith("^") else [Edge(text, 0)]
+        if text.startswith("^"):
+            return [self.edge(text)]
+        name, _, rest = text.partition(":")
+        output, _, index = rest.partition(":")
+        start = 0
+        declared = self.signatures[self.node(name).op].outputs
+        for argument, group in zip(declared, self._output_groups[name]):
+            if argument.name == output:
+                edges = [Edge(name, start + offset) for offset in range(len(group))]
+                if not index:
+                    return edges
+                if index.isdecimal() and int(index) < len(edges):
+                    return [edges[int(index)]]
+            start += len(group)
+        raise SaturateError(f"there is no tensor {text}")
+
+    def node(self, name: str) -> NodeDef:
+        if name not in self.nodes:
+            raise SaturateError(f"there is no node {name}{suggest(name, self.nodes)}")
+        return self.nodes[name]
+
+    def edge(self, text: str) -> Edge:
+        edge = Edge.parse(text)
+        self.node(edge.node)
+        count = len(self.output_types[edge.node])
+        if edge.port >= count:
+            raise SaturateError(f"there is no tensor {text}: its node has {count} outputs")
+        return edge
+
+    def _forward_inputs(self, name: str) -> Iterator[str]:
+        is_merge = kind(self.nodes[name]) == "Merge"
+        for edge in self.inputs[name]:
+            source = self.nodes.get(edge.node)
+            if source is not None and not (is_merge and kind(source) == "NextIteration"):
+                yield edge.node
+
+    def _sort(self) -> list[str]:
+        done: dict[str, None] = {}
+        for root in self.nodes:
+            path = {} if root in done else {root: self._forward_inputs(root)}
+            while path:
+                name = next(reversed(path))
+                source = next((source for source in path[name] if source not in done), None)
+                if source is None:
+                    done[path.popitem()[0]] = None
+                elif source in path:
+                    raise _cycle_error(list(path)[list(path).index(source) :])
+                else:
+                    path[source] = self._forward_inputs(source)
+        return list(done)
+
+    def upstream(self, roots: Iterable[str], cut: Collection[str] = ()) -> set[str]:
+        """The roots and all that they need, looking no further than the nodes of `cut`."""
+        found = set(roots)
+        pending = list(found)
+        while pending:
+            name = pending.pop()
+            if name not in cut:
+                sources = {edge.node for edge in self.inputs[name]} - found
+                found |= sources
+                pending += sources
+        return found
+
+    @cached_property
+    def in_loops(self) -> set[str]:
+        """The nodes that run in a V1 loop's frame, where they can be neither fed nor fetched."""
+        depths: dict[str, int] = {}
+        for name in self.order:
+            depth = max((depths[source] for source in self._forward_inputs(name)), default=0)
+            depths[name] = depth + {"Enter": 1, "Exit": -1}.get(kind(self.nodes[name]), 0)
+        return {name for name, depth in depths.items() if depth > 0}
+
+
+def _cycle_error(users_first: Sequence[str]) -> SaturateError:
+    cycle = " -> ".join([users_first[0], *reversed(users_first)])
+    return SaturateError(
+        f"the graph has a cycle: {cycle}\n"
+        "  help: a cycle is legal only through a NextIteration that feeds a Merge"
+    )
