@@ -105,6 +105,8 @@ class Query(NamedTuple):
     projections: tuple[Projection, ...] = ()
     constants: tuple[IsConstant, ...] = ()
     island: bool = False
+    distinct: tuple[tuple[int, int], ...] = ()
+    """Pairs of slots that must hold different terms: the roots of a rule that has several."""
     variant: Hashable = None
     """Private to `saturate.rewrite`: how to bind the rule's names from the slots."""
 

@@ -1,0 +1,72 @@
+"""Builtins on what surrounds a match: its root, functions, and places."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from saturate.rewrite.builtins.registry import as_term, builtin
+from saturate.rewrite.query import FunctionInfo, IslandInfo, NewPlace, Restructure
+from saturate.rewrite.values import Graph, Key, Made, Term, Unknown, deeply_plain
+
+if TYPE_CHECKING:
+    from saturate.rewrite.evaluator import Evaluator
+
+
+class Inline(NamedTuple):
+    function: str
+    arguments: tuple[Term, ...]
+
+
+builtin("inline(function, term*) -> change")(lambda name, *args: Inline(name, args))
+builtin("inline_region(int) -> change")(lambda index: Restructure("region", index))
+builtin("route(int) -> change")(lambda index: Restructure("route", index))
+
+builtin("liveness(island) -> any")(lambda island: Key(island.liveness))
+builtin("graph_of(island) -> graph")(lambda island: Graph(island.graph, island.only_islands))
+builtin("attribute(island, string) -> any")(lambda i, name: Key(dict(i.attributes).get(name)))
+builtin("only_islands(graph) -> bool")(lambda graph: graph.only_islands)
+builtin("body_of(island) -> place")(lambda island: NewPlace("body_of", (island.graph,)))
+builtin("under(any*) -> place")(lambda *keys: NewPlace("under", tuple(map(_hashable, keys))))
+
+
+def _hashable(value: Any) -> Hashable:
+    if isinstance(value, Key | Graph):
+        return value.key
+    return tuple(map(_hashable, value)) if isinstance(value, list) else deeply_plain(value)
+
+
+@builtin("device(any) -> string", contextual=True)
+def _device(evaluator: Evaluator, value: Any) -> str:
+    if isinstance(value, IslandInfo):
+        return value.device
+    term = as_term(value[0] if isinstance(value, list) else value)
+    return evaluator.device if isinstance(term.source, Made) else term.device
+
+
+@builtin("stays_on_device(term) -> bool", contextual=True)
+def _stays_on_device(evaluator: Evaluator, term: Term) -> bool:
+    return evaluator.device in ("", _device(evaluator, term))
+
+
+@builtin("has_attribute(string) -> bool", contextual=True)
+def _has_attribute(evaluator: Evaluator, name: str) -> bool:
+    return evaluator.root is not None and name in evaluator.root.attrs
+
+
+@builtin("has_trait(op, string) -> bool", contextual=True)
+def _has_trait(evaluator: Evaluator, name: str, trait: str) -> bool:
+    op = evaluator.ops.lookup(str(name))
+    return op is not None and trait in op.traits
+
+
+def _function(evaluator: Evaluator, name: str) -> FunctionInfo:
+    if evaluator.program is None or name not in evaluator.program.functions:
+        raise Unknown(f"the program does not define @{name}")
+    return evaluator.program.functions[name]
+
+
+builtin("uses(function) -> number", contextual=True)(lambda e, f: _function(e, f).uses)
+builtin("op_count(function) -> number", contextual=True)(lambda e, f: _function(e, f).size)
+builtin("is_private(function) -> bool", contextual=True)(lambda e, f: _function(e, f).is_private)
+builtin("can_inline(function) -> bool", contextual=True)(lambda e, f: _function(e, f).can_inline)

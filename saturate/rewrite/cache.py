@@ -1,0 +1,54 @@
+"""Keeps parsed and checked rule files between runs, so that a warm start imports no parser."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import pickle
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+import dsl
+from saturate import __version__
+from saturate.errors import SaturateError
+from saturate.files import write_atomically
+
+
+def digest(*parts: str) -> str:
+    return hashlib.blake2b("\0".join(parts).encode(errors="replace"), digest_size=16).hexdigest()
+
+
+@cache
+def _installation() -> str:
+    """Changes with the code that parses and checks, also between two releases."""
+    here = Path(__file__).parent
+    folders = (Path(dsl.__file__).parent, here, here / "builtins", here.parent / "ops")
+    files = (entry for folder in folders for entry in os.scandir(folder) if entry.is_file())
+    return digest(__version__, *sorted(f"{e.path} {e.stat().st_mtime_ns}" for e in files))
+
+
+def entry_path(name: str) -> Path:
+    folder = platformdirs.user_cache_path("saturate")
+    with contextlib.suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder / digest(__file__, name)
+
+
+def load(name: str, content: str) -> Any:
+    """What was stored under `name` for this content, or None."""
+    try:
+        stamp, _, data = entry_path(name).read_bytes().partition(b"\n")
+        is_current = stamp == digest(_installation(), content).encode()
+        return pickle.loads(data) if is_current else None
+    except (OSError, EOFError, pickle.UnpicklingError):
+        return None
+
+
+def store(name: str, content: str, value: object) -> None:
+    stamp = digest(_installation(), content).encode()
+    with contextlib.suppress(SaturateError):  # without a cache, runs are only slower
+        write_atomically(entry_path(name), stamp + b"\n" + pickle.dumps(value))

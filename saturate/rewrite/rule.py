@@ -1,0 +1,133 @@
+"""A rule as the library holds it. Its tree is unpacked only if the program has its ops."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from dsl import patterns, tree
+from saturate.rewrite.evaluator import Env, Evaluator
+from saturate.rewrite.values import OpName
+
+if TYPE_CHECKING:
+    from saturate.rewrite.units import Unit
+
+FAST_MATH = ("no_nan", "no_inf", "no_signed_zero", "rounding")
+ASSUMPTIONS = (*FAST_MATH, "no_gradients")
+
+Matching = tree.Rule | tree.Analysis | tree.Cost
+"""The declarations that have patterns."""
+
+
+def expand_assumptions(names: Sequence[str]) -> frozenset[str]:
+    return frozenset(each for n in names for each in (FAST_MATH if n == "fast_math" else (n,)))
+
+
+class Alternative(NamedTuple):
+    """One direction of a rule, or one case of an analysis, for one member of its families."""
+
+    left: tuple[tree.Expr, ...]
+    right: tuple[tree.Expr, ...]
+    """Empty for the case of an analysis; the value for a cost."""
+    clauses: tuple[tree.Clause, ...]
+    family: Env
+    ops: tuple[str, ...]
+    """Those that its pattern names."""
+
+
+class Summary(NamedTuple):
+    """What can be asked of a rule without its tree."""
+
+    name: str
+    line: int
+    doc: str
+    needs: frozenset[frozenset[str]]
+    """It can match only if the program has all the ops in one of these sets."""
+    assumptions: frozenset[str]
+    """Those that it needs whatever it matches."""
+    mentions: frozenset[str]
+    """The definitions and analyses that it names."""
+    island_attributes: tuple[str, ...] | None
+    """None unless it is a place rule."""
+    packed: bytes
+
+
+class Rule:
+    """A rule, an analysis or a cost."""
+
+    def __init__(self, summary: Summary, unit: Unit) -> None:
+        self.summary, self.unit = summary, unit
+        self.name, self.line, self.doc = summary.name, summary.line, summary.doc
+        self.path = unit.file.path
+
+    @cached_property
+    def _unpacked(self) -> tuple[Any, list[Alternative]]:
+        return pickle.loads(self.summary.packed)  # type: ignore[no-any-return]
+
+    @property
+    def tree(self) -> Any:
+        """Its declaration."""
+        return self._unpacked[0]
+
+    @property
+    def alternatives(self) -> list[Alternative]:
+        return self._unpacked[1]
+
+    @property
+    def is_place_rule(self) -> bool:
+        return self.summary.island_attributes is not None
+
+
+def summarize(declaration: Matching, unit: Unit) -> Summary:
+    """For a declaration that has been checked."""
+    alternatives = list(_alternatives(declaration, unit))
+    parts = [(each.left, each.right, each.clauses) for each in alternatives]
+    nodes = list(tree.walk(tuple(dict.fromkeys(parts))))
+    is_rule = isinstance(declaration, tree.Rule)
+    assumed = [n for n in nodes if is_rule and isinstance(n, tree.Assumes) and not n.condition]
+    mentions = frozenset(n.id for n in nodes if isinstance(n, tree.Name) and n.id in unit.scope)
+    is_place_rule = any(patterns.is_island(each.left[0]) for each in alternatives)
+    return Summary(
+        "cost" if isinstance(declaration, tree.Cost) else declaration.name.id,
+        unit.file.line(declaration.span),
+        declaration.doc,
+        frozenset(frozenset(each.ops) for each in alternatives),
+        expand_assumptions([name.id for clause in assumed for name in clause.names]),
+        mentions,
+        _strings(nodes, mentions, unit) if is_place_rule else None,
+        pickle.dumps((declaration, alternatives)),
+    )
+
+
+def _strings(nodes: list[Any], mentions: frozenset[str], unit: Unit) -> tuple[str, ...]:
+    """Any string in a place rule, or in what it calls, may be given to `attribute`."""
+    reached = [node for each in unit.reachable(mentions) for node in tree.walk(each.declaration)]
+    literals = (node.value for node in nodes + reached if isinstance(node, tree.Literal))
+    return tuple(sorted({value for value in literals if isinstance(value, str)}))
+
+
+def _alternatives(declaration: Matching, unit: Unit) -> Iterator[Alternative]:
+    forms: list[tuple[Any, Any, tree.Rule | tree.Case | tree.Cost]]
+    if isinstance(declaration, tree.Rule):
+        forms = [(left, right, declaration) for left, right in patterns.directions(declaration)]
+    elif isinstance(declaration, tree.Analysis):
+        forms = [((case.pattern,), (), case) for case in declaration.cases]
+    else:
+        forms = [((declaration.pattern,), (declaration.value,), declaration)]
+    for left, right, owner in forms:
+        if patterns.is_cross(left[0]):
+            continue  # the engine never makes a use within one place cross
+        for family in Evaluator(unit, unit.ops).iterate(owner.families, {}):
+            named = (op_name(callee, family, unit) for callee in patterns.callees(left))
+            ops = tuple(dict.fromkeys(filter(None, named)))
+            yield Alternative(left, right, owner.clauses, family, ops)
+
+
+def op_name(callee: tree.Name, family: Env, unit: Unit) -> str | None:
+    """The op that a name in a pattern stands for."""
+    if callee.is_op:
+        return callee.id
+    value = Evaluator(unit, unit.ops).value_or_unknown(callee, family)
+    return str(value) if isinstance(value, OpName) else None

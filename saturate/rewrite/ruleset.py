@@ -1,0 +1,156 @@
+"""The rules of one run, as the engine sees them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
+
+from dsl import tree
+from saturate.errors import SaturateError
+from saturate.ir.attributes import Attrs
+from saturate.ops.facts import Fact
+from saturate.ops.table import BUILTIN, OpTable
+from saturate.rewrite import recipes
+from saturate.rewrite.builtins.registry import as_number
+from saturate.rewrite.expansion import Reading, Site, Variant, expand, fixed_names
+from saturate.rewrite.match import Match
+from saturate.rewrite.query import Head, Program, Query, Recipe, Rejection, Signature, TermInfo
+from saturate.rewrite.rule import Rule
+from saturate.rewrite.units import Unit
+from saturate.rewrite.values import Unknown
+
+_Present = Mapping[str, tuple[Signature, ...]]
+
+
+class RuleSet:
+    def __init__(
+        self,
+        rules: Iterable[Rule],
+        units: Sequence[Unit],
+        assumptions: frozenset[str] = frozenset(),
+        phases: Sequence[Sequence[str]] | None = None,
+        warnings: Sequence[str] = (),
+    ) -> None:
+        self.rules = {rule.name: rule for rule in rules}
+        self.units, self.assumptions = tuple(units), assumptions
+        self.phases = tuple(map(tuple, [self.rules] if phases is None else phases))
+        self.warnings = (*(warning for unit in units for warning in unit.warnings), *warnings)
+        custom = {name: op for unit in units for name, op in unit.ops.custom.items()}
+        self.ops = OpTable(custom) if custom else BUILTIN
+        self._costs = [cost for unit in reversed(units) for cost in unit.costs]
+        places = [rule for rule in self._usable(None) if rule.is_place_rule]
+        self.place_attributes = tuple(
+            sorted({name for rule in places for name in rule.summary.island_attributes or ()})
+        )
+        self._place_queries = list(map(_place_query, places))
+        self._expanded: dict[Rule, tuple[object, list[Query]]] = {}
+        self._interned: dict[tuple[Rule, Query], Query] = {}
+        self._analyses: dict[Rule, list[Rule]] = {}
+
+    def place_queries(self) -> list[Query]:
+        return list(self._place_queries)
+
+    def queries(
+        self, present: Collection[Signature], rules: Collection[str] | None = None
+    ) -> list[Query]:
+        """The variants of `rules`, and of the analyses that they use, that can match.
+
+        A later call returns the same objects for the variants that an earlier one returned.
+        """
+        by_op: dict[str, tuple[Signature, ...]] = {}
+        for signature in sorted(present):
+            by_op[signature.op] = (*by_op.get(signature.op, ()), signature)
+        queries: list[Query] = []
+        analyses: dict[Rule, None] = {}
+        for rule in self._usable(rules):
+            if not rule.is_place_rule and (found := self._queries(rule, by_op)):
+                queries += found
+                analyses |= dict.fromkeys(self._analyses_of(rule))
+        return [query for each in analyses for query in self._queries(each, by_op)] + queries
+
+    def apply(
+        self,
+        query: Query,
+        heads: Sequence[Head],
+        terms: Sequence[TermInfo],
+        program: Program | None = None,
+    ) -> Recipe | Rejection:
+        """Decide a match, given a head for each atom and what is known of each slot."""
+        return recipes.decide(query, heads, terms, self.ops, self.assumptions, program)
+
+    def declared_cost(
+        self, name: str, attrs: Attrs, operands: Sequence[Fact], results: Sequence[Fact]
+    ) -> float | None:
+        signature = Signature(name, len(operands), len(results))
+        head = Head(signature, attrs, tuple(fact.type.dtype for fact in results))
+        root = TermInfo(None, results=tuple(results)) if signature.packed else TermInfo(results[0])
+        terms = (root, *map(TermInfo, operands))
+        for cost in self._costs:
+            for query in self._queries(cost, {name: (signature,)}):
+                for reading in query.variant.readings * (query.slots == len(terms)):  # type: ignore[union-attr]
+                    match = Match(query, reading, (head,), terms, self.ops, None)
+                    value = match.guarded(partial(self._cost, match))
+                    if isinstance(value, float):
+                        return value
+        return None
+
+    def show(self, query: Query) -> str:
+        """The rule behind a query, on one line, in the direction in which the query uses it."""
+        assert isinstance(query.variant, Variant)
+        file, alternative = query.variant.rule.unit.file, query.variant.readings[0].alternative
+        left, right = (
+            ", ".join(file.excerpt(node.span) for node in side)
+            for side in (alternative.left, alternative.right)
+        )
+        return f"{left} => {right}" if right else f"{query.rule} holds of {left}"
+
+    def _cost(self, match: Match) -> float | None:
+        match.bind()
+        match.check_clauses(self.assumptions)
+        try:
+            value = as_number(match.evaluator.value(match.reading.alternative.right[0], match.env))
+        except Unknown:
+            return None
+        if not 0 <= value < math.inf:
+            where = f"{match.rule.path}:{match.rule.line}"
+            raise SaturateError(f"{where}: a cost must be finite and not negative, not {value}")
+        return float(value)
+
+    def _usable(self, names: Collection[str] | None) -> list[Rule]:
+        return [
+            rule
+            for name, rule in self.rules.items()
+            if (names is None or name in names) and rule.summary.assumptions <= self.assumptions
+        ]
+
+    def _analyses_of(self, rule: Rule) -> list[Rule]:
+        if rule not in self._analyses:
+            self._analyses[rule] = [
+                unit.analyses[declaration.name.id]
+                for declaration, unit in rule.unit.reachable(rule.summary.mentions)
+                if isinstance(declaration, tree.Analysis)
+            ]
+        return self._analyses[rule]
+
+    def _queries(self, rule: Rule, present: _Present) -> list[Query]:
+        met = [ops for ops in rule.summary.needs if ops <= present.keys()]
+        if not met:
+            return []
+        relevant = {op: present[op] for ops in met for op in ops}
+        if self._expanded.get(rule, (None,))[0] != relevant:
+            alternatives = (a for a in rule.alternatives if all(op in relevant for op in a.ops))
+            queries = [
+                self._interned.setdefault((rule, q), q._replace(variant=Variant(rule, readings)))
+                for q, readings in expand(rule, alternatives, relevant, self.ops).items()
+            ]
+            self._expanded[rule] = relevant, queries
+        return self._expanded[rule][1]
+
+
+def _place_query(rule: Rule) -> Query:
+    readings = [
+        Reading(each, (Site(each.left[0], 0, None),), (0,), {}, fixed_names(rule, each))  # type: ignore[arg-type]
+        for each in rule.alternatives
+    ]
+    return Query(rule.name, 1, island=True, variant=Variant(rule, readings))
