@@ -42,12 +42,18 @@ __all__ = [
     "evaluate",
     "has_kernel",
     "is_exact",
+    "moves_elements",
     "precision",
 ]
 
 
 def has_kernel(name: str) -> bool:
     return name in KERNELS
+
+
+def moves_elements(name: str) -> bool:
+    """Whether the op only copies elements, and so leaves even denormals as they are."""
+    return KERNELS[name].precision is Precision.MOVED
 
 
 def precision(name: str, dtype: str) -> Precision:

@@ -1,0 +1,93 @@
+"""Calls, and functional control flow with functions or regions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from saturate.interpreter.outcome import Failed
+from saturate.interpreter.schedule import Thread
+from saturate.interpreter.values import Datum
+from saturate.ir.core import Op, Region
+from saturate.ops.kernels.elementwise import truth
+
+if TYPE_CHECKING:
+    from saturate.interpreter.machine import Machine, Scope, Task
+
+
+def _bodies(machine: Machine, op: Op, *attributes: str) -> Sequence[Region]:
+    """The op's regions, or else those of the functions that its attributes name."""
+    if op.regions:
+        return op.regions
+    named: list[Any] = []
+    for attribute in attributes:
+        value = op.attrs.value(attribute, [])
+        named += value if isinstance(value, list) else [value]
+    if len(named) < len(attributes):
+        raise machine.cannot_run(op, f"{op.name} does not name its functions")
+    for symbol in named:
+        function = machine.functions.get(symbol.name)
+        if function is None or not function.regions[0]:
+            raise machine.cannot_run(op, f"function @{symbol.name} has no body here")
+    return [machine.functions[symbol.name].regions[0] for symbol in named]
+
+
+def _enter(
+    machine: Machine, op: Op, body: Region, arguments: Sequence[Datum], scope: Scope, thread: Thread
+) -> Task[list[Datum]]:
+    if len(arguments) != len(body[0].args):
+        raise machine.cannot_run(op, f"{op.name} passes the wrong number of arguments")
+    return machine.run_region(body, arguments, scope if op.regions else {}, thread)
+
+
+def _call(
+    machine: Machine, op: Op, operands: list[Datum], scope: Scope, thread: Thread
+) -> Task[list[Datum]]:
+    body = _bodies(machine, op, "callee" if "callee" in op.attrs else "f")[0]
+    return _enter(machine, op, body, operands, scope, thread)
+
+
+def _if(
+    machine: Machine, op: Op, operands: list[Datum], scope: Scope, thread: Thread
+) -> Task[list[Datum]]:
+    then, otherwise = _bodies(machine, op, "then_branch", "else_branch")
+    (condition,) = yield from machine.tensors(op, operands[:1], thread)
+    taken = then if truth(condition) else otherwise
+    return (yield from _enter(machine, op, taken, operands[1:], scope, thread))
+
+
+def _case(
+    machine: Machine, op: Op, operands: list[Datum], scope: Scope, thread: Thread
+) -> Task[list[Datum]]:
+    branches = _bodies(machine, op, "branches")
+    (index,) = yield from machine.tensors(op, operands[:1], thread)
+    if index.ndim:
+        raise Failed("bad_operand", f"{op.name}: the index must be a scalar", op)
+    taken = branches[int(index) if 0 <= index < len(branches) else -1]
+    return (yield from _enter(machine, op, taken, operands[1:], scope, thread))
+
+
+def _while(
+    machine: Machine, op: Op, operands: list[Datum], scope: Scope, thread: Thread
+) -> Task[list[Datum]]:
+    test, body = _bodies(machine, op, "cond", "body")
+    while True:
+        verdict, *forwarded = yield from _enter(machine, op, test, operands, scope, thread)
+        operands = forwarded or operands
+        (condition,) = yield from machine.tensors(op, [verdict], thread)
+        if not truth(condition):
+            return operands
+        operands = yield from _enter(machine, op, body, operands, scope, thread)
+
+
+OPS: dict[str, Callable[..., Task[list[Datum]]]] = {
+    name: function
+    for function, names in {
+        _call: "func.call tf.PartitionedCall tf.StatefulPartitionedCall tf.LegacyCall "
+        "tf_device.launch tf_device.cluster",
+        _if: "tf.If tf.StatelessIf tf.IfRegion",
+        _case: "tf.Case tf.StatelessCase tf.CaseRegion",
+        _while: "tf.While tf.StatelessWhile tf.WhileRegion",
+    }.items()
+    for name in names.split()
+}

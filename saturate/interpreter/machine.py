@@ -1,0 +1,252 @@
+"""Running blocks of ops.
+
+Whatever runs is a generator that yields before an effect at which the schedule pauses, so that the
+islands of a graph interleave op by op, however deep in calls they are.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Hashable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from saturate.interpreter import control_flow, state
+from saturate.interpreter.executor import run_graph
+from saturate.interpreter.lists import evaluate_list_op, is_list_op
+from saturate.interpreter.outcome import CannotRun, Endless, Failed, FailureKind
+from saturate.interpreter.plan import Planner
+from saturate.interpreter.schedule import EVERYTHING, OUTPUT, RaceDetector, Schedule, Thread
+from saturate.interpreter.values import Datum, Poison, Ref, Variable, fits, unboxed
+from saturate.ir.attributes import NO_ATTRS, Attrs
+from saturate.ir.core import Module, Op, Region, Value
+from saturate.ops import dtypes, kernels
+from saturate.ops.facts import Constant
+from saturate.ops.kernels import Array, BadValue, KernelError, Unsupported
+from saturate.ops.kernels.registry import MAX_ELEMENTS, Call, require
+from saturate.ops.table import BUILTIN, EffectKind
+
+T = TypeVar("T")
+Task = Generator[None, None, T]
+Scope = dict[Value, Datum]
+
+_CONSTANTS = ("tf.Const", "tf.HostConst", "arith.constant")
+
+
+class Observer:
+    """Sees each op's values, and may change them."""
+
+    def evaluate(
+        self, name: str, attrs: Attrs, operands: Sequence[Array], types: Sequence[str]
+    ) -> list[Array]:
+        return kernels.evaluate(name, attrs, operands, types)
+
+    def executed(self, op: Op, operands: Sequence[Array], results: list[Array]) -> list[Array]:
+        """For an op on a variable, the old contents are an operand and the new ones a result."""
+        return results
+
+
+class Machine:
+    def __init__(
+        self, module: Module, schedule: Schedule, observer: Observer, seed: int, step_limit: int
+    ) -> None:
+        self.module = module
+        self.functions = module.functions
+        self.schedule = schedule
+        self.observer = observer
+        self.planner = Planner(module)
+        self.state = state.State(seed)
+        self.detector = RaceDetector()
+        self.stale_alias = False
+        self._step_limit = step_limit
+        self._steps = 0
+
+    def step(self, op: Op) -> None:
+        self._steps += 1
+        if self._steps > self._step_limit:
+            message = f"the program did not finish within {self._step_limit:,} steps"
+            hint = "its loop may be endless; if not, raise --step-limit"
+            raise Endless(message, self.module, op, hint)
+
+    def cannot_run(self, op: Op, message: str) -> CannotRun:
+        return CannotRun(message, self.module, op)
+
+    def run_region(
+        self, region: Region, arguments: Sequence[Datum], scope: Scope, thread: Thread
+    ) -> Task[list[Datum]]:
+        """The operands of the terminator that leaves the region."""
+        block = region[0]
+        while True:
+            scope.update(zip(block.args, arguments))
+            *body, last = block.ops
+            for op in body:
+                self.step(op)
+                results = yield from self._run_op(
+                    op, [scope[v] for v in op.operands], scope, thread
+                )
+                scope.update(zip(op.results, results))
+            self.step(last)
+            arguments = [scope[value] for value in last.operands]
+            if not last.successors:
+                return arguments
+            block = last.successors[0]
+            if last.name == "cf.cond_br":
+                (condition,) = yield from self.tensors(last, arguments[:1], thread)
+                split = 1 + len(block.args)
+                block = block if condition else last.successors[1]
+                arguments = arguments[1:split] if condition else arguments[split:]
+
+    def tensors(self, user: Op, operands: Sequence[Datum], thread: Thread) -> Task[list[Array]]:
+        """Operands as arrays: refs are read, and errors that were put off are raised."""
+        arrays = []
+        for operand in operands:
+            if isinstance(operand, Poison):
+                raise operand.error
+            if isinstance(operand, Ref):
+                yield from self._access(operand.variable.key, thread, writes=False)
+                if operand.view is None:
+                    operand = self._guarded(user, state.contents_of, operand.variable)
+                else:
+                    self.stale_alias |= operand.variable.contents is not operand.seen
+                    operand = operand.view
+            arrays.append(operand)
+        return arrays
+
+    def _access(self, contended: Hashable, thread: Thread, writes: bool) -> Task[None]:
+        if self.schedule.pauses_at(contended):
+            yield
+        self.detector.record(thread, contended, writes)
+
+    def _guarded(self, op: Op, function: Callable[..., T], *arguments: object) -> T:
+        try:
+            return function(*arguments)
+        except KernelError as error:
+            raise self._explained(op, error) from None
+        except state.CheckFailed as error:
+            raise Failed("assertion", str(error), op) from None
+
+    def _explained(self, op: Op, error: KernelError) -> Exception:
+        if isinstance(error, Unsupported):
+            return self.cannot_run(op, f"cannot run {op.name}: {error}")
+        kind: FailureKind = "bad_value" if isinstance(error, BadValue) else "bad_operand"
+        return Failed(kind, f"{op.name}: {error}", op)
+
+    def _run_op(
+        self, op: Op, operands: list[Datum], scope: Scope, thread: Thread
+    ) -> Task[Sequence[Datum]]:
+        name = op.name
+        if name == "tf_executor.graph":
+            return (yield from run_graph(self, op, scope, thread))
+        if name in control_flow.OPS:
+            return (yield from control_flow.OPS[name](self, op, operands, scope, thread))
+        if name in state.HANDLE_OPS:
+            return [self.state.handle(op)]
+        if name in state.VARIABLE_OPS:
+            return (yield from self._run_on_variable(op, operands, thread))
+        if name in state.CHECKS or name in state.PRINTS:
+            arrays = yield from self.tensors(op, operands, thread)
+            if name in state.PRINTS:
+                yield from self._access(OUTPUT, thread, writes=True)
+            elif self.schedule.pauses_at(EVERYTHING):
+                yield
+            function = state.CHECKS.get(name) or state.PRINTS[name]
+            results = self._guarded(op, function, self.state, _call(op).attrs, *arrays)
+            return self.observer.executed(op, arrays, results)
+        return (yield from self._run_pure(op, operands, thread))
+
+    def _run_pure(self, op: Op, operands: list[Datum], thread: Thread) -> Task[Sequence[Datum]]:
+        definition = BUILTIN.lookup(op.name)
+        if definition is None or definition.effect not in (EffectKind.PURE, EffectKind.UNIQUE):
+            raise self.cannot_run(op, f"there is no kernel for {op.name}")
+        try:
+            arrays = yield from self.tensors(op, operands, thread)
+            results = self._guarded(op, self._evaluate, op, arrays)
+        except (Failed, CannotRun) as error:
+            return [Poison(error)] * len(op.results)
+        results = self.observer.executed(op, arrays, results)
+        if (
+            operands
+            and isinstance(ref := operands[0], Ref)
+            and "aliases_input" in definition.traits
+        ):
+            return [Ref(ref.variable, x, ref.variable.contents) for x in results]
+        return results
+
+    def _evaluate(self, op: Op, operands: list[Array]) -> list[Array]:
+        name = op.name
+        if name in _CONSTANTS:
+            return [_constant(op)]
+        call = _call(op)
+        if name in state.DRAWS:
+            results = [self.state.draw(op, call, *operands)]
+        elif name in ("tf.NoOp", "tf.PlaceholderWithDefault"):
+            results = operands
+        elif is_list_op(name, operands):
+            results = evaluate_list_op(name, call, operands)
+        elif kernels.has_kernel(name):
+            results = self.observer.evaluate(name, call.attrs, operands, call.dtypes)
+        elif name.startswith("tf.Placeholder"):
+            raise Unsupported("it is not an argument of the function, so nothing can feed it")
+        else:
+            raise self.cannot_run(op, f"there is no kernel for {name}")
+        _check_types(op, results)
+        return results
+
+    def _run_on_variable(self, op: Op, operands: list[Datum], thread: Thread) -> Task[list[Datum]]:
+        action, handle = state.VARIABLE_OPS[op.name], operands[0]
+        if isinstance(handle, Poison):
+            raise handle.error
+        variable = handle.variable if isinstance(handle, Ref) else unboxed(handle)
+        if not isinstance(variable, Variable):
+            raise self.cannot_run(op, f"the first operand of {op.name} is not a variable")
+        arrays = yield from self.tensors(op, operands[1:], thread)
+        yield from self._access(variable.key, thread, action.writes)
+        try:
+            results = self._guarded(op, self._use_variable, op, action, variable, arrays)
+        except Failed as error:
+            if action.writes:
+                raise
+            return [Poison(error)] * len(op.results)
+        return [handle] * len(op.results) if action.writes else [*results]
+
+    def _use_variable(
+        self, op: Op, action: state.VariableOp, variable: Variable, operands: list[Array]
+    ) -> list[Array]:
+        def apply(name: str, *arrays: Array) -> Array:
+            dtype = dtypes.from_numpy(arrays[0].dtype)
+            return self.observer.evaluate(name, NO_ATTRS, arrays, [dtype])[0]
+
+        call = _call(op)
+        old = state.contents_of(variable) if action.needs_contents else variable.contents
+        new = action.function(call, apply, old, *operands)
+        seen = [old, *operands] if old is not None and action.needs_contents else operands
+        if action.writes:
+            require(old is None or new is None or old.dtype == new.dtype, "the dtypes differ")
+            variable.contents = None if new is None else self.observer.executed(op, seen, [new])[0]
+            return []
+        result = new if isinstance(new, np.ndarray) else np.asarray(new, call.numpy_dtype())
+        _check_types(op, [result])
+        return self.observer.executed(op, seen, [result])
+
+
+def _call(op: Op) -> Call:
+    types = [dtypes.value_dtype(result.type.dtype) for result in op.results]
+    return Call(BUILTIN.with_defaults(op.name, op.attrs), types, MAX_ELEMENTS)
+
+
+def _constant(op: Op) -> Array:
+    attr, declared = op.attrs.get("value"), op.results[0].type
+    if attr and declared.element is None and dtypes.has_numpy(declared.text):
+        return np.asarray(attr.value, dtypes.to_numpy(declared.text))
+    constant = attr and Constant.from_attr(attr)
+    if not constant:
+        raise Unsupported("its value is not a dense tensor")
+    Call(NO_ATTRS, (), MAX_ELEMENTS).allow([constant.size])
+    return np.asarray(constant.array)
+
+
+def _check_types(op: Op, results: Sequence[Array]) -> None:
+    """Types are promises that rewrites rely on. A run that breaks one tells us nothing."""
+    for result, value in zip(results, op.results):
+        if not fits(result.shape, value.type.shape):
+            raise Unsupported(f"a result has shape {list(result.shape)}, but type {value.type}")

@@ -1,0 +1,110 @@
+"""The nodes of a graph that run, and the edges between them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from saturate.ir.core import Module, Op, Value
+from saturate.ir.types import CONTROL, TOKEN
+from saturate.ops.table import BUILTIN, EffectKind
+
+_SINK = "tf_executor.NextIteration.Sink"
+_STRUCTURE = ("tf_executor.", "func.", "tf.Yield", "tf_device.return")
+_WRITING = (EffectKind.WRITE, EffectKind.OUTPUT, EffectKind.CHECK, EffectKind.ANY)
+
+
+@dataclass(eq=False)
+class Node:
+    op: Op
+    position: int
+    inputs: list[Value]
+    """What it waits for: its operands and captures that the graph makes."""
+    outside: list[Value]
+    """Those that exist before the graph starts."""
+    users: list[tuple[Node, Value]] = field(default_factory=list)
+
+    @cached_property
+    def kind(self) -> str:
+        return self.op.name.removeprefix("tf_executor.")
+
+    @cached_property
+    def data(self) -> list[Value]:
+        return [value for value in self.op.operands if value.type not in (CONTROL, TOKEN)]
+
+    @cached_property
+    def controls(self) -> list[Value]:
+        return [value for value in self.inputs if value.type is CONTROL]
+
+
+Plan = dict[Op, Node]
+
+
+class Planner:
+    """Plans each graph of a module once, however often it is run."""
+
+    def __init__(self, module: Module) -> None:
+        self._functions = module.functions
+        self._plans: dict[Op, Plan] = {}
+
+    def plan(self, graph: Op) -> Plan:
+        if graph not in self._plans:
+            self._plans[graph] = self._plan(graph)
+        return self._plans[graph]
+
+    def _plan(self, graph: Op) -> Plan:
+        members = set(graph.body.ops)
+        nodes = {}
+        for position, op in enumerate(graph.body.ops):
+            used = _uses(op)
+            inside = [value for value in used if value.op in members]
+            nodes[op] = Node(op, position, inside, [v for v in used if v.op not in members])
+        sinks = {op.operands[0].op: op for op in graph.body.ops if op.name == _SINK}
+
+        reached: set[Op] = set()
+        for root in reversed(graph.body.ops):
+            if root in reached or not (root is graph.body.ops[-1] or self._must_run(root, graph)):
+                continue
+            pending: list[Op | None] = [root]
+            while pending:
+                if (found := pending.pop()) and found not in reached:
+                    reached.add(found)
+                    pending += [sinks.get(found), *(value.op for value in nodes[found].inputs)]
+
+        plan = {op: node for op, node in nodes.items() if op in reached}
+        for node in plan.values():
+            for value in node.inputs:
+                plan[value.op or graph].users.append((node, value))
+        return plan
+
+    def _must_run(self, island: Op, graph: Op) -> bool:
+        """Whether an island that reaches no fetch runs all the same, as it would when called."""
+        pending, functions = [island], dict(self._functions)
+        while pending:
+            for op in pending.pop().walk():
+                pending += [functions.pop(name) for name in op.attrs.symbols if name in functions]
+                definition = BUILTIN.lookup(op.name)
+                if definition and "must_execute" in definition.traits:
+                    return True
+                writes = definition is None or definition.effect in _WRITING
+                if (
+                    writes
+                    and not op.name.startswith(_STRUCTURE)
+                    and graph not in self._entry_graphs
+                ):
+                    return True
+        return False
+
+    @cached_property
+    def _entry_graphs(self) -> set[Op]:
+        entries = (f for f in self._functions.values() if "tf.entry_function" in f.attrs)
+        return {op for entry in entries for op in entry.walk() if op.name == "tf_executor.graph"}
+
+
+def _uses(op: Op) -> list[Value]:
+    """An op's operands, and the values that its regions capture."""
+    nested = list(op.walk())
+    own = {result for inner in nested for result in inner.results}
+    own.update(arg for inner in nested for r in inner.regions for block in r for arg in block.args)
+    used = (value for inner in nested for value in inner.operands if value.type is not TOKEN)
+    return [value for value in dict.fromkeys(used) if value not in own]
