@@ -12,6 +12,8 @@ import keras
 import tensorflow as tf
 from keras import layers
 
+from saturate.formats import load
+
 
 def normalized_convolution(x, filters, size=3, stride=1):
     x = layers.Conv2D(filters, size, stride, padding="same", use_bias=False)(x)
@@ -41,7 +43,7 @@ def trace(model):
         return model(image, training=False)
 
     concrete = classify.get_concrete_function(tf.TensorSpec((1, 32, 32, 3)))
-    return tf.mlir.experimental.convert_function(concrete, pass_pipeline="")
+    return str(load(concrete).module)
 
 
 if __name__ == "__main__":

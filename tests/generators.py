@@ -389,7 +389,8 @@ class Builder:
     def function(self, name, arguments, results, attributes=""):
         controls = list(dict.fromkeys(self.scope.pending()))
         fetched = ", ".join([names(results), *controls])
-        fetch = f"tf_executor.fetch {fetched} : {', '.join([types(results), *[CONTROL] * len(controls)])}"
+        fetched_types = ", ".join([types(results), *[CONTROL] * len(controls)])
+        fetch = f"tf_executor.fetch {fetched} : {fetched_types}"
         parameters = ", ".join(f"{x.name}: {x.type}" for x in arguments)
         returned = ", ".join(f"%result{index}" for index in range(len(results)))
         return "\n".join(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from saturate.errors import SaturateError
@@ -54,12 +55,11 @@ def input_names(function: Op) -> list[str]:
     names = declared_names(function, "inputs")
     if len(names) != len(function.body.args):
         names = [attrs.value("tf._user_specified_name", "") for attrs in argument_attrs(function)]
-    seen: set[str] = {""}
-    for index, name in enumerate(names):
-        if name in seen:
-            names[index] = f"arg{index}"
-        seen.add(name)
-    return [name.removesuffix(":0") for name in names]
+    uses = Counter(names)
+    return [
+        name.removesuffix(":0") if name and uses[name] == 1 else f"arg{index}"
+        for index, name in enumerate(names)
+    ]
 
 
 def output_names(function: Op) -> list[str]:

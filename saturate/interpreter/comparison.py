@@ -50,6 +50,9 @@ def _leaves(name: str, x: Array) -> Iterator[tuple[str, Array]]:
 
 def same_elements(a: Array, b: Array, tolerance: float = 0.0) -> Array:
     """Every NaN equals every NaN, and +0 differs from -0 unless there is a tolerance."""
+    if kind_of(a) == "c":
+        parts = same_elements(a.real, b.real, tolerance), same_elements(a.imag, b.imag, tolerance)
+        return np.asarray(parts[0] & parts[1])
     if kind_of(a) != "f":
         return np.asarray(a == b)
     a, b = widened(a), widened(b)

@@ -11,7 +11,7 @@ from saturate.ir.dense import STRING_ELEMENT, Dense, element_parts
 from saturate.ir.literals import UNIT, FuncAttr, Opaque, ShapeAttr, Symbol
 from saturate.ir.scalars import SCALARS, Scalar
 from saturate.ir.scanner import IDENTIFIER, SPACE, STRING, Scanner, quote, quote_name
-from saturate.ir.types import CONTROL, TOKEN, Shape, Type, function_type, join_types
+from saturate.ir.types import CONTROL, TOKEN, Shape, Type, function_type, join_types, tensor
 
 T = TypeVar("T")
 
@@ -25,8 +25,12 @@ ALIAS = re.compile(r"[#!][A-Za-z0-9_$.-]++")
 _ALIAS_IN_BODY = re.compile(rf"{STRING}|({ALIAS.pattern})(?!<)")
 _WORD = re.compile(IDENTIFIER)
 _SIMPLE_TYPE = re.compile(r"[su]?i[0-9]{1,8}|index|none|[bt]?f(?:16|32|64|80|128)|f[468]E\dM\d\w*")
+# The types that fill real programs, spelled as MLIR prints them.
+_NUMERIC = r"(?:i1|u?i(?:8|16|32|64)|b?f16|f32|f64)\b"
+_TENSOR_OF = r"tensor<(?:\*x|(?:(?:[1-9][0-9]{0,17}|\?)x)*+)"
 _PLAIN_TYPE = re.compile(
-    r" ?(tensor<(?:\*x|(?:(?:[1-9][0-9]{0,17}|\?)x)*+)(?:i1|u?i(?:8|16|32|64)|b?f16|f32|f64)>)"
+    rf" ?({_TENSOR_OF}(?:{_NUMERIC}|!tf_type\.resource(?:<{_TENSOR_OF}{_NUMERIC}>>)?)>"
+    rf"|{_NUMERIC}|!tf_executor\.control(?![\w.$<-]))"
 )
 _DIMENSION = re.compile(rf"([0-9]{{1,19}}|\?){SPACE}x")
 _SHAPE = re.compile(r"< *(\*|(?:(?:[0-9]{1,19}|\?|-1) *(?:x *|(?=>)))*) *>")
@@ -324,6 +328,9 @@ class AttributeReader(Scanner):
                 self.fail(f"these elements do not have the shape of {type}", start)
             data = self._elements(leaves, type, parts[0] if parts else None)
         dense = Dense(type, data)
+        if data and not size:  # MLIR keeps the element of a splat that has no room for it
+            scalar = Dense(tensor(str(type.element), ()), data)
+            return Parsed(scalar.text.removesuffix(scalar.type.text) + type.text, dense)
         return Parsed(dense.text, dense)
 
     def _hexadecimal(self, digits: re.Match[str], type: Type, size: int, step: int) -> bytes | str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, Sequence, ValuesView
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, ClassVar
 from weakref import WeakValueDictionary
 
@@ -13,7 +13,7 @@ from saturate.ir.dense import Dense
 from saturate.ir.literals import UNIT, FuncAttr, Opaque, ShapeAttr, Symbol
 from saturate.ir.scalars import SCALARS
 from saturate.ir.scanner import IDENTIFIER, STRING, quote, quote_name
-from saturate.ir.types import Type
+from saturate.ir.types import SIGNATURES, Type
 
 __all__ = [
     "NO_ATTRS",
@@ -54,6 +54,8 @@ class Attr:
         """
         if isinstance(value, Attr):
             return value
+        if isinstance(value, Type | Dense):
+            return cls.parsed(Parsed(value.text, value))
         attr = cls(_spell(value, type))
         return cls(attr.key) if isinstance(value, list | tuple) else attr
 
@@ -67,7 +69,7 @@ class Attr:
     @classmethod
     def of_dictionaries(cls, dictionaries: Sequence[Attrs]) -> Attr:
         """A list such as a function's `arg_attrs`."""
-        items = tuple(cls(str(attrs)) for attrs in dictionaries)
+        items = tuple(cls(attrs.text) for attrs in dictionaries)
         attr = cls(f"[{', '.join(item.text for item in items)}]")
         attr.__dict__.setdefault("items", items)
         return attr
@@ -175,7 +177,9 @@ class Attrs(Mapping[str, Attr]):
         cls, mapping: Mapping[str, Attr] | None = None, properties: Iterable[str] = ()
     ) -> Attrs:
         items = tuple(sorted(mapping.items())) if mapping else ()
-        properties = frozenset(properties).intersection(mapping or ())
+        properties = frozenset(properties)
+        if properties:
+            properties = properties.intersection(mapping or ())
         self = cls._interned.get((items, properties))
         if self is None:
             self = cls._interned[items, properties] = super().__new__(cls)
@@ -237,15 +241,18 @@ class Attrs(Mapping[str, Attr]):
     def __reduce__(self) -> tuple[type[Attrs], tuple[dict[str, Attr], list[str]]]:
         return Attrs, (self._entries, sorted(self.properties))
 
-    def __repr__(self) -> str:
+    @cached_property
+    def text(self) -> str:
         return dictionary_text({name: attr.text for name, attr in self._entries.items()})
+
+    def __repr__(self) -> str:
+        return self.text
 
 
 NO_ATTRS = Attrs()
 
 
-@cache
 def signature(function_type: Type) -> tuple[tuple[Type, ...], tuple[Type, ...]]:
     """The input and result types of a function type."""
-    inputs, results = AttributeReader(function_type.text).signature()
-    return tuple(inputs), tuple(results)
+    known = SIGNATURES.get(function_type)
+    return known or SIGNATURES[AttributeReader(function_type.text).type()]

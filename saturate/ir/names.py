@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
+from itertools import accumulate
 
+from saturate.ir.attributes import Attrs
 from saturate.ir.core import Op, Region, Value
 from saturate.ir.registered import registered_ops
 
 Scope = tuple[int, int, int, int]
 
 
+class _ByValue(dict[Value, str]):
+    def __missing__(self, value: Value) -> str:
+        return "%<<undefined>>"  # in a program that does not verify, which one may want to see
+
+
 class Names:
     """A region's values are named before those of the regions in it, and siblings reuse names."""
 
     def __init__(self, descriptive: bool) -> None:
-        self.of: dict[Value, str] = {}
+        self.of = _ByValue()
         self.definitions: dict[Op, str] = {}
         """What stands before each op, such as `%0:2 = `."""
         self._descriptive = descriptive
@@ -53,41 +59,41 @@ class Names:
         return name
 
     def _name_results(self, op: Op) -> None:
-        results = op.results
-        groups: Sequence[tuple[str, int, int]]
-        if op.name == "arith.constant" and self._descriptive:
+        results, of = op.results, self.of
+        if not self._descriptive:
+            groups = [("", 0, len(results))]
+        elif op.name == "arith.constant":
             groups = [(_constant_stem(op), 0, 1)]
         else:
-            groups = _groups(op.name if self._descriptive else "", len(results))
-        definitions = []
+            groups = _groups(op.name, len(results), op.attrs)
+        definition = ""
         for stem, first, count in groups:
-            name = self._fresh(stem)
-            if count == 1:
-                self.of[results[first]] = name
-                definitions.append(name)
-            else:
+            name = of[results[first]] = self._fresh(stem)
+            if count > 1:
                 for index in range(count):
-                    self.of[results[first + index]] = f"{name}#{index}"
-                definitions.append(f"{name}:{count}")
-        self.definitions[op] = ", ".join(definitions) + " = "
+                    of[results[first + index]] = f"{name}#{index}"
+                name = f"{name}:{count}"
+            definition = f"{definition}, {name}" if definition else name
+        self.definitions[op] = definition + " = "
 
 
-@cache
-def _groups(op_name: str, results: int) -> tuple[tuple[str, int, int], ...]:
+@lru_cache(4096)
+def _groups(op_name: str, results: int, attrs: Attrs) -> list[tuple[str, int, int]]:
     """The stem, first result and size of each group of results. An empty stem means a number."""
     registered = registered_ops().get(op_name)
-    stems = registered.results if registered else ()
+    stems = registered.results if registered else []
     variadic = sum(stem.endswith("*") for stem in stems)
-    spare = results - (len(stems) - variadic)
-    if spare < 0 or (spare % variadic if variadic else spare):
-        return (("", 0, results),)
-    groups, first = [], 0
-    for stem in stems:
-        count = spare // variadic if stem.endswith("*") else 1
-        if count:
-            groups.append(("%" + stem.rstrip("*"), first, count))
-        first += count
-    return tuple(groups)
+    share = (results - len(stems) + variadic) // (variadic or 1)
+    sizes = [share if stem.endswith("*") else 1 for stem in stems]
+    segments = attrs.get("resultSegmentSizes")
+    if segments and segments.text.startswith("array<i32"):
+        sizes = segments.value
+    if len(sizes) != len(stems) or sum(sizes) != results or min(sizes) < 0:
+        return [("", 0, results)]
+    firsts = accumulate(sizes, initial=0)
+    return [
+        ("%" + s.rstrip("*"), first, size) for s, first, size in zip(stems, firsts, sizes) if size
+    ]
 
 
 def _constant_stem(op: Op) -> str:

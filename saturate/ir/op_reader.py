@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from saturate.ir.attribute_reader import AttributeReader
@@ -23,6 +24,7 @@ _OP_NAME = re.compile(IDENTIFIER)
 _FLAT_DICTIONARY = re.compile(rf'\{{[^{{}}"/]*+(?:{STRING}[^{{}}"/]*+)*+\}}')
 _LOCATION = re.compile(rf"loc{SPACE}(?=\()")
 _PLAIN_LOCATION = re.compile(rf"(?:#\w++|unknown|{STRING}(?::[0-9]++:[0-9]++)?)\)")
+_TYPE = attrgetter("type")
 _ISOLATED = ("builtin.module", "func.func")
 
 # A generic op on one line, perhaps in an island. What follows its operands (the "tail") repeats
@@ -232,6 +234,7 @@ class OpReader(AttributeReader):
     def _familiar_lines(self, ops: list[Op]) -> None:
         """The fast path. It stops at anything unusual or wrong, and leaves that to `op`."""
         text, values, tails, match = self.text, self._values, self._tails, _LINE.match
+        named = values.__getitem__
         while line := match(text, self.pos):
             _, names, island, controls, _, name, uses, rest = line.groups()
             tail, loc = tails.get((name, rest)), None
@@ -242,26 +245,26 @@ class OpReader(AttributeReader):
                     return
                 loc = loc[:-1]
             try:
-                operands = [values[use] for use in uses.split(", ")] if uses else []
-                waits = [values[use] for use in controls.split(", ")] if controls else []
+                operands = [*map(named, uses.split(", "))] if uses else []
+                waits = [*map(named, controls.split(", "))] if controls else []
             except KeyError:
                 return
-            if [value.type for value in operands] != tail.operands:
+            if [*map(_TYPE, operands)] != tail.operands:
                 return
             op = Op(tail.name, operands, tail.results, tail.attrs, (), (), loc, line.start(5))
             if island:
                 for value in waits:
                     if value.type is not CONTROL:
                         return
-                op = wrap_in_island(op, waits, line.start(1))
+                op = wrap_in_island(op, waits)
+            op.offset = line.start(1)
             if names:
-                defined = dict(zip(names.split(", "), op.results))
-                count = names.count("%")
-                if not count == len(defined) == len(op.results):
+                fresh = names.split(", ")
+                if len(fresh) != len(op.results):
                     return
-                if not values.keys().isdisjoint(defined):
-                    return
-                values.update(defined)
+                for value in op.results:
+                    if values.setdefault(fresh[value.index], value) is not value:
+                        self.fail(f"{fresh[value.index]} is defined twice", op.offset)
             if loc:
                 self.located += op.walk()
             ops.append(op)
@@ -304,7 +307,7 @@ class OpReader(AttributeReader):
         if self.accept("<"):
             properties = self.attributes()
             self.expect(">")
-        regions = []
+        regions: list[Region] = []
         if self.accept("("):
             while not regions or self.accept(","):
                 regions.append(self.region(owner=name))

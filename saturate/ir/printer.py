@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 
 from saturate.ir.attribute_reader import dictionary_text
 from saturate.ir.attributes import Attrs
@@ -12,6 +13,8 @@ from saturate.ir.registered import registered_ops
 from saturate.ir.scanner import quote
 from saturate.ir.syntax import PRINTERS
 from saturate.ir.types import function_type
+
+_TYPE = attrgetter("type")
 
 
 def print_module(module: Module, generic: bool = False, locations: bool = False) -> str:
@@ -26,6 +29,7 @@ class Printer:
         """The name of the op whose region is being printed."""
         self.locations = locations
         self._names = Names(descriptive=not generic)
+        self._name_of = self._names.of.__getitem__
         self._custom = {} if generic else PRINTERS
         self._labels: dict[Block, str] = {}
         self._indent = ""
@@ -40,7 +44,7 @@ class Printer:
 
     def generic(self, op: Op) -> str:
         """The op without its results' names and its location."""
-        key = (op.name, op.attrs, len(op.results), *[v.type for v in op.operands + op.results])
+        key = (op.name, op.attrs, len(op.results), *map(_TYPE, op.operands + op.results))
         spelled = self._spelled.get(key)
         if spelled is None:
             spelled = self._spelled[key] = _spell(op)
@@ -52,9 +56,7 @@ class Printer:
         return f"{name}({self.values(op.operands)}){properties}{rest}"
 
     def values(self, values: Iterable[Value]) -> str:
-        names = self._names.of
-        # Only a program that does not verify has a nameless value; showing it helps to debug.
-        return ", ".join([names.get(value, "%<<undefined>>") for value in values])
+        return ", ".join(map(self._name_of, values))
 
     def typed_values(self, values: Sequence[Value]) -> str:
         """` %a, %b : i32, f32`, or nothing."""

@@ -54,7 +54,8 @@ class Scanner:
 
     def skip(self) -> int:
         """Move to the next token, and return its position."""
-        self.pos = _SPACE.match(self.text, self.pos).end()  # type: ignore[union-attr]
+        if self.text[self.pos : self.pos + 1] in " \t\n\r/":
+            self.pos = _SPACE.match(self.text, self.pos).end()  # type: ignore[union-attr]
         return self.pos
 
     def at_end(self) -> bool:
@@ -102,7 +103,8 @@ class Scanner:
                 return bytes([int(escape[1], 16)])
             return _ESCAPED.get(escape[1]) or self.fail("unknown escape in string", literal.start())
 
-        return _ESCAPE.sub(unescape, literal[0][1:-1].encode(errors="surrogatepass"))
+        data = literal[0][1:-1].encode(errors="surrogatepass")
+        return _ESCAPE.sub(unescape, data) if b"\\" in data else data
 
     def name(self, what: str) -> str:
         """An identifier or a string."""

@@ -81,6 +81,12 @@ def join_results(types: Sequence[Type]) -> str:
     return types[0].text if bare else f"({join_types(types)})"
 
 
-def function_type(inputs: Iterable[Type], results: Sequence[Type]) -> Type:
+SIGNATURES: dict[Type, tuple[tuple[Type, ...], tuple[Type, ...]]] = {}
+"""The parts of function types, kept so that one with hundreds of inputs is read only once."""
+
+
+def function_type(inputs: Sequence[Type], results: Sequence[Type]) -> Type:
     """`saturate.ir.attributes.signature` takes it apart again."""
-    return Type(f"({join_types(inputs)}) -> {join_results(results)}")
+    type = Type(f"({join_types(inputs)}) -> {join_results(results)}")
+    SIGNATURES[type] = tuple(inputs), tuple(results)
+    return type

@@ -5,6 +5,7 @@ from __future__ import annotations
 from saturate.ir.core import MAX_REGION_DEPTH, TERMINATORS, Block, Module, Op, Region, Value
 from saturate.ir.dominance import dominator_tree
 from saturate.ir.invariants import CHECKS
+from saturate.ir.invariants.executor import GRAPH, plainly_wrapped
 from saturate.ir.invariants.shared import Context, Invalid
 from saturate.ir.registered import registered_ops
 
@@ -24,21 +25,28 @@ class _Verifier:
 
     def ops(self, ops: list[Op], parent: Op | None, depth: int) -> None:
         visible, context = self.visible, self.context
+        in_graph = parent is not None and parent.name == GRAPH
         for op in ops:
             for value in op.operands:
                 if value not in visible:
-                    raise Invalid(
-                        op, f"operand #{op.operands.index(value)} does not dominate this use"
-                    )
-            if (op.name in TERMINATORS or op.successors) and op is not ops[-1]:
-                raise Invalid(op, "must be the last operation in the parent block")
-            if check := CHECKS.get(op.name):
-                context.parent = parent
-                check(op, context)
-            elif op.name.startswith("tf_executor."):
-                raise Invalid(op, "is not an op of the tf_executor dialect")
-            if op.regions:
-                self.regions(op, depth + 1)
+                    raise _undominated(op, value)
+            if in_graph and (inner := plainly_wrapped(op)):
+                for value in inner.operands:
+                    if value not in visible:
+                        raise _undominated(inner, value)
+                if check := CHECKS.get(inner.name):
+                    context.parent = op
+                    check(inner, context)
+            else:
+                if (op.name in TERMINATORS or op.successors) and op is not ops[-1]:
+                    raise Invalid(op, "must be the last operation in the parent block")
+                if check := CHECKS.get(op.name):
+                    context.parent = parent
+                    check(op, context)
+                elif op.name.startswith("tf_executor."):
+                    raise Invalid(op, "is not an op of the tf_executor dialect")
+                if op.regions:
+                    self.regions(op, depth + 1)
             for value in op.results:
                 visible[value] = None
 
@@ -92,8 +100,12 @@ class _Verifier:
 
     def forget(self, keep: int) -> None:
         visible = self.visible
-        while len(visible) > keep:
+        for _ in range(len(visible) - keep):
             visible.popitem()
+
+
+def _undominated(op: Op, value: Value) -> Invalid:
+    return Invalid(op, f"operand #{op.operands.index(value)} does not dominate this use")
 
 
 def _check_successors(region: Region) -> None:

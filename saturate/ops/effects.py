@@ -58,7 +58,7 @@ _NAMED = {
         While XlaIf XlaWhile _If _While
     """),
 }
-_KINDS = {name: kind for kind, names in _NAMED.items() for name in names}
+CURATED = {name: kind for kind, names in _NAMED.items() for name in names}
 _UPDATES_VARIABLES = re.compile(r"tf\.(Resource)?((Sparse)?Apply\w+|Scatter(Nd)?[A-Z][a-z]+)")
 _HIDES_STATE = re.compile(
     r"tf\.(TensorArray\w+|Inplace\w+|Debug(?!Gradient)\w+|PyFuncStateless|Unbatch\w*|Batch"
@@ -69,8 +69,8 @@ _HIDES_STATE = re.compile(
 
 def effect_of(op: OpDef, stateful: bool) -> EffectKind:
     """The effect of an op of TensorFlow's registry."""
-    if op.name in _KINDS:
-        return _KINDS[op.name]
+    if op.name in CURATED:
+        return CURATED[op.name]
     has_state = stateful or any(arg.ref for arg in op.inputs)
     if has_state and _UPDATES_VARIABLES.fullmatch(op.name):
         return EffectKind.WRITE

@@ -17,6 +17,7 @@ from saturate.formats.protobuf.import_library import GRADIENT, GRADIENT_OF, STAT
 from saturate.formats.protobuf.locations import NodeName
 from saturate.formats.protobuf.naming import Names, name_nodes
 from saturate.formats.protobuf.origin import Origin
+from saturate.ir.attributes import ShapeAttr
 from saturate.ir.attributes import signature as function_signature
 from saturate.ir.core import Module, Op
 from saturate.ir.types import Type
@@ -65,10 +66,13 @@ def _declare(function: Op, original: FunctionDef | None, proto: FunctionDef) -> 
         if name.startswith("tf.") and name not in (ENTRY, GRADIENT, STATEFUL):
             write_attr(attr.value, proto.attr[name.removeprefix("tf.")])
     for index, attrs in enumerate(argument_attrs(function)):
+        shape = function.body.args[index].type.shape
+        if shape is not None:
+            write_attr([ShapeAttr(shape)], proto.arg_attr[index].attr["_output_shapes"])
         for name, attr in attrs.items():
             if name == "tf._resource_arg_unique_id":
                 proto.resource_arg_unique_id[index] = attr.value
-            elif name.startswith("tf._"):
+            elif name.startswith("tf._") and name != "tf._output_shapes":
                 write_attr(attr.value, proto.arg_attr[index].attr[name.removeprefix("tf.")])
 
 

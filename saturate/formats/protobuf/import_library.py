@@ -164,7 +164,7 @@ def _argument_type(function: FunctionDef, index: int) -> Type:
 
 def _argument_attrs(function: FunctionDef, index: int) -> dict[str, Attr]:
     own = function.arg_attr[index].attr if index in function.arg_attr else {}
-    attrs = {f"tf.{name}": read_attr(value) for name, value in own.items()}
+    attrs = {f"tf.{name}": read_attr(value) for name, value in own.items() if name != "_output_shapes"}
     if index in function.resource_arg_unique_id:
         attrs["tf._resource_arg_unique_id"] = Attr.of(function.resource_arg_unique_id[index])
     return attrs

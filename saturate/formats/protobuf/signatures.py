@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import TypeAlias
 
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.node_def_pb2 import NodeDef
@@ -13,7 +14,7 @@ from tensorflow.python.framework import op_def_registry
 from saturate.errors import SaturateError
 from saturate.formats.protobuf.tensors import REF_OFFSET, without_ref
 
-Argument = OpDef.ArgDef
+Argument: TypeAlias = OpDef.ArgDef
 _MAX_TENSORS = 1 << 20
 
 

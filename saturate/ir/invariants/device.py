@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from saturate.ir.attributes import Symbol
+from saturate.ir.compatibility import compatible
 from saturate.ir.core import Op
 from saturate.ir.invariants.shared import (
     Check,
@@ -10,7 +11,6 @@ from saturate.ir.invariants.shared import (
     Invalid,
     attribute,
     body,
-    compatible,
     counts,
 )
 
@@ -70,7 +70,7 @@ def check_replicate(op: Op, context: Context) -> None:
         if not compatible(result.type, returned[result.index // n].type):
             raise Invalid(
                 op,
-                f"incompatible types for result {result.index} and terminator operand {result.index // n}",
+                f"incompatible types for result {result.index} and its terminator operand",
             )
 
 

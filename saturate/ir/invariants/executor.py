@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 
+from saturate.ir.compatibility import compatible, value_dtype
 from saturate.ir.core import Op, Value
 from saturate.ir.invariants import shared
-from saturate.ir.invariants.shared import Check, Context, Invalid, attribute, compatible, counts
+from saturate.ir.invariants.shared import Check, Context, Invalid, attribute, counts
 from saturate.ir.types import CONTROL, TOKEN, Type
 
 GRAPH, ISLAND = "tf_executor.graph", "tf_executor.island"
@@ -45,7 +46,7 @@ def _flows(op: Op, source: Type, target: Type) -> None:
 
 def _tensors(op: Op, values: list[Value], element: str = "") -> None:
     for value in values:
-        if value.type.element is None or element not in ("", shared.value_dtype(value.type)):
+        if value.type.element is None or element not in ("", value_dtype(value.type)):
             raise Invalid(
                 op, f"expects a tensor{element and ' of '}{element}, but got {value.type}"
             )
@@ -82,11 +83,37 @@ def check_fetch(op: Op, context: Context) -> None:
             raise Invalid(op, f"operand #{result.index} type mismatch graph results")
 
 
+def plainly_wrapped(island: Op) -> Op | None:
+    """The one `tf` op of an island that is valid, with its yield, at a glance.
+
+    Most of a real program is such islands, and this saves most of the time that they would take.
+    """
+    try:
+        ((block,),) = island.regions
+        op, end = block.ops
+        *outputs, control = island.results
+    except ValueError:
+        return None
+    if island.name != ISLAND or end.name != "tf_executor.yield" or control.type is not CONTROL:
+        return None
+    if op.regions or op.successors or op.name[:3] != "tf." or op.name == "tf.Yield":
+        return None
+    if block.args or island.successors or end.results or end.regions or end.successors:
+        return None
+    if end.operands != op.results or len(outputs) != len(op.results):
+        return None
+    for value in op.results:
+        if value.type is not outputs[value.index].type or value.type is CONTROL:
+            return None
+    for value in island.operands:
+        if value.type is not CONTROL:
+            return None
+    return op
+
+
 def check_island(op: Op, context: Context) -> None:
-    # Most ops of a program are islands and yields, so these two checks make few calls.
     shared.parent(op, context, GRAPH)
-    if len(op.regions) != 1 or op.successors:
-        counts(op, regions=1)
+    counts(op, regions=1)
     for value in op.operands:
         if value.type is not CONTROL:
             raise Invalid(op, f"operand #{op.operands.index(value)} must be a control")
@@ -98,8 +125,7 @@ def check_island(op: Op, context: Context) -> None:
 
 def check_yield(op: Op, context: Context) -> None:
     results = shared.parent(op, context, ISLAND).results
-    if op.results or op.regions or op.successors:
-        counts(op, results=0)
+    counts(op, results=0)
     if len(op.operands) != len(results) - 1:
         raise Invalid(op, f"has {len(op.operands)} operand, but island returns {len(results) - 1}")
     for value, result in zip(op.operands, results):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from saturate.ir.attributes import Symbol
+from saturate.ir.compatibility import compatible
 from saturate.ir.core import TERMINATORS, Op, Value
 from saturate.ir.invariants import shared
 from saturate.ir.invariants.shared import Check, Context, Invalid, attribute, counts
@@ -92,7 +93,7 @@ def check_branch(op: Op, context: Context) -> None:
 def check_tensor_cast(op: Op, context: Context) -> None:
     counts(op, 1, 1)
     source, target = op.operands[0].type, op.results[0].type
-    if not shared.compatible(source, target):
+    if not compatible(source, target):
         raise Invalid(op, f"operand type {source} and result type {target} are cast incompatible")
 
 

@@ -154,7 +154,7 @@ def print_switch_n(printer: Printer, op: Op) -> str | None:
     type = _lone_type(op)
     controls = f" ({printer.values(op.operands[2:])})" if op.operands[2:] else ""
     head = f"{op.name} {printer.values(op.operands[:2])} of {len(op.results) - 1}{controls}"
-    return type and f"{head} : {type}{printer.attributes(op.attrs, 'num_outs')}"
+    return f"{head} : {type}{printer.attributes(op.attrs, 'num_outs')}" if type else None
 
 
 def read_enter(reader: OpReader, name: str) -> Op:
@@ -186,7 +186,7 @@ def read_sink(reader: OpReader, name: str) -> Op:
 def print_sink(printer: Printer, op: Op) -> str | None:
     type = _lone_type(op)
     head = f"{op.name}[{printer.values(op.operands[:1])}] {printer.values(op.operands[1:])}"
-    return type and f"{head} : {type}{printer.attributes(op.attrs)}"
+    return f"{head} : {type}{printer.attributes(op.attrs)}" if type else None
 
 
 def read_trigger(reader: OpReader, name: str) -> Op:

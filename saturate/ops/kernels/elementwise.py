@@ -86,6 +86,12 @@ def _by_element(function: Function) -> Function:
     return lambda x: np.vectorize(function, otypes=[np.float64])(x)
 
 
+def _erf(x: Array) -> Any:
+    if x.itemsize == 8 and (np.abs(x) > 1e150).any():
+        raise Unsupported("TensorFlow may give NaN for a huge f64")
+    return _by_element(math.erf)(x)
+
+
 def _sigmoid(x: Array) -> Any:
     return np.exp(-np.logaddexp(0.0, -x.astype(np.float64)))
 
@@ -132,7 +138,8 @@ _elementwise("Neg", NUMBER, EXACT, np.negative)
 _elementwise("Abs", REAL, EXACT, np.abs)
 _elementwise("Sign", REAL, ZERO_TIE, np.sign)
 _elementwise("Square", NUMBER, EXACT, lambda x: x * x)
-_elementwise("Reciprocal Inv", INEXACT, EXACT, lambda x: 1 / x)
+# On vectors of f32, TensorFlow refines an estimate, and may give 0.99999994 for 1.
+_elementwise("Reciprocal Inv", INEXACT, APPROXIMATE, lambda x: 1 / x)
 _elementwise("Sqrt", FLOAT, EXACT, np.sqrt)
 _elementwise("Floor", FLOAT, EXACT, np.floor)
 _elementwise("Ceil", FLOAT, EXACT, np.ceil)
@@ -166,7 +173,7 @@ for _name, _function in {
     "Asinh": np.arcsinh,
     "Acosh": np.arccosh,
     "Atanh": np.arctanh,
-    "Erf": _by_element(math.erf),
+    "Erf": _erf,
     "Erfc": _by_element(math.erfc),
     "Sigmoid": _sigmoid,
     "Softsign": lambda x: x / (np.abs(x) + 1),

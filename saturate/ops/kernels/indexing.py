@@ -156,6 +156,7 @@ def one_hot(call: Call, indices: Array, depth: Array, on: Array, off: Array) -> 
 
 @kernel("Where", REAL + "b")
 def where(call: Call, x: Array) -> Array:
+    require(x.ndim, "the operand must have rank 1 or more")
     return np.argwhere(x)
 
 

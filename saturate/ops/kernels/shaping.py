@@ -151,7 +151,7 @@ def broadcast_args(call: Call, left: Array, right: Array) -> Any:
 def broadcast_gradient_args(call: Call, left: Array, right: Array) -> list[Any]:
     rank = len(broadcast_args(call, left, right))
     shapes = [[1] * (rank - dims.size) + vector(dims) for dims in (left, right)]
-    if shapes[0] == shapes[1]:
+    if vector(left) == vector(right):
         return [[], []]
     return [[axis for axis, dim in enumerate(dims) if dim == 1] for dims in shapes]
 
@@ -190,7 +190,7 @@ def mirror_pad(call: Call, x: Array, paddings: Array) -> Any:
 
 @kernel("ReverseV2")
 def reverse(call: Call, x: Array, axes: Array) -> Any:
-    return np.flip(x, vector(axes)) if x.ndim and x.size else x
+    return np.flip(x, vector(axes))
 
 
 @kernel("Pack")

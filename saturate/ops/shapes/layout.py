@@ -24,6 +24,7 @@ from saturate.ops.shapes.site import (
 
 @shape_of("Reshape")
 def reshape(site: Site) -> Shape:
+    check(len(site.shape(1) or ()) <= 1, "the shape must be a vector")
     target, size = site.ints(1), element_count(site.shape(0))
     if target is None:
         return None
@@ -58,6 +59,7 @@ def squeeze(site: Site) -> Shape:
 
 @shape_of("Transpose ConjugateTranspose")
 def transpose(site: Site) -> Shape:
+    site.ranked(1, 1)
     order = site.known(1)
     if order is None:
         return unknown_dims(site.ints(1) or site.shape(0))

@@ -1,0 +1,140 @@
+"""An instance of a rule: a small program with concrete shapes, of which the rule sees only part."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from saturate.ir.attributes import NO_ATTRS, Attrs
+from saturate.ir.types import Type, tensor
+from saturate.ops import dtypes, kernels
+from saturate.ops.facts import Fact, element_count, subtype
+from saturate.ops.table import EffectKind, InferenceError, OpTable
+from saturate.ops.traits import tf_ops
+
+INPUT, CONST = "input", "tf.Const"
+_MAX_ELEMENTS = 4096
+_ON_WHOLE_VARIABLE = tf_ops("ReadVariableOp AssignVariableOp AssignAddVariableOp AssignSubVariableOp")
+
+
+class Ref(NamedTuple):
+    """A result of a step."""
+
+    step: int
+    position: int = 0
+
+
+class Step(NamedTuple):
+    op: str
+    attrs: Attrs
+    operands: tuple[Ref, ...]
+    known: tuple[Fact, ...]
+    """What the rule is told of the results."""
+    actual: tuple[Fact, ...]
+    """Their static types. An input with a constant here always gets that value."""
+    effect: Literal["", "read", "write"] = ""
+    is_index: bool = False
+    """An axis, a shape or the like, rather than data."""
+
+
+Instance = tuple[Step, ...]
+"""In program order."""
+
+
+def contents(type: Type) -> Type:
+    """What a variable holds; any other type as it is."""
+    return subtype(type) or tensor(dtypes.value_dtype(type.dtype), type.shape)
+
+
+def sizes(fact: Fact) -> tuple[int, ...]:
+    return tuple(size or 0 for size in contents(fact.type).shape or ())
+
+
+def weight(instance: Instance) -> tuple[int, int, int]:
+    """Less for instances that are easier to read."""
+    shapes = [sizes(fact) for step in instance for fact in step.actual]
+    hidden = sum(step.known != step.actual for step in instance if step.op == INPUT)
+    return len(instance), sum((element_count(shape) or 2) + len(shape) for shape in shapes), hidden
+
+
+def needed(steps: Sequence[Step], roots: Iterable[int]) -> list[int]:
+    """The roots and the steps that they use, in order."""
+    wanted = set(roots)
+    for index in reversed(range(len(steps))):
+        if index in wanted:
+            wanted.update(operand.step for operand in steps[index].operands)
+    return sorted(wanted)
+
+
+class Builder:
+    """Shares equal pure steps, as the e-graph would."""
+
+    def __init__(self, ops: OpTable) -> None:
+        self.ops = ops
+        self.steps: list[Step] = []
+        self._shared: dict[object, int] = {}
+
+    def actual(self, ref: Ref) -> Fact:
+        return self.steps[ref.step].actual[ref.position]
+
+    def input(self, known: Fact, actual: Fact, is_index: bool) -> Ref:
+        return Ref(self._add(Step(INPUT, NO_ATTRS, (), (known,), (actual,), "", is_index), None))
+
+    def constant(self, fact: Fact, is_index: bool) -> Ref:
+        return Ref(self._add(Step(CONST, NO_ATTRS, (), (fact,), (fact,), "", is_index), fact))
+
+    def op(self, name: str, attrs: Attrs, operands: Sequence[Ref], results: tuple[str, ...]) -> int:
+        """Raises `InferenceError` if the op would be ill-typed or large."""
+        definition = self.ops.lookup(name)
+        assert definition is not None
+        attrs = self.ops.with_defaults(name, attrs)
+        actual = self._infer_actual(name, attrs, tuple(map(self.actual, operands)), results)
+        told = tuple(self.steps[step].known[position] for step, position in operands)
+        known = self.ops.infer(name, attrs, told, None, results)
+        step = Step(name, attrs, tuple(operands), known, actual)
+        if definition.effect is not EffectKind.PURE:
+            is_read = definition.effect is EffectKind.READ
+            return self._add(step._replace(effect="read" if is_read else "write"), None)
+        return self._add(step, step)
+
+    def finish(self, roots: Iterable[int]) -> Instance:
+        """Without the steps that were tried and given up."""
+        effects = (index for index, step in enumerate(self.steps) if step.effect)
+        kept = {old: new for new, old in enumerate(needed(self.steps, [*roots, *effects]))}
+        return tuple(
+            step._replace(operands=tuple(Ref(kept[at], position) for at, position in step.operands))
+            for step in map(self.steps.__getitem__, kept)
+        )
+
+    def _add(self, step: Step, key: object) -> int:
+        index = len(self.steps) if key is None else self._shared.setdefault(key, len(self.steps))
+        if index == len(self.steps):
+            self.steps.append(step)
+        return index
+
+    def _infer_actual(
+        self, name: str, attrs: Attrs, operands: tuple[Fact, ...], results: tuple[str, ...]
+    ) -> tuple[Fact, ...]:
+        facts = self.ops.infer(name, attrs, operands, None, results)
+        if name in _ON_WHOLE_VARIABLE and len({contents(x.type) for x in operands + facts}) > 1:
+            raise InferenceError(f"{name} must keep to its variable's type")
+        if kernels.has_kernel(name) and not all(fact.type.is_static for fact in facts):
+            try:
+                arrays = [_sample(operand) for operand in operands]
+                outputs = kernels.evaluate(name, attrs, arrays, results, _MAX_ELEMENTS)
+            except kernels.KernelError as error:
+                raise InferenceError(str(error)) from None
+            facts = tuple(Fact(tensor(dtype, x.shape)) for dtype, x in zip(results, outputs))
+        if any((element_count(fact.type.shape) or 0) > _MAX_ELEMENTS for fact in facts):
+            raise InferenceError(f"{name} gives too large a result")
+        return facts
+
+
+def _sample(fact: Fact) -> kernels.Array:
+    if fact.constant is not None:
+        return fact.constant.array
+    if not dtypes.has_numpy(fact.type.dtype):
+        raise InferenceError(f"there are no arrays of {fact.type.dtype}")
+    return np.ones(sizes(fact), dtypes.to_numpy(fact.type.dtype))

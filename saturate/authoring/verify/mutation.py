@@ -1,0 +1,152 @@
+"""New sketches near an instance. Where a rule has fired once, small changes find its other cases."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from random import Random
+
+import numpy as np
+
+from saturate.authoring.verify.instance import CONST, INPUT, Instance, Step, contents, sizes
+from saturate.authoring.verify.sketch import Apply, Leaf, Result, Sketch
+from saturate.ops import dtypes
+from saturate.ops.table import OpTable
+
+
+class Variation:
+    """An instance as a sketch with nothing open, and ways to open or change a part of it."""
+
+    def __init__(self, instance: Instance, ops: OpTable, rng: Random) -> None:
+        self.ops, self.rng = ops, rng
+        self.data: list[Leaf] = []
+        self.indices: list[Leaf] = []
+        self.applied: list[Apply] = []
+        nodes: list[Leaf | Apply] = []
+        effect = None
+        for step in instance:
+            if step.op in (INPUT, CONST):
+                nodes.append(leaf := _leaf(step))
+                (self.indices if step.is_index else self.data).append(leaf)
+                continue
+            operands = [
+                node if isinstance(node := nodes[at], Leaf) else Result(node, position)
+                for at, position in step.operands
+            ]
+            op = ops.lookup(step.op)
+            assert op is not None
+            counts = {arg.count_attr: len(step.actual) for arg in op.outputs if arg.count_attr}
+            dtype = step.actual[0].type.dtype if step.actual else None
+            applied = Apply(op, operands, {**step.attrs, **counts}, dtype=dtype)
+            if step.effect:
+                applied.after, effect = effect, applied
+            nodes.append(applied)
+            self.applied.append(applied)
+        used = {operand.step for step in instance for operand in step.operands}
+        roots = [node for index, node in enumerate(nodes) if index not in used]
+        self.sketch: Sketch = [root if isinstance(root, Leaf) else Result(root) for root in roots]
+
+    def retype(self, old: str, new: str) -> Variation:
+        nodes: list[Leaf | Apply] = [*self.data, *self.applied]
+        for node in nodes:
+            node.dtype = new if node.dtype == old else node.dtype
+        return self
+
+    def rename(self, names: Mapping[str, str]) -> Variation:
+        """Swap ops for other members of their family."""
+        for node in self.applied:
+            if op := self.ops.lookup(names.get(node.op.name, "")):
+                node.op, node.dtype = op, None
+                node.attrs = {name: v for name, v in node.attrs.items() if name in op.attrs}
+        for leaf in self.data:
+            leaf.dtype = None
+        return self
+
+    def hide_ranks(self) -> Variation:
+        for leaf in self.data:
+            leaf.hidden = "rank"
+        return self
+
+    def mutate(self) -> Variation:
+        edits: tuple[Callable[[], None], ...] = (
+            *(self._open_types, self._open_leaf, self._open_leaf, self._open_value),
+            *(self._open_attribute, self._open_index, self._resize, self._open_shapes),
+        )
+        for edit in self.rng.choices(edits, k=self.rng.choice((1, 1, 2, 3))):
+            edit()
+        return self
+
+    def _some(self, leaves: list[Leaf]) -> list[Leaf]:
+        return self.rng.sample(leaves, min(len(leaves), self.rng.choice((1, 1, 2, 9))))
+
+    def _open_types(self) -> None:
+        for leaf in self._some(self.data + self.indices):
+            leaf.hidden = self.rng.choice((None, frozenset(), "rank", self._some_axes()))
+
+    def _some_axes(self) -> frozenset[int]:
+        return frozenset(axis for axis in range(5) if self.rng.random() < 0.6)
+
+    def _open_leaf(self) -> None:
+        for leaf in self._some(self.data):
+            _forget_shape(leaf)
+            if self.rng.random() < 0.2:
+                leaf.is_constant = None
+
+    def _open_value(self) -> None:
+        for leaf in self._some([leaf for leaf in self.data if leaf.is_constant]):
+            leaf.value, leaf.is_splat = None, False
+
+    def _open_index(self) -> None:
+        for leaf in self._some(self.indices):
+            leaf.value = leaf.shape = leaf.dtype = None
+            leaf.is_splat = False
+            leaf.is_constant = leaf.is_constant if self.rng.random() < 0.8 else None
+        for node in self.applied:
+            for arg in node.op.outputs:
+                node.attrs.pop(arg.count_attr, None)
+
+    def _open_attribute(self) -> None:
+        nodes = [node for node in self.applied if node.attrs]
+        for node in self.rng.sample(nodes, min(len(nodes), self.rng.choice((1, 2)))):
+            names = [name for name in node.attrs if name in node.op.attrs]
+            for name in self.rng.sample(names, min(len(names), self.rng.choice((1, 2, 9)))):
+                del node.attrs[name]
+                node.free.append(name)
+        if self.applied and self.rng.random() < 0.5:
+            self.rng.choice(self.applied).dtype = None
+
+    def _open_shapes(self) -> None:
+        for leaf in self.data:
+            _forget_shape(leaf)
+        if self.rng.random() < 0.7:
+            self._open_index()
+
+    def _resize(self) -> None:
+        """Change one size wherever it occurs, since the places are likely to be related."""
+        present = [size for leaf in self.data for size in leaf.shape or () if size is not None]
+        if not present:
+            return
+        old, new = self.rng.choice(present), self.rng.choice((0, 1, 1, 2, 2, 3, 4, 5))
+        for leaf in self.data:
+            if leaf.shape is not None and old in leaf.shape:
+                leaf.shape = tuple(new if size == old else size for size in leaf.shape)
+                leaf.value = leaf.value if leaf.is_splat else None
+        for leaf in self.indices:
+            if leaf.value is not None and not leaf.is_splat and self.rng.random() < 0.5:
+                leaf.value = np.where(leaf.value == old, new, leaf.value)
+
+
+def _leaf(step: Step) -> Leaf:
+    known, actual = step.known[0], step.actual[0]
+    declared, held = contents(known.type).shape, contents(actual.type)
+    leaf = Leaf(step.op == CONST, dtype=held.dtype, shape=sizes(actual), hidden="rank")
+    if declared is not None:
+        leaf.hidden = frozenset(axis for axis, size in enumerate(declared) if size is None)
+    if constant := actual.constant:
+        leaf.is_splat = constant.is_splat and not step.is_index and leaf.dtype != dtypes.STRING
+        leaf.value = constant.splat if leaf.is_splat else constant.array
+    return leaf
+
+
+def _forget_shape(leaf: Leaf) -> None:
+    leaf.shape = None
+    leaf.value = leaf.value if leaf.is_splat else None

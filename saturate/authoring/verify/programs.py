@@ -1,0 +1,71 @@
+"""A side of a firing as a program to run, as terms to prove, and as text to read."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from string import ascii_lowercase
+
+from saturate.authoring.verify.firing import Firing, Side
+from saturate.authoring.verify.instance import CONST, INPUT, Ref, Step, needed
+from saturate.formats.entry import function_type
+from saturate.interpreter.literals import literal
+from saturate.ir.attributes import Attr, Attrs
+from saturate.ir.core import Block, Module, Op, Value
+from saturate.ops.table import OpTable
+
+
+def input_names(firing: Firing) -> dict[int, str]:
+    return {
+        step: ascii_lowercase[number % 26] + "'" * (number // 26)
+        for number, step in enumerate(firing.inputs)
+    }
+
+
+def steps_of(firing: Firing, side: Side) -> list[int]:
+    return needed(firing.steps, [*(result.step for result in side.results), *side.writes])
+
+
+def to_module(firing: Firing, side: Side) -> Module:
+    """Both sides take all the inputs."""
+    body = Block(firing.steps[step].known[0].type for step in firing.inputs)
+    values: dict[int, Sequence[Value]] = {s: [x] for s, x in zip(firing.inputs, body.args)}
+    for index in steps_of(firing, side):
+        step = firing.steps[index]
+        if step.op != INPUT:
+            constant = step.known[0].constant if step.op == CONST else None
+            attrs = step.attrs if constant is None else Attrs({"value": constant.attr})
+            operands = [values[at][position] for at, position in step.operands]
+            body.ops.append(Op(step.op, operands, [fact.type for fact in step.known], attrs))
+            values[index] = body.ops[-1].results
+    results = [values[at][position] for at, position in side.results]
+    body.ops.append(Op("func.return", results))
+    signature = function_type([x.type for x in body.args], [x.type for x in results])
+    attrs = Attrs({"sym_name": Attr.of("main"), "function_type": signature})
+    function = Op("func.func", attrs=attrs, regions=[[body]])
+    return Module(Op("builtin.module", regions=[[Block(ops=[function])]]))
+
+
+def to_text(firing: Firing, side: Side, ops: OpTable) -> str:
+    """In the notation of a rule's tests."""
+    texts = input_names(firing)
+
+    def result(ref: Ref) -> str:
+        is_sole = len(firing.steps[ref.step].known) == 1
+        return texts[ref.step] + ("" if is_sole else f"[{ref.position}]")
+
+    for index in steps_of(firing, side):
+        step = firing.steps[index]
+        if step.op != INPUT:
+            texts[index] = _call(step, list(map(result, step.operands)), ops)
+    returned = {ref.step for ref in side.results}
+    writes = [texts[step] for step in side.writes if step not in returned]
+    return " after ".join(filter(None, [", ".join(map(result, side.results)), *writes])) or "nothing"
+
+
+def _call(step: Step, operands: Sequence[str], ops: OpTable) -> str:
+    if step.op == CONST and (constant := step.known[0].constant):
+        return literal(constant.array)
+    shown = ops.without_defaults(step.op, step.attrs)
+    attrs = ", ".join(f"{name} = {attr.text.partition(' : ')[0]}" for name, attr in shown.items())
+    result = f" -> {step.known[0].type.dtype}" if step.op in ("tf.Cast", "tf.Bitcast") else ""
+    return f"{step.op}({', '.join(operands)})" + (f" {{{attrs}}}" if attrs else "") + result

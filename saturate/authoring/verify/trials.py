@@ -1,0 +1,139 @@
+"""Running both sides of firings, with the referee that `saturate equiv` uses."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple
+
+import hypothesis
+import numpy as np
+import platformdirs
+from hypothesis import strategies
+from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis.extra import numpy as numpy_strategies
+
+from saturate.authoring.verify.firing import Firing
+from saturate.authoring.verify.instance import CONST, contents, sizes
+from saturate.authoring.verify.programs import to_module
+from saturate.equiv.cases import draw_array
+from saturate.equiv.latitude import Inconclusive
+from saturate.equiv.referee import Case, Finding, Referee
+from saturate.equiv.shrink import shrink
+from saturate.interpreter import CannotRun
+from saturate.ops import dtypes
+from saturate.ops.facts import Fact
+from saturate.ops.kernels import Array
+
+_STYLES = ("edge", "small", "mixed", "spread", "edge", "splat", "spread")
+_HYPOTHESIS_ELEMENTS = 16
+
+set_hypothesis_home_dir(platformdirs.user_cache_path("saturate") / "hypothesis")
+
+
+class Failure(NamedTuple):
+    firing: Firing
+    finding: Finding
+
+
+class Trials:
+    """`granted` is assumed on top of what each firing assumes."""
+
+    def __init__(self, seed: int, granted: Collection[str] = ()) -> None:
+        self.seed, self.granted = seed, frozenset(granted)
+        self.passed: Counter[Firing] = Counter()
+        self.unrunnable: dict[Firing, str] = {}
+        self.obstacles: Counter[str] = Counter()
+        self._random = np.random.default_rng(seed)
+        self._referees: dict[Firing, Referee] = {}
+        self._drawn = 0
+
+    def referee(self, firing: Firing) -> Referee:
+        if firing not in self._referees:
+            left, right = to_module(firing, firing.left), to_module(firing, firing.right)
+            assumed = firing.assumed | self.granted
+            self._referees[firing] = Referee(left, right, "main", assumed, strict=True)
+        return self._referees[firing]
+
+    def judge(self, firing: Firing, inputs: Sequence[Array]) -> Failure | None:
+        try:
+            finding = self.referee(firing).judge(Case(tuple(inputs)))
+        except Inconclusive as obstacle:
+            cause = obstacle.__cause__
+            reason = cause.message if isinstance(cause, CannotRun) else str(obstacle)
+            if isinstance(cause, CannotRun) and firing not in self.passed:
+                self.unrunnable[firing] = reason
+            self.obstacles[reason] += 1
+            return None
+        if finding is not None:
+            return Failure(firing, finding)
+        self.passed[firing] += 1
+        self.unrunnable.pop(firing, None)
+        return None
+
+    def try_edges(self, firing: Firing, count: int) -> Failure | None:
+        """Special values, those near the firing's constants, and ordinary ones."""
+        facts = [firing.steps[step].actual[0] for step in firing.inputs]
+        if not all(dtypes.has_numpy(contents(fact.type).dtype) for fact in facts):
+            return None
+        assumed, landmarks = firing.assumed | self.granted, _landmarks(firing)
+
+        def draw(fact: Fact) -> Array:
+            if fact.constant is not None:
+                return fact.constant.array
+            dtype, style = contents(fact.type).dtype, _STYLES[self._drawn % len(_STYLES)]
+            return draw_array(dtype, sizes(fact), self._random, style, assumed, landmarks)
+
+        can_vary = any(fact.constant is None and all(sizes(fact)) for fact in facts)
+        for _ in range(count if can_vary else 1):
+            self._drawn += 1
+            if failure := self.judge(firing, list(map(draw, facts))):
+                return failure
+            if firing in self.unrunnable:
+                break
+        return None
+
+    def try_hypothesis(self, count: int) -> Failure | None:
+        """Let Hypothesis choose among the firings that ran, and draw their inputs."""
+        firings = [f for f in self.passed if f.inputs and 0 < f.elements <= _HYPOTHESIS_ELEMENTS]
+        found: list[Failure] = []
+
+        @hypothesis.seed(self.seed)
+        @hypothesis.settings(
+            max_examples=count,
+            phases=[hypothesis.Phase.generate],
+            database=None,
+            deadline=None,
+            derandomize=False,
+            suppress_health_check=list(hypothesis.HealthCheck),
+        )
+        @hypothesis.given(strategies.data())
+        def sides_agree(data: strategies.DataObject) -> None:
+            firing = firings[data.draw(strategies.integers(0, len(firings) - 1))]
+            facts = (firing.steps[step].actual[0] for step in firing.inputs)
+            if failure := self.judge(firing, [_drawn(fact, data.draw) for fact in facts]):
+                found.append(failure)
+
+        if firings:
+            sides_agree()
+        return found[0] if found else None
+
+    def shrunk(self, failure: Failure) -> Failure:
+        return failure._replace(finding=shrink(self.referee(failure.firing), failure.finding))
+
+
+def _landmarks(firing: Firing) -> list[float]:
+    constants = (step.known[0].constant for step in firing.steps if step.op == CONST)
+    splats = [constant.splat for constant in constants if constant]
+    return [value for value in splats if isinstance(value, int | float) and abs(value) < 2**63]
+
+
+def _drawn(fact: Fact, draw: Callable[[Any], Any]) -> Array:
+    if fact.constant is not None:
+        return fact.constant.array
+    dtype = dtypes.to_numpy(contents(fact.type).dtype)
+    if dtype.kind == "O":
+        return draw(numpy_strategies.arrays(dtype, sizes(fact), elements=strategies.binary()))
+    drawable = np.dtype(np.float32) if dtype.kind == "V" else dtype  # Hypothesis lacks bfloat16
+    with np.errstate(all="ignore"):
+        return np.asarray(draw(numpy_strategies.arrays(drawable, sizes(fact)))).astype(dtype)

@@ -1,0 +1,67 @@
+"""`saturate verify`"""
+
+from __future__ import annotations
+
+import json
+import sys
+import textwrap
+from collections import Counter
+from collections.abc import Iterator
+
+import click
+
+from saturate.authoring.verify import STATUSES, RuleReport, verify_rules
+
+_COLOURS = {"proved": "green", "tested": "cyan", "refuted": "red", "unchecked": "yellow"}
+_INDENT = " " * 11
+_LISTED_GAPS = 6
+
+
+@click.command("verify")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option(
+    "--effort",
+    type=click.IntRange(1, 1000),
+    default=1,
+    help="Multiply the instances, the inputs and the solver's budget.",
+)
+@click.option("--seed", type=click.IntRange(min=0), default=0, help="Search other instances.")
+@click.option("-v", "--verbose", is_flag=True, help="List each equation proved, and every gap.")
+@click.option("--json", "as_json", is_flag=True, help="Print the reports as a JSON list.")
+def command(paths: tuple[str, ...], effort: int, seed: int, verbose: bool, as_json: bool) -> None:
+    """Check that rules are sound: each is proved, tested, refuted or unchecked.
+
+    A PATH is a rule file, a folder of them, FILE:NAME, or a shipped set or rule. The exit status is
+    1 if a rule is refuted.
+    """
+    reports = []
+    for report in verify_rules(paths, seed, effort):
+        reports.append(report)
+        if not as_json:
+            status = click.style(f"{report.status:10}", fg=_COLOURS[report.status], bold=True)
+            click.echo(f"{status} {report.rule}: {report.detail}")
+            for line in _details(report, verbose):
+                click.echo(textwrap.indent(line, _INDENT))
+    counts = Counter(report.status for report in reports)
+    if as_json:
+        click.echo(json.dumps([report.to_json() for report in reports], indent=2))
+    else:
+        click.echo("\n" + ", ".join(f"{counts[status]} {status}" for status in STATUSES))
+    sys.exit(1 if counts["refuted"] else 0)
+
+
+def _details(report: RuleReport, verbose: bool) -> Iterator[str]:
+    if refutation := report.refutation:
+        yield f"--> {report.path}:{report.line}"
+        yield f"A: {refutation.before}"
+        yield f"B: {refutation.after}"
+        yield from refutation.inputs
+        if refutation.mended_by:
+            yield f"help: no counterexample was found with `assumes {', '.join(refutation.mended_by)}`"
+    if verbose:
+        yield from report.proofs
+        yield from (f"not checked: {member}: {why}" for member, why in report.gaps.items())
+    elif report.gaps:
+        more = len(report.gaps) - _LISTED_GAPS
+        listed = ", ".join(list(report.gaps)[:_LISTED_GAPS])
+        yield f"not checked: {listed}" + (f" and {more} more" if more > 0 else "")

@@ -1,0 +1,1 @@
+"""Whether two programs do the same: a proof, a counterexample, or neither."""

@@ -1,0 +1,59 @@
+"""A finding as users see it, with the commands that replay it."""
+
+from __future__ import annotations
+
+from saturate.equiv.divergence import divergences
+from saturate.equiv.referee import Finding, Referee
+from saturate.equiv.verdict import Counterexample
+from saturate.interpreter.comparison import same_elements
+from saturate.interpreter.inputs import (
+    Input,
+    arguments_of,
+    function_name,
+    random_input,
+    variables_of,
+)
+from saturate.interpreter.literals import SHOWN_ELEMENTS, literal
+from saturate.ir.core import Module
+from saturate.ops.kernels import Array
+
+
+def counterexample(referee: Referee, finding: Finding, original_b: Module) -> Counterexample:
+    """`original_b` is B as the user has it, before its function was given A's name."""
+    case, name = finding.case, function_name(referee.a, referee.function)
+    arguments = arguments_of(referee.a.functions[name])
+    declared = variables_of(referee.b) | variables_of(referee.a)
+    many = sum(x.size for x in (*case.inputs, *case.variables.values())) > SHOWN_ELEMENTS
+
+    def is_seeded(wanted: Input, x: Array, key: str) -> bool:
+        seeded = random_input(wanted, case.seed, key)
+        return many and seeded.shape == x.shape and bool(same_elements(seeded, x).all())
+
+    inputs = [
+        f"--input={f'arg{index}=' * many}{literal(x)}"
+        for index, (wanted, x) in enumerate(zip(arguments, case.inputs))
+        if not is_seeded(wanted, x, str(index))
+    ]
+    variables = {n: x for n, x in case.variables.items() if not is_seeded(declared[n], x, n)}
+    words = [*inputs, *(f"--variable={n}={literal(x)}" for n, x in variables.items())]
+    if len(variables) < len(case.variables):
+        words.append("--random-variables")
+    if many or finding.a.random or finding.b.random:
+        words.append(f"--seed={case.seed}")
+    order = [] if finding.schedule is None else [f"--schedule={finding.schedule}"]
+    return Counterexample(
+        {wanted.name: x for wanted, x in zip(arguments, case.inputs)},
+        dict(case.variables),
+        case.seed,
+        finding.schedule,
+        finding.a,
+        finding.b,
+        divergences(referee, finding),
+        (*_program(referee.a, name), *words),
+        (*_program(original_b, name), *words, *order),
+    )
+
+
+def _program(module: Module, function: str) -> list[str]:
+    named = len(module.functions) > 1 and function in module.functions
+    return [module.path, f"--function={function}"] if named else [module.path]

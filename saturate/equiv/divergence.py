@@ -1,0 +1,88 @@
+"""The first place where two runs part."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from saturate.equiv.referee import Finding, Referee
+from saturate.equiv.verdict import Divergence
+from saturate.interpreter import Outcome
+from saturate.interpreter.literals import show_tensor
+from saturate.interpreter.machine import Observer
+from saturate.interpreter.outcome import line_of
+from saturate.interpreter.state import PRINTS
+from saturate.ir.core import Op
+from saturate.ops.kernels import Array
+
+
+class _Event(NamedTuple):
+    op: Op
+    operands: Sequence[Array]
+    result: Array | None = None
+
+
+class _Trace(Observer):
+    def __init__(self, inputs: Sequence[Array]) -> None:
+        self.makers: dict[int, _Event] = {}
+        """By the identity of the array that was made."""
+        self.prints: list[_Event] = []
+        self.values = {_fingerprint(x) for x in inputs}
+
+    def executed(self, op: Op, operands: Sequence[Array], results: list[Array]) -> list[Array]:
+        if op.name in PRINTS:
+            self.prints.append(_Event(op, operands))
+        results = [x.view() for x in results]
+        self.makers.update((id(x), _Event(op, operands, x)) for x in results)
+        self.values.update(map(_fingerprint, results))
+        return results
+
+
+def _fingerprint(x: Array) -> Hashable:
+    return x.dtype, x.shape, str(x.tolist()) if x.dtype.kind == "O" else hash(x.tobytes())
+
+
+def divergences(referee: Referee, finding: Finding) -> tuple[Divergence, ...]:
+    """In each program, the earliest op behind the difference whose value the other never has."""
+    modules, case = (referee.a, referee.b), finding.case
+    traces = [_Trace([*case.inputs, *case.variables.values()]) for _ in modules]
+    outcomes = [
+        referee.run(module, case, schedule, trace)
+        for module, schedule, trace in zip(modules, (None, finding.schedule), traces)
+    ]
+    found = []
+    for own, other in ((0, 1), (1, 0)):
+        last = _last_event(finding.difference.subject, outcomes[own], outcomes[other], traces[own])
+        if last:
+            op, _, result = _earliest(last, traces[own], traces[other])
+            value = None if result is None else show_tensor(result)
+            module = modules[own]
+            found.append(Divergence("AB"[own], module.path, line_of(module, op), op.name, value))
+    return tuple(found)
+
+
+def _last_event(subject: str, own: Outcome, other: Outcome, trace: _Trace) -> _Event | None:
+    kind, _, name = subject.partition(" (")[0].partition(" ")
+    if kind == "failure":
+        return own.error and _Event(own.error.op, ())
+    if kind == "output":
+        extra = (i for i, text in enumerate(own.effects) if other.effects[i : i + 1] != (text,))
+        return next((trace.prints[index] for index in extra), None)
+    value = own.results[int(name)] if kind == "result" else own.variables.get(name)
+    return trace.makers.get(id(value))
+
+
+def _earliest(event: _Event, own: _Trace, other: _Trace) -> _Event:
+    while True:
+        makers = [own.makers[id(x)] for x in event.operands if id(x) in own.makers]
+        if event.op.name != "tf.Identity":
+            makers = [
+                m
+                for m in makers
+                if m.result is not None and _fingerprint(m.result) not in other.values
+            ]
+        # A constant of its own, such as an axis, says less than the op that uses it.
+        makers = [maker for maker in makers if maker.operands or event.op.name == "tf.Identity"]
+        if not makers:
+            return event
+        event = makers[0]

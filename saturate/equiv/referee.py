@@ -1,0 +1,189 @@
+"""Whether one input tells two programs apart, beyond doubt."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from saturate.equiv.latitude import Inconclusive, Variant, Watchdog, breaks_assumptions, separated
+from saturate.interpreter import CannotRun, Difference, Outcome, first_difference, run
+from saturate.interpreter.comparison import compared_subjects, describe, observables
+from saturate.interpreter.machine import Observer
+from saturate.interpreter.schedule import Schedule, Scripted
+from saturate.ir.core import Module
+from saturate.ops.kernels import Array
+
+_SCHEDULES_OF_A = 400
+_SCHEDULES_OF_B = 12
+_VARIANTS = 6
+_VARIANTS_IF_RANDOM = 16  # equal distributions then seem to differ once in 4**17 times
+
+
+class InvalidValue(Inconclusive):
+    """An op of A fails on an invalid value."""
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    inputs: tuple[Array, ...]
+    variables: Mapping[str, Array] = field(default_factory=dict)
+    """The contents of named variables before the run."""
+    seed: int = 0
+    """For random ops."""
+
+
+class Finding(NamedTuple):
+    case: Case
+    schedule: int | None
+    """Under which B gives `b`."""
+    a: Outcome
+    b: Outcome
+    difference: Difference
+
+
+class Referee:
+    """Looks for an outcome of B that A cannot give.
+
+    An input on which a pure op of A fails counts for nothing, since a rewrite may drop that op.
+    If `strict`, one on which A meets an invalid value, such as a zero divisor, does count.
+    """
+
+    def __init__(
+        self,
+        a: Module,
+        b: Module,
+        function: str | None = None,
+        assume: Collection[str] = (),
+        deadline: float = math.inf,
+        strict: bool = False,
+    ) -> None:
+        self.a, self.b, self.function = a, b, function
+        self.assume, self.deadline, self.strict = assume, deadline, strict
+        self.step_limit = 10_000 + 50 * sum(1 for module in (a, b) for _ in module.op.walk())
+
+    @property
+    def out_of_time(self) -> bool:
+        return time.monotonic() > self.deadline
+
+    def run(
+        self,
+        module: Module,
+        case: Case,
+        schedule: int | Schedule | None,
+        observer: Observer,
+        seed_offset: int = 0,
+    ) -> Outcome:
+        try:
+            return run(
+                module,
+                case.inputs,
+                self.function,
+                schedule,
+                variables=case.variables,
+                seed=case.seed + seed_offset,
+                step_limit=self.step_limit,
+                observer=observer,
+            )
+        except CannotRun as error:
+            raise Inconclusive(f"in {'A' if module is self.a else 'B'}, {error}") from error
+
+    def judge(self, case: Case) -> Finding | None:
+        """None if the programs agree on `case`. Raises `Inconclusive` if it shows nothing."""
+        if breaks_assumptions([*case.inputs, *case.variables.values()], self.assume):
+            raise Inconclusive("the inputs break the assumptions")
+        unexplored = self._outcomes_of_a(case)
+        known = [next(unexplored)]
+        for schedule in (None, *range(_SCHEDULES_OF_B)):
+            outcome = self.run(self.b, case, schedule, Watchdog(self.deadline))
+            if not _is_among(outcome, known, unexplored) and (
+                difference := self._confirmed(case, known, schedule, outcome)
+            ):
+                return Finding(case, schedule, known[0][1], outcome, difference)
+            if not outcome.races:
+                break
+        return None
+
+    def _outcomes_of_a(self, case: Case) -> Iterator[tuple[Scripted, Outcome]]:
+        """Every outcome, by trying all orders of the effects that are seen to race."""
+        races: frozenset[Hashable] = frozenset()
+        schedule: Scripted | None = Scripted(races)
+        for _ in range(_SCHEDULES_OF_A):
+            if schedule is None:
+                return
+            outcome = self.run(self.a, case, schedule, Watchdog(self.deadline, self.assume))
+            if outcome.error and outcome.error.kind == "bad_operand":
+                raise Inconclusive(f"A fails: {outcome.error.message}")
+            if outcome.error and outcome.error.kind == "bad_value" and not self.strict:
+                raise InvalidValue(f"A fails: {outcome.error.message}")
+            yield schedule, outcome
+            if outcome.stale_alias:
+                raise Inconclusive("A uses a tensor that may share its buffer with a written ref")
+            if outcome.races <= races:
+                schedule = schedule.following()
+            else:
+                races |= outcome.races
+                schedule = Scripted(races)
+        raise Inconclusive("A has races, and too many schedules to try")
+
+    def _confirmed(
+        self,
+        case: Case,
+        known: Sequence[tuple[Scripted, Outcome]],
+        schedule: int | None,
+        outcome: Outcome,
+    ) -> Difference | None:
+        """How `outcome` differs from A's first, if it differs from them all in every variant."""
+        random = outcome.random or any(each.random for _, each in known)
+        numbers = range(_VARIANTS_IF_RANDOM if random else _VARIANTS)
+
+        def variant(module: Module, order: int | Schedule | None, number: int) -> Outcome:
+            observer = Variant(number, self.assume, self.deadline)
+            return self.run(module, case, order, observer, seed_offset=1 + number)
+
+        of_b = [outcome, *(variant(self.b, schedule, number) for number in numbers)]
+        differences = []
+        for script, nominal in known:
+            others = (variant(self.a, Scripted(script.races, script.choices), n) for n in numbers)
+            differences.append(observable_difference([nominal, *others], of_b, random))
+            if differences[-1] is None:
+                return None
+        return differences[0]
+
+
+def _is_among(
+    outcome: Outcome,
+    known: list[tuple[Scripted, Outcome]],
+    unexplored: Iterator[tuple[Scripted, Outcome]],
+) -> bool:
+    """Whether A can give `outcome`. Distinct outcomes move to `known` until it turns up."""
+    if any(first_difference(each, outcome) is None for _, each in known):
+        return True
+    for script, found in unexplored:
+        if all(first_difference(each, found) for _, each in known):
+            known.append((script, found))
+            if first_difference(found, outcome) is None:
+                return True
+    return False
+
+
+def observable_difference(
+    of_a: Sequence[Outcome], of_b: Sequence[Outcome], random: bool = False
+) -> Difference | None:
+    """Given the outcomes of variants of two programs, what tells all A's from all B's."""
+    left, right = [observables(each) for each in of_a], [observables(each) for each in of_b]
+    subjects = min((compared_subjects(x, y) for x in left for y in right), key=len)
+    for subject in subjects:
+        first, second = ([seen.get(subject) for seen in side] for side in (left, right))
+        forms = [{x is not None and (x.dtype, x.shape) for x in side} for side in (first, second)]
+        if forms[0].isdisjoint(forms[1]):
+            return describe(subject, of_a[0], of_b[0])
+        if len(forms[0] | forms[1]) == 1:
+            where = separated(
+                *([seen[subject] for seen in side] for side in (left, right)), random=random
+            )
+            if where.any():
+                return describe(subject, of_a[0], of_b[0], where)
+    return None

@@ -1,0 +1,92 @@
+"""The search for a counterexample: edge values, other schedules, and Z3's models."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from saturate.equiv.cases import Cases
+from saturate.equiv.latitude import Inconclusive
+from saturate.equiv.referee import Case, Finding, InvalidValue, Referee
+from saturate.equiv.shrink import shrink
+from saturate.errors import SaturateError
+from saturate.interpreter.outcome import Endless
+from saturate.ir.core import Module
+
+_HOPELESS = 40  # inconclusive inputs, with no other kind, after which the search gives up
+_SOLVER_SECONDS = 3.0
+_SHRINKING_SECONDS = 5.0
+
+
+class Search:
+    """It can be continued: each call of `try_inputs` goes on where the last stopped."""
+
+    def __init__(self, a: Module, b: Module, function: str, assume: Collection[str] = ()) -> None:
+        self.referee = Referee(a, b, function, assume)
+        self.passed = 0
+        self._function = function
+        self._obstacles: Counter[str] = Counter()
+        self._made = 0
+        self._invalid: list[Case] = []
+        self._cases: Cases | None = None
+        try:
+            self._cases = Cases(a, b, function, assume)
+        except SaturateError as error:
+            self._obstacles[str(error)] += 1
+
+    @property
+    def is_cheap(self) -> bool:
+        return self._cases is not None and not self._cases.is_large
+
+    @property
+    def obstacle(self) -> str | None:
+        """What kept most inputs from showing anything, if all were."""
+        return None if self.passed or not self._obstacles else self._obstacles.most_common(1)[0][0]
+
+    def try_inputs(self, count: int, deadline: float) -> Finding | None:
+        self.referee.deadline = deadline
+        for case in self._next_cases(count):
+            if finding := self._judge(case):
+                return finding
+        return None
+
+    def ask_solver(self, deadline: float) -> Finding | None:
+        from saturate.equiv.smt import distinguishing_inputs  # Z3 is slow to load
+
+        referee, seconds = self.referee, min(_SOLVER_SECONDS, deadline - time.monotonic())
+        if not self.is_cheap or seconds <= 0:
+            return None
+        referee.deadline = deadline
+        model = distinguishing_inputs(referee.a, referee.b, self._function, referee.assume, seconds)
+        return None if model is None else self._judge(Case(tuple(model)))
+
+    def retry_invalid_values(self, deadline: float) -> Finding | None:
+        """Judge the inputs on which A met an invalid value, which B may not even look at."""
+        self.referee.deadline, self.referee.strict = deadline, True
+        return next(filter(None, map(self._judge, tuple(self._invalid))), None)
+
+    def _next_cases(self, count: int) -> Iterator[Case]:
+        for _ in range(count):
+            hopeless = not self.passed and self._obstacles.total() >= _HOPELESS
+            if self._cases is None or hopeless or self.referee.out_of_time:
+                return
+            self._made += 1
+            yield self._cases.make(self._made - 1)
+
+    def _judge(self, case: Case) -> Finding | None:
+        try:
+            finding = self.referee.judge(case)
+        except Inconclusive as error:
+            self._obstacles[str(error)] += 1
+            if isinstance(error, InvalidValue) and len(self._invalid) < _HOPELESS:
+                self._invalid.append(case)
+            if self._cases and isinstance(error.__cause__, Endless):
+                self._cases.short_loops = True
+            return None
+        self.passed += finding is None
+        return finding
+
+    def simplified(self, finding: Finding) -> Finding:
+        self.referee.deadline = time.monotonic() + _SHRINKING_SECONDS
+        return shrink(self.referee, finding) if self.is_cheap else finding

@@ -1,0 +1,104 @@
+"""Making a counterexample as simple as it can be."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from saturate.equiv.latitude import Inconclusive
+from saturate.equiv.referee import Case, Finding, Referee
+from saturate.interpreter.comparison import same_elements
+from saturate.interpreter.inputs import arguments_of, function_name
+from saturate.interpreter.literals import SHOWN_ELEMENTS
+from saturate.ir.types import Shape
+from saturate.ops.kernels import Array
+from saturate.ops.kernels.registry import kind_of
+
+_ATTEMPTS = 300
+
+
+def shrink(referee: Referee, finding: Finding) -> Finding:
+    """A finding of the same kind with fewer and simpler numbers, as far as time allows."""
+    function = referee.a.functions[function_name(referee.a, referee.function)]
+    declared = [argument.type.shape for argument in arguments_of(function)]
+    tried: set[tuple[object, ...]] = set()
+    while True:
+        for case in _simpler(finding.case, declared):
+            key = (*case.variables, *((x.shape, hash(x.tobytes())) for x in case.inputs))
+            if key in tried:
+                continue
+            if len(tried) == _ATTEMPTS or referee.out_of_time:
+                return finding
+            tried.add(key)
+            try:
+                simpler = referee.judge(case)
+            except Inconclusive:
+                continue
+            if simpler and _kind(simpler) == _kind(finding):
+                finding = simpler
+                break
+        else:
+            return finding
+
+
+def _kind(finding: Finding) -> list[object]:
+    return [outcome.error and outcome.error.kind for outcome in (finding.a, finding.b)]
+
+
+def _simpler(case: Case, declared: Sequence[Shape]) -> Iterator[Case]:
+    if case.variables:
+        yield replace(case, variables={})
+    # Dynamic dimensions of one size must often stay so, and are cut together first.
+    dynamic = [
+        (index, axis)
+        for index, (x, shape) in enumerate(zip(case.inputs, declared))
+        for axis in range(x.ndim)
+        if (shape is None or shape[axis] is None) and x.shape[axis] > 1
+    ]
+    sizes = {(index, axis): case.inputs[index].shape[axis] for index, axis in dynamic}
+    groups = [[at for at in dynamic if sizes[at] == size] for size in dict.fromkeys(sizes.values())]
+    for group in (*groups, *([at] for at in dynamic)):
+        for dropped in (-1, 0):
+            inputs = list(case.inputs)
+            for index, axis in group:
+                inputs[index] = np.delete(inputs[index], dropped, axis)
+            yield replace(case, inputs=tuple(inputs))
+    for index, x in enumerate(case.inputs):
+        for simpler in _simpler_arrays(x):
+            if not same_elements(simpler, x).all():
+                yield replace(
+                    case, inputs=(*case.inputs[:index], simpler, *case.inputs[index + 1 :])
+                )
+
+
+def _simpler_arrays(x: Array) -> Iterator[Array]:
+    if x.dtype.kind in "Oc":
+        return
+    yield np.zeros_like(x)
+    if x.size > SHOWN_ELEMENTS:
+        return
+    for at in np.ndindex(x.shape):
+        for value in _simpler_numbers(x[at].item(), kind_of(x) == "f"):
+            changed = x.copy()
+            changed[at] = value
+            yield changed
+
+
+def _simpler_numbers(value: float, is_float: bool) -> Iterator[float]:
+    """Each is strictly simpler, so that shrinking ends."""
+    yield 0
+    if value == 0:
+        return
+    yield 1
+    if is_float and value % 1:  # true of NaN and the infinities too
+        yield from (-1, 2, 3)
+        if abs(value) < 2**24:
+            yield round(value)
+    elif abs(value) > 1:
+        yield from (
+            n for n in (-1, 2, 3, 5, 10, 100, 1000) if abs(n) < abs(value) and (n > 0 or value < 0)
+        )
+        if not is_float:
+            yield value // 2 if abs(value) > 16 else value - (1 if value > 0 else -1)

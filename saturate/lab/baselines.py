@@ -1,0 +1,84 @@
+"""Other ways to optimize a program, to compare saturation with."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from dataclasses import astuple, replace
+from typing import Any
+
+from saturate.engine.session import optimize_module
+from saturate.errors import SaturateError
+from saturate.ir.core import Module
+from saturate.ir.count import count_islands, count_ops
+from saturate.ir.reader import parse_module
+from saturate.options import Options
+from saturate.results import Result, RuleStats, Stats
+from saturate.rewrite.library import load_rules
+
+
+def optimize_with_tensorflow(module: Module, pipeline: str) -> tuple[Module, dict[str, Any]]:
+    """The output of TensorFlow's own passes, and those statistics that apply to it."""
+    import tensorflow as tf
+
+    text = str(module)
+    started = time.perf_counter()
+    try:
+        text = tf.mlir.experimental.run_pass_pipeline(text, pipeline)
+    except tf.errors.OpError as error:
+        raise SaturateError(f"TensorFlow failed: {error.message.strip()[:500]}") from None
+    seconds = time.perf_counter() - started
+    output = parse_module(text, "TensorFlow's output", verify=False)
+    return output, {
+        "ops_before": count_ops(module),
+        "ops_after": count_ops(output),
+        "islands_before": count_islands(module),
+        "islands_after": count_islands(output),
+        "seconds_total": seconds,
+    }
+
+
+def optimize_in_phases(module: Module, options: Options) -> Result:
+    """Apply the same rules as a pipeline of passes would: one file at a time, each once.
+
+    A program is extracted after every file, so a step that pays off only with a rule of another
+    file is lost.
+    """
+    rules = load_rules(options.rules, options.disable, options.assume).rules
+    files: dict[str, set[str]] = {}
+    for name, rule in rules.items():
+        files.setdefault(str(rule.path), set()).add(name)
+    phases = []
+    for names in files.values() or [set()]:
+        disable = (*options.disable, *(name for name in rules if name not in names))
+        result = optimize_module(module, replace(options, disable=disable, schedule=None))
+        module = result.module
+        phases.append(result.stats)
+    return Result(module, _in_sequence(phases))
+
+
+def _in_sequence(phases: list[Stats]) -> Stats:
+    first, last = phases[0], phases[-1]
+    stopped = next((phase for phase in phases if phase.stop_reason != "saturated"), last)
+    seconds: Counter[str] = Counter()
+    rules: dict[str, RuleStats] = {}
+    for phase in phases:
+        seconds.update(phase.seconds)
+        for name, counts in phase.rules.items():
+            earlier = astuple(rules.get(name, RuleStats()))
+            rules[name] = RuleStats(*map(sum, zip(earlier, astuple(counts))))
+    return replace(
+        last,
+        ops_before=first.ops_before,
+        islands_before=first.islands_before,
+        cost_before=first.cost_before,
+        cost_bound=None,
+        nodes=max(phase.nodes for phase in phases),
+        stop_reason=stopped.stop_reason,
+        stop_rule=stopped.stop_rule,
+        assumptions=tuple(sorted({name for phase in phases for name in phase.assumptions})),
+        seconds=dict(seconds),
+        peak_memory_mb=max(phase.peak_memory_mb for phase in phases),
+        iterations=tuple(iteration for phase in phases for iteration in phase.iterations),
+        rules=rules,
+    )

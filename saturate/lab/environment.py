@@ -1,0 +1,37 @@
+"""The software that a result came from."""
+
+from __future__ import annotations
+
+import contextlib
+import platform
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+import dsl
+import saturate
+from saturate.lab.runs import digest
+from saturate.rewrite.library import SHIPPED
+
+_PACKAGES = ("egglog", "highspy", "lark", "numpy", "tensorflow", "tensorflow-cpu", "z3-solver")
+
+
+@cache
+def package_versions() -> dict[str, str]:
+    versions = {"saturate": saturate.__version__, "python": platform.python_version()}
+    for name in _PACKAGES:
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
+
+
+@cache
+def code_digest() -> str:
+    """Of Saturate's source and shipped rules, which in a checkout change under one version."""
+    sources = [
+        file
+        for package in (saturate, dsl)
+        for file in sorted(Path(str(package.__file__)).parent.rglob("*.py"))
+    ]
+    files = [*sources, *sorted(SHIPPED.glob("*.rules"))]
+    return digest(b"\0".join(file.read_bytes() for file in files))

@@ -1,0 +1,103 @@
+"""A run packed with all the files it reads, so that any machine can carry it out."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from saturate.errors import SaturateError
+from saturate.lab.environment import code_digest, package_versions
+from saturate.lab.plan import Plan
+from saturate.lab.plugins import plugin_file
+from saturate.lab.runs import Run, digest
+from saturate.rewrite.library import user_rule_files
+
+
+@dataclass(frozen=True)
+class Job:
+    """Its paths are relative to the plan's folder."""
+
+    run: Run
+    program: str
+    settings: dict[str, Any]
+    files: dict[str, bytes]
+    check: bool
+    tensorflow_pipeline: str
+    timeout: float
+    memory: float
+    code: str
+    """The digest of the Saturate that must run it."""
+    fingerprint: str
+    """Of everything that the outcome depends on, apart from `timeout` and `memory`."""
+
+
+class Packer:
+    """Makes the jobs of a plan, reading each file once."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._folder = plan.path.parent.resolve()
+        self._contents: dict[Path, dict[str, bytes]] = {}
+        self._rule_files: dict[str, list[Path]] = {}
+        self.hashes: dict[str, str] = {}
+        """Of each file that a job has needed."""
+
+    def pack(self, run: Run) -> Job:
+        plan, settings = self._plan, dict(run.settings)
+        needed = [self._folder / run.program]
+        if "rules" in settings:
+            needed += [path for spec in settings["rules"] for path in self._files_of_rules(spec)]
+            settings["rules"] = [self._portable(spec) for spec in settings["rules"]]
+        for key in ("cost", "extractor"):
+            if file := plugin_file(settings.get(key, "")):
+                needed.append(self._folder / file)
+                settings[key] = self._portable(settings[key])
+        if run.without:
+            settings["disable"] = [*settings.get("disable", []), run.without]
+        files = {name: data for path in needed for name, data in self._read(path).items()}
+        is_tensorflow = run.variant == "tensorflow"
+        depends_on = [
+            dataclasses.asdict(run),
+            {name: self.hashes[name] for name in files},
+            plan.check,
+            is_tensorflow and plan.tensorflow_pipeline,
+            code_digest(),
+            package_versions(),
+        ]
+        return Job(
+            run=run,
+            program=self._portable(run.program),
+            settings=settings,
+            files=files,
+            check=plan.check,
+            tensorflow_pipeline=plan.tensorflow_pipeline,
+            timeout=plan.timeout,
+            memory=plan.memory,
+            code=code_digest(),
+            fingerprint=digest(depends_on),
+        )
+
+    def _portable(self, spec: str) -> str:
+        return Path(os.path.relpath(spec, self._folder)).as_posix() if os.path.isabs(spec) else spec
+
+    def _files_of_rules(self, spec: str) -> list[Path]:
+        if spec not in self._rule_files:
+            self._rule_files[spec] = user_rule_files(spec, self._folder)
+        return self._rule_files[spec]
+
+    def _read(self, path: Path) -> dict[str, bytes]:
+        """A file, or all those of a SavedModel. A missing one is for the run to report."""
+        if path not in self._contents:
+            contents = self._contents[path] = {}
+            for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+                if file.is_file():
+                    name = self._portable(str(file))
+                    try:
+                        contents[name] = file.read_bytes()
+                    except OSError as error:
+                        raise SaturateError(f"cannot read {file}: {error.strerror}") from None
+                    self.hashes[name] = digest(contents[name])
+        return self._contents[path]

@@ -1,0 +1,88 @@
+"""The process of one run: `python -m saturate.lab.worker JOB OUTCOME`, both of them pickles."""
+
+from __future__ import annotations
+
+import gc
+import importlib.util
+import os
+import pickle
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import psutil
+
+from saturate.engine.session import optimize_module
+from saturate.errors import SaturateError
+from saturate.files import write_atomically
+from saturate.formats import load
+from saturate.lab.baselines import optimize_in_phases, optimize_with_tensorflow
+from saturate.lab.execute import Outcome
+from saturate.lab.jobs import Job
+from saturate.lab.plugins import resolve
+from saturate.lab.processes import kill_all
+from saturate.lab.runs import PROGRAM_SETTINGS, Record
+from saturate.options import Options
+
+
+def outcomes(job: Job) -> Iterator[Outcome]:
+    """The outcome so far, again and again: a check may be killed after the output is there."""
+    if job.run.variant == "tensorflow" and importlib.util.find_spec("tensorflow") is None:
+        yield Record(job.run, "skipped", "TensorFlow is not installed"), ""
+        return
+    settings = {key: value for key, value in job.settings.items() if value != ""}
+    inputs, outputs, fixed = (settings.pop(key, ()) for key in PROGRAM_SETTINGS)
+    for key in settings.keys() & {"cost", "extractor"}:
+        settings[key] = resolve(settings[key])
+    started = time.perf_counter()
+    loaded = load(Path(job.program), inputs, outputs, dict(word.split("=", 1) for word in fixed))
+    reading = time.perf_counter() - started
+    options = Options(**settings, partial_runs=loaded.partial_runs)
+
+    if job.run.variant == "tensorflow":
+        module, stats = optimize_with_tensorflow(loaded.module, job.tensorflow_pipeline)
+    else:
+        optimize = optimize_in_phases if job.run.variant == "phases" else optimize_module
+        result = optimize(loaded.module, options)
+        module, stats = result.module, result.stats.to_json()
+        stats["seconds"] = stats["seconds"] | {"read": reading}
+        stats["seconds_total"] = time.perf_counter() - started
+    record, output = Record(job.run, "ok", stats=stats), str(module)
+    if job.check:
+        from saturate.equiv.check import equivalent  # imports the interpreter and Z3
+
+        yield replace(record, check="pending"), output
+        rules = (*options.rules, "default")
+        verdict = equivalent(loaded.module, module, rules=rules, assume=options.assume)
+        record = replace(record, check=verdict.status)
+    yield record, output
+
+
+def _end_with_parent() -> None:
+    """Standard input closes when the sweep does, even if it is killed outright."""
+    os.read(0, 1)
+    this = psutil.Process()
+    kill_all([*this.children(recursive=True), this])
+
+
+def main(task: str, answer: str) -> None:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.set_threshold(1_000_000, 50, 100)  # as the command line does, so that times compare
+    job: Job = pickle.loads(Path(task).read_bytes())
+    try:
+        for outcome in outcomes(job):
+            write_atomically(answer, pickle.dumps(outcome))
+    except (SaturateError, MemoryError) as error:
+        if Path(answer).exists():
+            sys.exit(str(error))
+        failure = Record(job.run, "error", str(error))
+        if isinstance(error, MemoryError):
+            failure = Record(job.run, "out_of_memory", "the system refused more memory")
+        write_atomically(answer, pickle.dumps((failure, "")))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,85 @@
+"""`-verify-diagnostics`: compare what a run reports with the input's `expected-error` comments."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from saturate.errors import SaturateError, SourceError
+
+_EXPECTATION = re.compile(
+    r"expected-(?P<kind>error|warning|remark|note)(?P<regex>-re)? *"
+    r"(?:@(?P<where>[+-]\d+|above|below|unknown))? *\{\{(?P<text>.*)\}\}\s*$"
+)
+
+
+class _Expectation(NamedTuple):
+    kind: str
+    text: str
+    pattern: re.Pattern[str]
+    line: int | None
+    """Where the diagnostic should be; None for one without a position."""
+    written_at: tuple[int, int]
+
+
+def mismatches(source: str, path: str, error: SaturateError | None) -> list[SaturateError]:
+    """What is wrong if a run on `source` ended with `error`, or with none."""
+    unmet = _expectations(source, path)
+    problems: list[SaturateError] = []
+    if error is not None:
+        met = next((expected for expected in unmet if _meets(error, expected)), None)
+        if met is not None:
+            unmet.remove(met)
+        elif isinstance(error, SourceError):
+            message = f"unexpected error: {error.message}"
+            problems.append(SourceError(message, path, error.line, error.column, error.excerpt))
+        else:
+            problems.append(SaturateError(f"unexpected error: {error}"))
+    lines = source.split("\n")
+    for expected in unmet:
+        line, column = expected.written_at
+        message = f'expected {expected.kind} "{expected.text}" was not produced'
+        problems.append(SourceError(message, path, line, column, lines[line - 1]))
+    return problems
+
+
+def _meets(error: SaturateError, expected: _Expectation) -> bool:
+    located = isinstance(error, SourceError)
+    line, message = (error.line, error.message) if located else (None, str(error))
+    same_place = expected.kind == "error" and expected.line == line
+    return same_place and expected.pattern.search(message) is not None
+
+
+def _expectations(source: str, path: str) -> list[_Expectation]:
+    lines = source.split("\n")
+    matches = {
+        number: match
+        for number, line in enumerate(lines, 1)
+        if "expected-" in line and (match := _EXPECTATION.search(line))
+    }
+    expectations = []
+    for number, match in matches.items():
+        where, line = match["where"], number
+        if where in ("above", "below"):
+            step = 1 if where == "below" else -1
+            while line in matches:
+                line += step
+        elif where not in (None, "unknown"):
+            line += int(where)
+        column = match.start() + 1
+        try:
+            pattern = _pattern(match["text"], is_regex=bool(match["regex"]))
+        except re.error as error:
+            message = f"invalid regular expression: {error.msg}"
+            raise SourceError(message, path, number, column, lines[number - 1]) from None
+        target = None if where == "unknown" else line
+        expectations.append(
+            _Expectation(match["kind"], match["text"], pattern, target, (number, column))
+        )
+    return expectations
+
+
+def _pattern(text: str, is_regex: bool) -> re.Pattern[str]:
+    """Text is literal, except between double braces in an `expected-error-re`."""
+    parts = re.split(r"\{\{(.*?)\}\}", text) if is_regex else [text]
+    return re.compile("".join(f"(?:{p})" if i % 2 else re.escape(p) for i, p in enumerate(parts)))

@@ -1,0 +1,1 @@
+"""Changes to the structure of a program, made in place."""

@@ -1,0 +1,88 @@
+"""Conversions between a program's forms: lifted, in graphs, and one op per island."""
+
+from __future__ import annotations
+
+from saturate.analysis.effects import Effects
+from saturate.ir.core import Block, Module, Op, Value
+from saturate.ops.table import OpTable
+from saturate.transforms.editor import GraphEditor
+from saturate.transforms.graphs import (
+    FETCH,
+    GRAPH,
+    ISLAND,
+    MERGE,
+    SWITCHES,
+    control_of,
+    control_operands,
+    graphs_in,
+    inputs_of,
+    new_island,
+    set_controls,
+    sole_graph,
+    wrapped_op,
+)
+from saturate.transforms.split import Edges, split_graph
+
+
+def wrap_in_graphs(module: Module) -> None:
+    """Put the body of each lifted function of one block into a graph of one island."""
+    for function in module.functions.values():
+        if len(function.regions[0]) != 1 or sole_graph(function):
+            continue
+        *ops, terminator = function.body.ops
+        island = new_island(ops, terminator.operands, (), function)
+        # TensorFlow prints this island with braces, as the printer does for a written yield.
+        island.body.ops[-1].offset = terminator.offset
+        fetch = Op(FETCH, island.results[:-1] or island.results, loc=function.loc)
+        types = [value.type for value in terminator.operands]
+        body = Block(ops=[island, fetch])
+        graph = Op(GRAPH, (), types, regions=[[body]], loc=function.loc, offset=function.offset)
+        terminator.operands = list(graph.results)
+        function.body.ops = [graph, terminator]
+
+
+def split_islands(module: Module, ops: OpTable) -> None:
+    """Give every op an island of its own, with only the control edges that are needed."""
+    effects = Effects(module, ops)
+    for function in module.functions.values():
+        for graph in graphs_in(function):
+            split_graph(GraphEditor(function, graph, effects), Edges.NEEDED)
+            drop_implied_controls(graph)
+            for node in graph.body.ops:
+                if wrapped_op(node):
+                    node.body.ops[-1].offset = -1  # so that it is printed with `wraps`
+
+
+def drop_implied_controls(graph: Op) -> None:
+    """Remove each control edge that a path of other edges stands for.
+
+    Paths lead through islands and Switches, which wait for all inputs and pass deadness on.
+    """
+    nodes = graph.body.ops
+    members = set(nodes)
+    controlling = {v.op: None for node in nodes for v in control_operands(node)}
+    index = {node: position for position, node in enumerate(controlling)}
+    inputs = [inputs_of(node, members) for node in nodes] if index else []
+    last_use = {value.op: position for position, used in enumerate(inputs) for value in used}
+    above: dict[Op | None, int] = {}  # for each node still in use, a bit for each ancestor
+    for position, (node, used) in enumerate(zip(nodes, inputs)):
+        controls = dict.fromkeys(control_operands(node))
+        implied = direct = 0
+        # A Merge does not wait for its data.
+        for value in controls if node.name == MERGE else used:
+            implied = _union(implied, above.get(value.op, 0))
+            if value.op in index and value in controls:
+                direct |= 1 << index[value.op]
+            elif value.op in index:
+                implied |= 1 << index[value.op]
+        set_controls(node, (v for v in controls if not implied >> index[v.op] & 1))
+        if node in last_use and (node.name == ISLAND or node.name in SWITCHES):
+            above[node] = _union(implied, direct)
+        for value in used:
+            if last_use[value.op] == position:
+                above.pop(value.op, None)
+
+
+def _union(a: int, b: int) -> int:
+    """`a | b`, without a copy where one will do: the sets are long and mostly shared."""
+    return a | b if a and b and a is not b else a or b

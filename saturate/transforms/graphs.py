@@ -1,0 +1,124 @@
+"""Small tools for editing `tf_executor` graphs. A *node* is an op that stands directly in one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+
+from saturate.ir.core import Block, Op, Value
+from saturate.ir.types import CONTROL
+
+GRAPH = "tf_executor.graph"
+ISLAND = "tf_executor.island"
+FETCH = "tf_executor.fetch"
+YIELD = "tf_executor.yield"
+MERGE = "tf_executor.Merge"
+TRIGGER = "tf_executor.ControlTrigger"
+SOURCE = "tf_executor.NextIteration.Source"
+SINK = "tf_executor.NextIteration.Sink"
+SWITCHES = ("tf_executor.Switch", "tf_executor._SwitchN")
+
+
+def graphs_in(root: Op) -> list[Op]:
+    """The graphs nested in `root`, each before those that contain it."""
+    return [op for op in root.walk() if op.name == GRAPH][::-1]
+
+
+def blocks_in(root: Op) -> list[Block]:
+    """The blocks nested in `root`, each before those that contain it."""
+    return [block for op in root.walk() for region in op.regions for block in region][::-1]
+
+
+def sole_graph(function: Op) -> Op | None:
+    """The function's graph, if it does nothing else."""
+    region = function.regions[0]
+    ops = region[0].ops if len(region) == 1 else []
+    return ops[0] if len(ops) == 2 and ops[0].name == GRAPH else None
+
+
+def control_of(node: Op) -> Value:
+    return node.results[-1]
+
+
+def data_operands(node: Op) -> list[Value]:
+    return [value for value in node.operands if value.type is not CONTROL]
+
+
+def control_operands(node: Op) -> list[Value]:
+    return [value for value in node.operands if value.type is CONTROL]
+
+
+def set_controls(node: Op, controls: Iterable[Value]) -> None:
+    node.operands = [*data_operands(node), *dict.fromkeys(controls)]
+
+
+def wrapped_op(node: Op) -> Op | None:
+    """The op of an island that holds one and yields exactly its results."""
+    if node.name != ISLAND or len(node.body.ops) != 2:
+        return None
+    op, terminator = node.body.ops
+    return op if terminator.operands == op.results else None
+
+
+def inputs_of(op: Op, producers: Container[Op | None]) -> list[Value]:
+    """The results of `producers` that `op` or an op nested in it uses, without repeats."""
+    users = op.walk() if op.regions else (op,)
+    return list({v: None for user in users for v in user.operands if v.op in producers})
+
+
+def new_island(
+    ops: Sequence[Op], yielded: Sequence[Value], controls: Iterable[Value], origin: Op
+) -> Op:
+    """An island around `ops`, at the location of `origin`."""
+    body = Block(ops=[*ops, Op(YIELD, yielded, loc=origin.loc)])
+    types = [*(value.type for value in yielded), CONTROL]
+    return Op(ISLAND, controls, types, regions=[[body]], loc=origin.loc, offset=origin.offset)
+
+
+def wrap(op: Op, controls: Iterable[Value] = ()) -> Op:
+    return new_island([op], op.results, controls, op)
+
+
+def no_op(origin: Op) -> Op:
+    return Op("tf.NoOp", loc=origin.loc, offset=origin.offset)
+
+
+def identity(value: Value, origin: Op) -> Op:
+    """An op that passes `value` on. A plain Identity would read a ref."""
+    name = "tf.RefIdentity" if value.type.is_ref else "tf.Identity"
+    return Op(name, [value], [value.type], loc=origin.loc, offset=origin.offset)
+
+
+def substitute(root: Op, replacements: Mapping[Value, Value]) -> None:
+    """Replace operands in and under `root`. A replacement may itself be replaced."""
+    if not replacements:
+        return
+    for op in root.walk() if root.regions else (root,):
+        for index, value in enumerate(op.operands):
+            while value in replacements:
+                value = op.operands[index] = replacements[value]
+
+
+def needed_nodes(graph: Op, is_root: Callable[[Op], bool]) -> set[Op]:
+    """The graph's fetch and roots, and the nodes that they depend on."""
+    nodes = graph.body.ops
+    members = set(nodes)
+    sinks = {node.operands[0].op: node for node in nodes if node.name == SINK}
+    pending = [node for node in nodes if node.name == FETCH or is_root(node)]
+    needed = set(pending)
+    while pending:
+        node = pending.pop()
+        for producer in [sinks.get(node), *(value.op for value in inputs_of(node, members))]:
+            if producer is not None and producer not in needed:
+                needed.add(producer)
+                pending.append(producer)
+    return needed
+
+
+def pivot(value: Value, origin: Op, nodes: list[Op]) -> Value:
+    """A control that arrives with `value` and is dead with it. A new island goes onto `nodes`."""
+    if value.type is CONTROL:
+        return value
+    if value.op and value.op.name == ISLAND:
+        return control_of(value.op)
+    nodes.append(wrap(identity(value, origin)))
+    return control_of(nodes[-1])

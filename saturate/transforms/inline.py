@@ -1,0 +1,175 @@
+"""Replaces calls and branches by the bodies that they would run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from saturate.ir.clone import clone
+from saturate.ir.compatibility import compatible
+from saturate.ir.core import Block, Module, Op, Value
+from saturate.transforms import graphs
+from saturate.transforms.symbols import MAX_INLINED_DEPTH, function_infos, is_boundary
+
+if TYPE_CHECKING:
+    from saturate.ops.table import OpTable
+
+
+class _Site(NamedTuple):
+    """How to replace an op."""
+
+    source: Op | int
+    """A function to copy, or the index of one of the op's own regions."""
+    skip: int = 0
+    """How many leading operands are not arguments."""
+
+
+def inline(
+    module: Module, calls: Mapping[Op, tuple[str, int]], regions: Mapping[Op, int], ops: OpTable
+) -> bool:
+    """Inline a function (skipping some operands) at `calls`, and a region at `regions`."""
+    functions = module.functions
+    infos = function_infos(module, ops) if calls else {}
+    sites = {op: _Site(index) for op, index in regions.items() if 0 <= index < len(op.regions)}
+    for op, (name, skip) in calls.items():
+        if name in infos and infos[name].can_inline and name in op.attrs.symbols:
+            sites[op] = _Site(functions[name], skip)
+    sites = {op: site for op, site in sites.items() if _fits(op, site)}
+
+    # A function that moves into its only caller has its own sites expanded there, so that a
+    # chain of calls costs no more than its length. Any other is copied only as the rule saw it.
+    changing = {f: None for f in functions.values() if not sites.keys().isdisjoint(f.walk())}
+    single = {functions[name] for name, i in infos.items() if i.is_private and i.uses == 1}
+    sites = {op: s for op, s in sites.items() if s.source in single or s.source not in changing}
+    moving = single.intersection(site.source for site in sites.values())
+    return any([_Inliner(sites).run(function) for function in changing if function not in moving])  # noqa: C419
+
+
+def _body(op: Op, site: _Site) -> Block:
+    return op.regions[site.source][0] if isinstance(site.source, int) else site.source.body
+
+
+def _fits(op: Op, site: _Site) -> bool:
+    if is_boundary(op.attrs) or (
+        isinstance(site.source, int) and len(op.regions[site.source]) != 1
+    ):
+        return False
+    body = _body(op, site)
+    arguments = [] if isinstance(site.source, int) else op.operands[site.skip :]
+    if not body.ops or len(arguments) != len(body.args):
+        return False
+    if len(op.results) != len(body.ops[-1].operands):
+        return False
+    # A ref is read where it crosses the boundary, and would be read later without it.
+    return all(
+        compatible(a.type, b.type) and not a.type.is_ref and not b.type.is_ref
+        for a, b in zip(arguments + op.results, body.args + body.ops[-1].operands)
+    )
+
+
+class _Inliner:
+    """Expands the sites in one function."""
+
+    def __init__(self, sites: dict[Op, _Site]) -> None:
+        self._sites = sites
+        self._copied_graphs: set[Op] = set()
+        self._replacements: dict[Value, Value] = {}
+        self._changed = False
+
+    def run(self, function: Op) -> bool:
+        captures = {graph: self._captures(graph) for graph in graphs.graphs_in(function)}
+        blocks = [(block, 1) for block in function.regions[0]]
+        while blocks:
+            block, depth = blocks.pop()
+            pending, block.ops = block.ops[::-1], []
+            while pending:
+                op = pending.pop()
+                if op in self._copied_graphs:
+                    pending += reversed(self._flatten(op))
+                elif op in self._sites and depth <= MAX_INLINED_DEPTH:
+                    pending += reversed(self._expand(op, self._sites[op]))
+                else:
+                    block.ops.append(op)
+                    blocks += [(inner, depth + 1) for region in op.regions for inner in region]
+        graphs.substitute(function, self._replacements)
+        for graph, islands in captures.items():
+            _keep_dependencies(graph, islands)
+        return self._changed
+
+    def _captures(self, graph: Op) -> dict[Op, list[Value]]:
+        """For each island that will change, the values that it takes from other nodes."""
+        nodes = set(graph.body.ops)
+        changing = (n for n in graph.body.ops if not self._sites.keys().isdisjoint(n.walk()))
+        return {island: graphs.inputs_of(island, nodes) for island in changing}
+
+    def _expand(self, op: Op, site: _Site) -> list[Op]:
+        self._changed = True
+        body, before = _body(op, site), list[Op]()
+        if isinstance(site.source, int):
+            *inner, end = body.ops
+        else:
+            arguments = self._converted(op.operands[site.skip :], body.args, op, before)
+            mapping = dict(zip(body.args, arguments))
+            *inner, end = (self._copy(original, mapping) for original in body.ops)
+        if op.attrs.value("device"):
+            _assign_device(inner, op)
+        results = self._converted(end.operands, op.results, op, inner)
+        self._replace(op.results, results)
+        return before + inner
+
+    def _copy(self, original: Op, mapping: dict[Value, Value]) -> Op:
+        copy = clone(original, mapping)
+        for old, new in zip(original.walk(), copy.walk()):
+            if old in self._sites:
+                self._sites[new] = self._sites[old]
+            elif old.name == graphs.GRAPH:
+                self._copied_graphs.add(new)
+        return copy
+
+    def _flatten(self, graph: Op) -> list[Op]:
+        """A graph cannot be exported from within another, so a copied one is dissolved."""
+        *islands, fetch = graph.body.ops
+        needed, ops = graphs.needed_nodes(graph, lambda _: False), []
+        for island in filter(needed.__contains__, islands):
+            ops += island.body.ops[:-1]
+            self._replace(island.results, island.body.ops[-1].operands)
+        self._replace(graph.results, fetch.operands)
+        return ops
+
+    def _replace(self, old: Sequence[Value], new: Sequence[Value]) -> None:
+        for value, replacement in zip(old, new):
+            self._replacements[value] = self._replacements.get(replacement, replacement)
+
+    @staticmethod
+    def _converted(
+        values: Sequence[Value], targets: Sequence[Value], origin: Op, ops: list[Op]
+    ) -> list[Value]:
+        """The values with their targets' types. The ops that this takes go onto `ops`."""
+        converted = []
+        for value, target in zip(values, targets):
+            if value.type is not target.type:
+                ops.append(graphs.identity(value, origin))
+                value = ops[-1].results[0]
+                value.type = target.type
+            converted.append(value)
+        return converted
+
+
+def _assign_device(ops: Sequence[Op], origin: Op) -> None:
+    """Ops without a device of their own ran on their caller's."""
+    placed = {"device": origin.attrs["device"]}
+    for op in (inner for outer in ops for inner in outer.walk()):
+        if op.name.startswith("tf.") and op.name != "tf.Yield" and not op.attrs.value("device"):
+            op.attrs = op.attrs.updated(placed)
+
+
+def _keep_dependencies(graph: Op, captures: Mapping[Op, Sequence[Value]]) -> None:
+    """An island that no longer uses a value must still wait for it, and die with it."""
+    members, nodes = set(graph.body.ops), list[Op]()
+    for node in graph.body.ops:
+        if node in captures:
+            used = set(graphs.inputs_of(node, members))
+            lost = [value for value in captures[node] if value not in used]
+            graphs.set_controls(node, node.operands + [graphs.pivot(v, node, nodes) for v in lost])
+        nodes.append(node)
+    graph.body.ops = nodes

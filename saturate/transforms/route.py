@@ -1,0 +1,180 @@
+"""Removes Switches whose predicates are known, and the nodes that are then always dead.
+
+A dead node computes nothing, but it does wait for its inputs, and keeps them reachable from the
+fetch. So where effects lie behind one, a ControlTrigger, which ignores deadness, stands in for it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from saturate.ir.attributes import Attr, Attrs, Dense
+from saturate.ir.core import Op, Value
+from saturate.ir.types import CONTROL, tensor
+from saturate.transforms import graphs
+from saturate.transforms.deadness import ENTER, EXIT, Deadness, Decline
+from saturate.transforms.graphs import FETCH, MERGE, SWITCHES, TRIGGER, control_of
+
+if TYPE_CHECKING:
+    from saturate.analysis.effects import Effects
+
+_MAX_RETRIES = 16  # each takes a pass over the graph
+
+
+def route(graph: Op, routes: Mapping[Op, int], effects: Effects) -> bool:
+    """Send the data of the graph's Switches in `routes` to the given outputs, if that is safe."""
+    by_predicate: dict[Value, dict[Op, int]] = {}
+    for node in graph.body.ops:
+        if node in routes and node.name in SWITCHES and 0 <= routes[node] < len(node.results) - 1:
+            by_predicate.setdefault(node.operands[1], {})[node] = routes[node]
+    groups = list(by_predicate.values())
+    if not groups:
+        return False
+    if _attempt(graph, {node: way for group in groups for node, way in group.items()}, effects):
+        return True
+    return len(groups) > 1 and any(_attempt(graph, g, effects) for g in groups[:_MAX_RETRIES])
+
+
+def _attempt(graph: Op, routes: Mapping[Op, int], effects: Effects) -> bool:
+    try:
+        rebuilt = _Rebuilder(graph, routes, Deadness(graph, routes, effects))
+    except Decline:
+        return False
+    graph.body.ops = rebuilt.nodes
+    graphs.substitute(graph, rebuilt.replacements)
+    if not any(node.name in (*SWITCHES, ENTER) for node in graph.body.ops):
+        _dissolve_triggers(graph)
+    return True
+
+
+class _Rebuilder:
+    """Lays out the new graph without touching the old one, since it may yet decline."""
+
+    def __init__(self, graph: Op, routes: Mapping[Op, int], deadness: Deadness) -> None:
+        self.nodes: list[Op] = []
+        self.replacements: dict[Value, Value] = {}
+        self._deadness = deadness
+        self._used = {value for op in graph.walk() for value in op.operands}
+        self._stand_ins: dict[Op, list[Value]] = {}
+        """For a removed node, the control that comes when it would have, if that matters."""
+        self._entered: dict[int, list[Value]] = {}
+        self._exited: dict[int, list[Value]] = {}
+        for node in graph.body.ops:
+            inputs = deadness.inputs[node]
+            if node in deadness.removed:
+                self._remove(node)
+            elif node in routes:
+                self._forward(node, routes[node])
+            elif not any(map(deadness.is_dead, inputs)):
+                self.nodes.append(node)
+            elif node.name == MERGE:
+                self._narrow_merge(node)
+            else:
+                self._rewire(node)
+
+    def _waits(self, values: Iterable[Value]) -> list[Value]:
+        """The controls that order a node after the effects behind `values`."""
+        waits = []
+        for node in (value.op for value in values if value.op):
+            if node in self._stand_ins:
+                waits += self._stand_ins[node]
+            elif node in self._deadness.after_effects:
+                waits.append(control_of(node))
+        return list(dict.fromkeys(waits))
+
+    def _trigger(self, controls: list[Value], origin: Op) -> Value:
+        self.nodes.append(Op(TRIGGER, controls, [CONTROL], loc=origin.loc, offset=origin.offset))
+        return control_of(self.nodes[-1])
+
+    def _remove(self, node: Op) -> None:
+        deadness = self._deadness
+        loop = deadness.dead_loop.get(node)
+        if loop is None:
+            waits = self._waits(deadness.inputs[node])
+        elif node.name == ENTER and deadness.frame[node] == loop:
+            entering = self._waits(deadness.inputs[node])
+            if entering and loop in self._exited:
+                raise Decline
+            self._entered.setdefault(loop, []).extend(entering)
+            waits = []
+        elif node.name == EXIT and deadness.frame[node] == loop:
+            # Dead Exits fire together when the frame ends, which is after all its Enters.
+            if loop not in self._exited:
+                self._exited[loop] = self._joined(self._entered.get(loop, []), node)
+            waits = self._exited[loop]
+        else:
+            waits = []
+        self._stand_ins[node] = self._joined(waits, node)
+
+    def _joined(self, waits: list[Value], origin: Op) -> list[Value]:
+        return [self._trigger(list(dict.fromkeys(waits)), origin)] if len(waits) > 1 else waits
+
+    def _forward(self, switch: Op, way: int) -> None:
+        data, predicate, *controls = switch.operands
+        if predicate.op in self._deadness.inputs:
+            controls.append(graphs.pivot(predicate, switch, self.nodes))
+        island = self._identity_island(switch, data, switch.results[way], controls)
+        self.nodes.append(island)
+
+    def _identity_island(self, node: Op, data: Value, result: Value, controls: list[Value]) -> Op:
+        """An island that takes the place of `node`, and gives `data` as its `result`."""
+        name = "tf.RefIdentity" if result.type.is_ref else "tf.Identity"
+        device = Attrs({key: attr for key, attr in node.attrs.items() if key == "device"})
+        op = Op(name, [data], [result.type], device, loc=node.loc, offset=node.offset)
+        island = graphs.wrap(op, dict.fromkeys(controls))
+        self.replacements[result] = island.results[0]
+        self.replacements[control_of(node)] = control_of(island)
+        return island
+
+    def _surviving_controls(self, node: Op) -> list[Value]:
+        """For a node that ignores deadness: its live controls, and stand-ins for dead inputs."""
+        is_dead = self._deadness.is_dead
+        controls = [value for value in graphs.control_operands(node) if not is_dead(value)]
+        return list(dict.fromkeys(controls + self._waits(filter(is_dead, node.operands))))
+
+    def _narrow_merge(self, merge: Op) -> None:
+        deadness, data = self._deadness, graphs.data_operands(merge)
+        live = [value for value in data if not deadness.is_dead(value)]
+        # The Merge did not wait for its dead data. It will, so that their effects still happen.
+        if deadness.blocks and self._waits(filter(deadness.is_dead, data)):
+            raise Decline
+        controls, index = self._surviving_controls(merge), merge.results[1]
+        if len(live) > 1 or deadness.is_partial(live[0]):
+            if index in self._used and live != data[: len(live)]:
+                raise Decline
+            count = {"N": Attr.of(len(live))} if "N" in merge.attrs else {}
+            self._copy(merge, live + controls, merge.attrs.updated(count))
+            return
+        if live[0].op not in deadness.inputs and deadness.frame[merge]:
+            raise Decline
+        waits = [self._trigger(controls, merge)] if controls else []
+        island = self._identity_island(merge, live[0], merge.results[0], waits)
+        self.nodes.append(island)
+        if index in self._used:
+            value = Attr.of(Dense.of(tensor("i32", ()), [data.index(live[0])]))
+            constant = Op("tf.Const", (), [index.type], Attrs({"value": value}), loc=merge.loc)
+            self.nodes.append(graphs.wrap(constant, [control_of(island)]))
+            self.replacements[index] = self.nodes[-1].results[0]
+
+    def _rewire(self, node: Op) -> None:
+        """A trigger or the fetch."""
+        controls = self._surviving_controls(node)
+        if node.name != FETCH and not controls and self._deadness.frame[node]:
+            controls = [control_of(self._deadness.cause_in_frame(node))]  # or it would leave it
+        self._copy(node, graphs.data_operands(node) + controls, node.attrs)
+
+    def _copy(self, node: Op, operands: list[Value], attrs: Attrs) -> None:
+        types = [value.type for value in node.results]
+        self.nodes.append(Op(node.name, operands, types, attrs, loc=node.loc, offset=node.offset))
+        self.replacements.update(zip(node.results, self.nodes[-1].results))
+
+
+def _dissolve_triggers(graph: Op) -> None:
+    """Where nothing can be dead, a trigger is a NoOp, and the graph can then be lifted."""
+    nodes, replacements = graph.body.ops, {}
+    for position, node in enumerate(nodes):
+        if node.name == TRIGGER and "_saturate_keep" not in node.attrs:
+            nodes[position] = graphs.wrap(graphs.no_op(node), node.operands)
+            replacements[control_of(node)] = control_of(nodes[position])
+    graphs.substitute(graph, replacements)

@@ -1,0 +1,154 @@
+"""Who refers to which function, and which functions may be inlined or removed."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING, NamedTuple
+
+from saturate.analysis.effects import Effects
+from saturate.ir.attributes import Attrs
+from saturate.ir.core import MAX_REGION_DEPTH, Module, Op
+from saturate.ir.count import is_counted
+from saturate.ops.definition import EffectKind
+from saturate.transforms.graphs import FETCH, GRAPH, ISLAND, needed_nodes
+
+if TYPE_CHECKING:
+    from saturate.ops.table import OpTable
+
+MAX_INLINED_DEPTH = MAX_REGION_DEPTH // 2 - 1
+"""Limits both a body and the site that it goes to, so that the result can be read again."""
+
+# With one of these a function or a call is a unit that something else compiles, differentiates
+# or replaces as a whole.
+_BOUNDARY_MARKS = (
+    "_noinline",
+    "_replication_info",
+    "_saturate_keep",
+    "_tpu_replicate",
+    "_xla_compile_device_type",
+    "_xla_outside_compilation",
+    "_XlaCompile",
+    "_XlaMustCompile",
+    "_implements",
+    "api_implements",
+    "gradient",
+    "no_inline",
+)
+
+
+class FunctionSummary(NamedTuple):
+    size: int
+    uses: int
+    is_private: bool
+    can_inline: bool
+
+
+def function_infos(module: Module, ops: OpTable) -> dict[str, FunctionSummary]:
+    functions = module.functions
+    references = {op: _references(op) for op in module.op.body.ops}
+    uses = Counter(module.op.attrs.symbols)
+    for names in references.values():
+        uses.update(names)
+    finite = _never_recursing({name: references[op] for name, op in functions.items()})
+    effects = Effects(module, ops) if uses else None
+    infos = {}
+    for name, function in functions.items():
+        private = is_private(function)
+        can_inline = (
+            effects is not None
+            and uses[name] > 0
+            and name in finite
+            and _has_plain_body(function, effects)
+            and ((private and uses[name] == 1) or _can_copy(function, ops))
+        )
+        size = sum(map(is_counted, function.walk()))
+        infos[name] = FunctionSummary(size, uses[name], private, can_inline)
+    return infos
+
+
+def remove_unused_functions(module: Module) -> bool:
+    """Remove the private functions that nothing else leads to. True if there were any."""
+    body = module.op.body
+    unused = {name: op for name, op in module.functions.items() if is_private(op)}
+    if not unused:
+        return False
+    private = set(unused.values())
+    pending = [name for op in body.ops if op not in private for name in _references(op)]
+    pending += module.op.attrs.symbols
+    while pending:
+        if function := unused.pop(pending.pop(), None):
+            pending += _references(function)
+    removed = set(unused.values())
+    body.ops = [op for op in body.ops if op not in removed]
+    return bool(removed)
+
+
+def is_private(function: Op) -> bool:
+    return bool(function.attrs.value("sym_visibility") == "private")
+
+
+def is_boundary(attrs: Attrs) -> bool:
+    """Whether a function or a call with these attributes must not be dissolved."""
+    return any(
+        name.removeprefix("tf.") in _BOUNDARY_MARKS and attr.text not in ("false", '""')
+        for name, attr in attrs.items()
+    )
+
+
+def _references(root: Op) -> list[str]:
+    return [name for op in root.walk() for name in op.attrs.symbols]
+
+
+def _never_recursing(callees: dict[str, list[str]]) -> set[str]:
+    """The functions from which no cycle of references can be reached."""
+    callers: dict[str, list[str]] = {name: [] for name in callees}
+    waiting = dict.fromkeys(callees, 0)
+    for caller, names in callees.items():
+        for name in names:
+            if name in callers:
+                callers[name].append(caller)
+                waiting[caller] += 1
+    done = [name for name, count in waiting.items() if not count]
+    for name in done:
+        for caller in callers[name]:
+            waiting[caller] -= 1
+            if not waiting[caller]:
+                done.append(caller)
+    return set(done)
+
+
+def _has_plain_body(function: Op, effects: Effects) -> bool:
+    if len(function.regions[0]) != 1 or is_boundary(function.attrs):
+        return False
+    return (
+        function.body.ops[-1].name == "func.return"
+        and _depth(function) <= MAX_INLINED_DEPTH
+        and all(_is_sequence(op, effects) for op in function.walk() if op.name == GRAPH)
+    )
+
+
+def _depth(op: Op) -> int:
+    nested = (inner for region in op.regions for block in region for inner in block.ops)
+    return 1 + max((_depth(inner) for inner in nested if inner.regions), default=0)
+
+
+def _is_sequence(graph: Op, effects: Effects) -> bool:
+    """Whether running a graph's needed islands one after another is a way to run the graph."""
+    if any(node.name not in (ISLAND, FETCH) for node in graph.body.ops):
+        return False
+    needed = needed_nodes(graph, lambda _: False)
+    for island in graph.body.ops[:-1]:
+        for effect in filter(None, map(effects.of, island.body.ops[:-1])):
+            # Whether an unfetched effect happens is up to the caller.
+            if effect.blocking or (island not in needed and (effect.writes or effect.must_run)):
+                return False
+    return True
+
+
+def _can_copy(function: Op, ops: OpTable) -> bool:
+    """All calls share a function's kernels. Copies of a seeded random op would repeat its draws."""
+    for op in filter(is_counted, function.walk()):
+        definition = ops.lookup(op.name)
+        if definition is None or definition.effect in (EffectKind.UNIQUE, EffectKind.ANY):
+            return False
+    return True

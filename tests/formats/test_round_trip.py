@@ -1,0 +1,236 @@
+"""Without optimizing, what is read is what is written."""
+
+import numpy as np
+import pytest
+
+from saturate.errors import SaturateError
+from saturate.formats import load
+from saturate.ir.printer import print_module
+from tests.corpus import SHARED, needs_corpus
+
+
+def described(nodes):
+    """Nodes by name, in a form that does not depend on how they were spelled."""
+    import tensorflow as tf
+
+    def value(attr):
+        if not attr.HasField("tensor"):
+            return attr
+        array = tf.make_ndarray(attr.tensor)
+        return attr.tensor.dtype, array.shape, array.tolist() if array.dtype == object else array.tobytes()
+
+    return {
+        node.name: (
+            node.op,
+            node.device,
+            [name.removesuffix(":0") for name in node.input if name[0] != "^"],
+            {name for name in node.input if name[0] == "^"},
+            {name: value(attr) for name, attr in node.attr.items()},
+        )
+        for node in nodes
+    }
+
+
+def through_text(graph_def, tmp_path):
+    """By way of MLIR text, so that nothing comes from the original message."""
+    loaded = load(print_module(load(graph_def).module, locations=True))
+    loaded.save(loaded.module, tmp_path / "out.pb")
+    return type(graph_def).FromString((tmp_path / "out.pb").read_bytes())
+
+
+def rebuilt(source, **selection):
+    loaded = load(source, **selection)
+    return loaded.rebuild(loaded.module)
+
+
+def loop_and_variable(v1):
+    x = v1.placeholder("float32", [None, 2], "x")
+    with v1.device("/cpu:0"):
+        total = v1.Variable([0.0, 0.0], name="total", use_resource=False)
+    _, doubled = v1.while_loop(lambda i, _: i < 3, lambda i, y: (i + 1, y * 2), (0, x))
+    added = v1.cond(x[0, 0] > 0, lambda: v1.assign_add(total, doubled[0]), lambda: total * 1)
+    with v1.control_dependencies([added]):
+        v1.identity(doubled, "y")
+
+
+def test_nodes_survive_exactly(build, tmp_path):
+    graph_def = build(loop_and_variable)
+    original = described(graph_def.node)
+    assert {"RefSwitch", "NextIteration", "Merge"} <= {node[0] for node in original.values()}
+    for result in (rebuilt(graph_def), through_text(graph_def, tmp_path)):
+        nodes = described(result.node)
+        assert nodes == {name: original[name] for name in nodes}
+        assert original.keys() - nodes.keys() <= {"while/Exit", "cond/switch_t", "cond/switch_f"}
+        assert result.versions == graph_def.versions
+
+
+def test_tensorflow_reads_the_mlir(tf, build):
+    text = str(load(build(loop_and_variable)).module)
+    assert "tf_executor.NextIteration.Sink" in tf.mlir.experimental.run_pass_pipeline(text, "")
+
+
+def test_constants_keep_their_bits(tf, build, tmp_path):
+    def make(v1):
+        v1.constant(np.uint32([0x7FC00123, 0x80000000, 1]).view(np.float32))
+        v1.constant(-0.0, shape=[3, 2])
+        v1.constant([1, 2], shape=[5])
+        v1.constant([b"\xff\"\\\n", b""])
+        v1.constant(np.zeros((0, 3), np.int64))
+        v1.constant(np.arange(200) % 3 == 0)
+        v1.constant([1 + 2j, 3j])
+        v1.constant(2**64 - 1, tf.uint64)
+        for dtype in (tf.half, tf.bfloat16, tf.qint8, tf.uint8):
+            v1.constant([1, 2], dtype)
+            v1.constant(3, dtype, [4])
+
+    graph_def = build(make)
+    assert described(through_text(graph_def, tmp_path).node) == described(graph_def.node)
+
+
+def test_a_huge_splat_is_never_expanded(tf, build):
+    graph_def = build(lambda v1: v1.constant(1.5, name="c"))
+    graph_def.node[0].attr["value"].tensor.tensor_shape.CopyFrom(
+        tf.TensorShape([10**6, 10**6]).as_proto()
+    )
+    assert rebuilt(graph_def).node[0] == graph_def.node[0]
+
+
+def test_names_may_start_with_an_underscore(build):
+    graph_def = build(lambda v1: v1.negative(v1.abs(v1.placeholder("int32", [], "x"), "a"), "y"))
+    for node in graph_def.node:
+        node.name = f"_{node.name}"
+        node.input[:] = [f"_{name}" for name in node.input]
+    assert described(rebuilt(graph_def).node) == described(graph_def.node)
+
+
+def test_the_library_and_its_gradients_survive(tf, build, session, tmp_path):
+    from tensorflow.python.framework.function import Defun
+
+    @Defun(tf.float32, tf.float32, func_name="Steep")
+    def steep(x, dy):
+        return dy * 100
+
+    @Defun(tf.float32, func_name="Double", grad_func=steep)
+    def double(x):
+        return x + x
+
+    graph_def = build(lambda v1: v1.identity(double(v1.placeholder("float32", [], "x")), "y"))
+    for result in (rebuilt(graph_def), through_text(graph_def, tmp_path)):
+        assert list(result.library.gradient) == list(graph_def.library.gradient)
+        assert described(result.node) == described(graph_def.node)
+        assert session(result).run("y:0", {"x:0": 2}) == 4
+    functions = {f.signature.name: f for f in rebuilt(graph_def).library.function}
+    for original in graph_def.library.function:
+        function = functions[original.signature.name]
+        assert (function.signature, function.ret) == (original.signature, original.ret)
+        assert described(function.node_def) == described(original.node_def)
+
+
+def test_a_function_template_is_carried_over(tf, session):
+    from google.protobuf import text_format
+
+    graph_def = text_format.Parse(
+        """
+        node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_INT32 } } }
+        node { name: "y" op: "Flip" input: "x" attr { key: "T" value { type: DT_INT32 } } }
+        library { function {
+          signature { name: "Flip" attr { name: "T" type: "type" }
+            input_arg { name: "a" type_attr: "T" } output_arg { name: "b" type_attr: "T" } }
+          node_def { name: "n" op: "Neg" input: "a" attr { key: "T" value { placeholder: "T" } } }
+          ret { key: "b" value: "n:y:0" }
+        } }
+        """,
+        tf.compat.v1.GraphDef(),
+    )
+    result = rebuilt(graph_def)
+    assert result.library == graph_def.library
+    assert described(result.node) == described(graph_def.node)
+
+
+def test_inputs_and_outputs_cut_the_graph(build, session):
+    def make(v1):
+        hidden = v1.square(v1.placeholder("float32", [2], "x"), "hidden")
+        v1.exp(v1.negative(hidden, "y"), "unwanted")
+
+    result = rebuilt(build(make), inputs=["hidden"], outputs=["y:0"])
+    assert {node.name: node.op for node in result.node} == {"hidden": "Placeholder", "y": "Neg"}
+    assert session(result).run("y:0", {"hidden:0": [1, 2]}).tolist() == [-1, -2]
+
+
+@pytest.mark.parametrize(
+    ("selection", "message"),
+    [
+        ({"outputs": ["totl"]}, "no node totl; did you mean total"),
+        ({"outputs": ["y:1"]}, "its node has 1 outputs"),
+        ({"outputs": ["while/mul"]}, "inside a loop"),
+        ({"inputs": ["while/mul"]}, "inside a loop"),
+        ({"inputs": ["cond/Switch:1"]}, "first output"),
+    ],
+)
+def test_a_bad_selection(build, selection, message):
+    with pytest.raises(SaturateError, match=message):
+        load(build(loop_and_variable), **selection)
+
+
+FLOAT = 'attr { key: "T" value { type: DT_FLOAT } }'
+X = 'node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }\n'
+
+
+def node(name, op, *inputs, attrs=FLOAT):
+    edges = " ".join(f'input: "{each}"' for each in inputs)
+    return f'node {{ name: "{name}" op: "{op}" {edges} {attrs} }}\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            X + node("a", "Add", "x", "c") + node("b", "Neg", "a") + node("c", "Neg", "x", "^b"),
+            "cycle: a -> b -> c -> a",
+        ),
+        (X + X, "two nodes are named x"),
+        (node("a", "Neg", "gone"), "node a: there is no node gone"),
+        (X + node("a", "Frobnicate", "x"), "TensorFlow has no op Frobnicate"),
+        (X + node("a", "Neg", "x", "x"), "Neg takes 1 inputs, not 2"),
+        (X + node("a", "Neg", "x", attrs=""), "the attribute T is missing"),
+        (X + node("a", "Neg", "x", attrs=FLOAT.replace("FLOAT", "INT32")), "must be i32, not f32"),
+        (X + 'node { nmae: "a" }', "graph.pbtxt:2:8: error:"),
+        ("# nothing\n", "has no nodes"),
+    ],
+)
+def test_a_bad_graph(tf, tmp_path, command, text, message):
+    (tmp_path / "graph.pbtxt").write_text(text)
+    result = command("convert", tmp_path / "graph.pbtxt")
+    assert result.exit_code == 2
+    assert message in result.stderr
+
+
+def test_text_in_a_binary_file_is_pointed_out(tf, tmp_path, command):
+    (tmp_path / "graph.pb").write_text(X)
+    assert "must end in .pbtxt" in command("convert", tmp_path / "graph.pb").stderr
+
+
+def test_pbtxt_as_editors_save_it(tf, tmp_path, command):
+    text = X + node("y", "Neg", "x")
+    saved = "\ufeff# mod\u00e8le\r\n\r\n" + text.replace(" ", "\t").replace("\n", "\r\n").rstrip()
+    (tmp_path / "plain.pbtxt").write_text(text)
+    (tmp_path / "mon mod\u00e8le.pbtxt").write_bytes(saved.encode())
+    plain = command("convert", tmp_path / "plain.pbtxt").stdout
+    assert "tf.Neg" in plain
+    assert command("convert", tmp_path / "mon mod\u00e8le.pbtxt").stdout == plain
+
+
+def test_the_input_is_never_overwritten(tf, tmp_path, command):
+    (tmp_path / "graph.pbtxt").write_text(X)
+    result = command("convert", tmp_path / "graph.pbtxt", "-o", tmp_path / "graph.pbtxt")
+    assert "would change the input" in result.stderr
+    assert (tmp_path / "graph.pbtxt").read_text() == X
+
+
+@needs_corpus
+@pytest.mark.parametrize("name", ["gnmt_train.pb", "resnet50_train.pb"])
+def test_training_graphs_survive(tf, name):
+    graph_def = tf.compat.v1.GraphDef.FromString((SHARED / "graphdefs" / name).read_bytes())
+    result = rebuilt(graph_def)
+    assert described(result.node) == described(graph_def.node)
+    assert len(result.library.function) == len(graph_def.library.function)
