@@ -1,10 +1,10 @@
-"""Builtins on lists and numbers."""
+"""Builtins on lists, numbers and strings."""
 
 from __future__ import annotations
 
 import math
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from saturate.rewrite.builtins.registry import as_list, as_number, builtin
 from saturate.rewrite.values import (
@@ -16,6 +16,9 @@ from saturate.rewrite.values import (
     equal,
     truth,
 )
+
+if TYPE_CHECKING:
+    from saturate.rewrite.evaluator import Evaluator
 
 builtin("len(list) -> number")(len)
 builtin("sum(numbers) -> number")(sum)
@@ -120,3 +123,14 @@ def _known(value: Any) -> bool:
     if isinstance(value, list):
         return all(map(_known, value))
     return not isinstance(value, Unknown | Untyped)
+
+
+@builtin("split(string, string) -> list")
+def _split(text: str, separator: str) -> list[str]:
+    return text.split(separator) if separator else list(text)
+
+
+@builtin("join(list, string) -> string", contextual=True)
+def _join(evaluator: Evaluator, texts: list[str], separator: str) -> str:
+    evaluator.charge(len(texts) * len(separator))
+    return separator.join(texts)
