@@ -12,9 +12,13 @@ import highspy
 from saturate.engine.extract.choices import evaluate
 from saturate.engine.extract.graphs import strong_components
 from saturate.engine.extract.greedy import solve_greedily
+from saturate.engine.extract.landmarks import Landmarks
 from saturate.engine.extract.part import Part
 from saturate.engine.extract.problem import Extraction, ExtractionProblem
 from saturate.engine.extract.split import Split
+
+_LANDMARK_SHARE = 0.3
+"""Of a part's time, at most this goes to finding landmarks."""
 
 
 def extract_ilp(problem: ExtractionProblem, time_limit: float) -> Extraction:
@@ -36,11 +40,17 @@ def _improve(part: Part, start: list[int], seconds: float) -> tuple[list[int], f
     """A choice no worse than `start`, and how far above the optimum it may be."""
     if len(part.options) == 1:  # the greedy choice among leaves is the best
         return start, 0.0
+    illegal, cost = part.price(start)
     if seconds <= 0:
-        return start, part.price(start)[1]
-    found, bound = _Program(part, start).solve(seconds)
-    best = found if found is not None and part.price(found) < part.price(start) else start
-    return best, max(0.0, part.price(best)[1] - bound)
+        return start, cost
+    started = time.monotonic()
+    landmarks = Landmarks(part, started + seconds * _LANDMARK_SHARE)
+    if not illegal and math.isclose(landmarks.bound, cost, rel_tol=1e-12):
+        return start, 0.0
+    program = _Program(part, start, landmarks.found)
+    found, bound = program.solve(max(0.0, started + seconds - time.monotonic()))
+    best = found if found is not None and part.price(found) < (illegal, cost) else start
+    return best, max(0.0, part.price(best)[1] - max(bound, landmarks.bound))
 
 
 class _Program:
@@ -50,7 +60,7 @@ class _Program:
     the children of its chosen option.
     """
 
-    def __init__(self, part: Part, start: Sequence[int]) -> None:
+    def __init__(self, part: Part, start: Sequence[int], landmarks: list[list[int]]) -> None:
         self._part, self._start = part, start
         self._first = [0, *accumulate(map(len, part.options))]
         self._option_count = self._first[-1]
@@ -61,6 +71,8 @@ class _Program:
         self._add_variables()
         groups = {eclass: group for group in part.cycle_groups() for eclass in group}
         self._add_constraints(groups)
+        for landmark in landmarks:
+            self._add_row(1, math.inf, landmark, 1, {})
         self._suggest_start(groups)
 
     def solve(self, seconds: float) -> tuple[list[int] | None, float]:

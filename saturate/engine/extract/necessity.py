@@ -102,8 +102,8 @@ class Necessity:
                         is_necessary[child] = True
                 else:
                     ahead |= self._requires[eclass]
-                    for child in children[nodes[0]]:  # these may lie beyond the window
-                        if all(child in children[node] for node in nodes):
-                            is_necessary[child] = True
+                    first, *others = (children[node] for node in nodes)
+                    for child in set(first).intersection(*others):  # even beyond the window
+                        is_necessary[child] = True
             ahead >>= 1
         return is_necessary

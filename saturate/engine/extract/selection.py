@@ -10,6 +10,10 @@ _RELEASED = 16
 """Classes below a changed one that are chosen afresh with it."""
 _PRICED = 128
 """Unused classes that one change may look at. It also bounds the recursion."""
+_NEAR = 24
+"""Classes below a changed one that are known, without a search, to close no cycle."""
+_SEARCHED = 256
+"""Classes that the search for a cycle looks at, before it takes one to be there."""
 
 Checkpoint = tuple[int, int]
 
@@ -128,11 +132,22 @@ class Selection:
         return picks
 
     def _needs(self, eclass: int, target: int, independent: set[int]) -> bool:
-        """Whether `eclass` is computed from `target`. `independent` collects those that are not."""
+        """Whether `eclass` may be computed from `target`. `independent` collects what is not."""
         groups = self._cycle_group
         group = groups[target]
+        if not independent:
+            below = [target]
+            for member in below:
+                below += [child for child in self.children(member) if groups[child] == group]
+                if len(below) > _NEAR:
+                    break
+            independent.update(below[1:])
+        if eclass in independent:
+            return False
         seen, pending = {eclass}, [eclass]
         for member in pending:
+            if len(pending) > _SEARCHED:
+                return True
             for child in self.children(member):
                 if child == target:
                     return True
