@@ -9,6 +9,7 @@ import threading
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from saturate.errors import SaturateError
@@ -88,13 +89,25 @@ def execute_on_cluster(jobs: Sequence[Job], address: str) -> Generator[Outcome, 
     except (OSError, ValueError) as error:
         raise SaturateError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
-        submitted = {client.submit(execute, job, pure=False): job for job in jobs}
+        # A file travels once, as a task: unlike scattered data, that outlives a worker.
+        files = {name: data for job in jobs for name, data in job.files.items()}
+        sent = {name: client.submit(bytes, data) for name, data in files.items()}
+        submitted = {}
+        for job in jobs:
+            task = partial(_execute_with_files, replace(job, files={}), list(job.files))
+            submitted[client.submit(task, *(sent[name] for name in job.files), pure=False)] = job
         for future in distributed.as_completed(submitted, loop=client.loop):
             job = submitted.pop(future)
             if future.cancelled():
-                raise SaturateError(f"lost the scheduler at {address}; run the sweep again to resume")
+                raise SaturateError(
+                    f"lost the scheduler at {address}; run the sweep again to resume"
+                )
             try:
                 outcome = future.result()
             except Exception as error:  # such as a run that took down every worker it was given
                 outcome = Record(job.run, "crashed", f"{type(error).__name__}: {error}"), ""
             yield outcome
+
+
+def _execute_with_files(job: Job, names: list[str], *contents: bytes) -> Outcome:
+    return execute(replace(job, files=dict(zip(names, contents))))

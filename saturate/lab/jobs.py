@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -48,8 +49,10 @@ class Packer:
     def pack(self, run: Run) -> Job:
         plan, settings = self._plan, dict(run.settings)
         needed = [self._folder / run.program]
+        scheduled = re.split(r"\s*[;,]\s*", settings.get("schedule", "").strip())
+        for spec in (*settings.get("rules", ()), *filter(None, scheduled)):
+            needed += self._files_of_rules(spec)
         if "rules" in settings:
-            needed += [path for spec in settings["rules"] for path in self._files_of_rules(spec)]
             settings["rules"] = [self._portable(spec) for spec in settings["rules"]]
         for key in ("cost", "extractor"):
             if file := plugin_file(settings.get(key, "")):

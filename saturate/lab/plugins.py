@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import runpy
+import traceback
 from typing import Any
 
 from saturate.errors import SaturateError
@@ -24,7 +25,22 @@ def resolve(spec: str) -> Any:
             runpy.run_path(source) if plugin_file(spec) else vars(importlib.import_module(source))
         )
     except Exception as error:  # the user's own code
-        raise SaturateError(f"cannot load {source}: {type(error).__name__}: {error}") from None
+        raise SaturateError(f"cannot load {source}: {_describe(error, source)}") from None
     if not callable(names.get(name)):
         raise SaturateError(f"{source} has no function {name!r}")
-    return names[name]
+
+    def call(argument: object) -> object:
+        try:
+            return names[name](argument)
+        except (SaturateError, MemoryError):
+            raise
+        except Exception as error:
+            raise SaturateError(f"{spec} failed: {_describe(error, source)}") from None
+
+    return call
+
+
+def _describe(error: Exception, source: str) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    places = [f" (line {frame.lineno})" for frame in frames if frame.filename == source]
+    return f"{type(error).__name__}: {error}{places[-1] if places else ''}"

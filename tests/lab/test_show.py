@@ -35,7 +35,9 @@ def test_a_label_stays_text(name):
 
 
 def test_a_large_graph_shows_a_neighbourhood(command):
-    result = command("show", ROOT / "examples/convnet.mlir", "--around", "Softmax", "--max-nodes", 5)
+    result = command(
+        "show", ROOT / "examples/convnet.mlir", "--around", "Softmax", "--max-nodes", 5
+    )
     assert len(texts(result.stdout)) == 5
     assert "Softmax" in {lines[0] for lines in texts(result.stdout)}
     assert "drew 5 of" in result.stderr
@@ -49,7 +51,9 @@ def test_a_large_change_shows_the_same_place_in_both_programs():
     assert {vertex.lines for vertex in old.vertices} & {vertex.lines for vertex in new.vertices}
 
 
-@pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF"), ("dot", b"di")])
+@pytest.mark.parametrize(
+    ("suffix", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF"), ("dot", b"di")]
+)
 def test_the_suffix_chooses_the_format(tmp_path, suffix, start):
     show(PROGRAM).save(tmp_path / f"graph.{suffix}")
     assert (tmp_path / f"graph.{suffix}").read_bytes().startswith(start)

@@ -44,9 +44,13 @@ def test_each_run_is_a_row_and_so_is_each_failure(finished):
 
 def test_records_of_iterations_rules_and_inputs(finished):
     run = finished.rows[0]
-    steps = [row for row in read_csv(finished.folder / "iterations.csv") if row["run"] == run["run"]]
+    steps = [
+        row for row in read_csv(finished.folder / "iterations.csv") if row["run"] == run["run"]
+    ]
     assert len(steps) == run["iterations"] > 0
-    rules = {r["rule"]: r for r in read_csv(finished.folder / "rules.csv") if r["run"] == run["run"]}
+    rules = {
+        r["rule"]: r for r in read_csv(finished.folder / "rules.csv") if r["run"] == run["run"]
+    }
     assert (rules["my_neg_neg"]["applied"], rules["my_neg_neg"]["ops_saved"]) == ("1", "2")
     manifest = json.loads((finished.folder / "manifest.json").read_text())
     assert manifest["format_version"] == 1
@@ -57,7 +61,9 @@ def test_records_of_iterations_rules_and_inputs(finished):
 
 def test_a_killed_sweep_resumes_and_reruns_only_what_changed(tmp_path, unbroken, command):
     plan, out = write_experiment(tmp_path, THREE_RUNS), tmp_path / "out"
-    with subprocess.Popen([sys.executable, "-m", "saturate", "sweep", plan, "-o", out, "-j1"]) as it:
+    with subprocess.Popen(
+        [sys.executable, "-m", "saturate", "sweep", plan, "-o", out, "-j1"]
+    ) as it:
         wait_until(lambda: any(out.glob("runs/*.json")))
         it.kill()
     assert not (out / "results.csv").exists()
@@ -78,7 +84,9 @@ def test_no_run_outlives_its_sweep(tmp_path, sent, monkeypatch):
     (tmp_path / "stuck.py").write_text(f"import time\nopen({str(started)!r}, 'w')\ntime.sleep(600)")
     plan = write_experiment(tmp_path, 'programs = ["a.mlir"]\n[grid]\ncost = "stuck.py:cost"')
     words = [sys.executable, "-m", "saturate", "sweep", plan, "-o", tmp_path / "out"]
-    with subprocess.Popen(words, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as it:
+    with subprocess.Popen(
+        words, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as it:
         wait_until(started.exists)
         [worker] = psutil.Process(it.pid).children()
         it.send_signal(sent)
@@ -118,7 +126,10 @@ def test_tensorflow_is_a_baseline(tf, tmp_path):
         tmp_path, 'programs = ["a.mlir"]\nbaselines = "tensorflow"\n[grid]\nrules = "islands"'
     )
     rows = sweep(plan, tmp_path / "out").rows
-    assert [(row["variant"], row["ops_after"]) for row in rows] == [("saturate", 3), ("tensorflow", 1)]
+    assert [(row["variant"], row["ops_after"]) for row in rows] == [
+        ("saturate", 3),
+        ("tensorflow", 1),
+    ]
 
 
 def test_a_cluster_needs_no_shared_files_and_survives_a_killed_worker(tmp_path, unbroken):
@@ -138,4 +149,6 @@ def test_a_cluster_needs_no_shared_files_and_survives_a_killed_worker(tmp_path, 
     ) as cluster:
         sweep(plan, tmp_path / "out", scheduler=cluster.scheduler_address, progress=sabotage)
     assert not killed[0].is_running()
-    assert without_timings(tmp_path / "out/results.csv") == without_timings(unbroken / "results.csv")
+    assert without_timings(tmp_path / "out/results.csv") == without_timings(
+        unbroken / "results.csv"
+    )
