@@ -94,7 +94,8 @@ class NodeWriter:
                 if derived is not None:
                     write_attr(derived, proto.attr[name])
                 else:
-                    proto.attr[name].CopyFrom(signature.attr(proto, name))
+                    default = signature.attr(proto, name)  # before indexing makes an empty one
+                    proto.attr[name].CopyFrom(default)
         if node.label and node.label.name != node.name:
             _keep_resource_name(proto, node.label.name)
         if self._in_function:
