@@ -12,7 +12,8 @@ STRING = "!tf_type.string"
 RESOURCE = "!tf_type.resource"
 VARIANT = "!tf_type.variant"
 
-FLOATS = frozenset({"f16", "bf16", "f32", "f64", "f8E5M2", "f8E4M3FN"})
+FLOATS = frozenset({"f16", "bf16", "f32", "f64"})
+"""Not the 8-bit floats: like quantized types, they have no constants and no algebra here."""
 SIGNED = frozenset({"i8", "i16", "i32", "i64"})
 UNSIGNED = frozenset({"ui8", "ui16", "ui32", "ui64"})
 COMPLEX = frozenset({"complex<f32>", "complex<f64>"})
@@ -36,8 +37,7 @@ TF_NAMES = {
 }
 """TensorFlow's name of a dtype, which for numbers is also NumPy's, to its MLIR text."""
 
-_NUMPY_NAMES = {text: name for name, text in TF_NAMES.items() if not text.startswith("!")}
-_NOT_IN_NUMPY = ("bf16", "f8E5M2", "f8E4M3FN")
+_NUMPY_NAMES = {text: name for name, text in TF_NAMES.items() if not text.startswith(("!", "f8"))}
 _REFS = {
     text: f"!tf_type.{text if text in ('f32', 'f64') else name}ref".replace("float16ref", "halfref")
     for name, text in TF_NAMES.items()
@@ -102,10 +102,10 @@ def to_numpy(dtype: str) -> np.dtype[Any]:
     """The NumPy dtype, for any dtype that `has_numpy`. Strings are objects that hold `bytes`."""
     if dtype == STRING:
         return np.dtype(object)
-    if dtype in _NOT_IN_NUMPY:
+    if dtype == "bf16":
         import ml_dtypes  # few programs need it, and it is slow to import
 
-        return np.dtype(getattr(ml_dtypes, _NUMPY_NAMES[dtype]))
+        return np.dtype(ml_dtypes.bfloat16)
     return np.dtype(_NUMPY_NAMES[dtype])
 
 

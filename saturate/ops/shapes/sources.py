@@ -8,7 +8,7 @@ from saturate.ops.shapes.site import Site, shape_of
 
 
 @shape_of("""
-    EmptyTensorList IsVariableInitialized L2Loss Rank ShardedFilename Size StackV2
+    EmptyTensorList IsVariableInitialized L2Loss Rank ShardedFilename Size
     TensorArrayScatterV3 TensorArraySizeV3 TensorArrayWriteV3 TensorListFromTensor TensorListLength
     TensorListReserve TensorListSetItem TensorListPushBack ToBool VarHandleOp VarIsInitializedOp
 """)
