@@ -1,0 +1,111 @@
+"""Which resources a handle may name, and which ref buffers a tensor may share."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+
+from saturate.ir.core import Op, Value
+from saturate.ir.types import CONTROL, TOKEN
+from saturate.ops.table import EffectKind, OpTable
+from saturate.ops.traits import TRAITS, tf_ops
+
+Resources = frozenset[Hashable]
+"""Each is a block argument, the op that makes a resource, a shared name, or one of the below."""
+
+EVERYTHING = "everything"
+"""May be any resource, or the world."""
+WORLD = "world"
+"""What lies outside the program: its output, files, and whether the run has failed."""
+
+NONE: Resources = frozenset()
+ALL: Resources = frozenset({EVERYTHING})
+
+_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # TensorFlow's name for "a fresh resource"
+_ELEMENTWISE_FORWARDERS = ("tf.IdentityN", "tf_executor.graph", "tf_executor.island")
+_FED = tf_ops("FakeParam Placeholder PlaceholderV2 PlaceholderWithDefault")
+_MAKERS = tf_ops("""
+    AnonymousHashTable AnonymousMutableDenseHashTable AnonymousMutableHashTable
+    AnonymousMutableHashTableOfTensors HashTableV2 MlirLocalVarOp MutableDenseHashTableV2
+    MutableHashTableOfTensorsV2 MutableHashTableV2 StackV2 TemporaryVariable TensorArrayV3
+    VarHandleOp Variable VariableV2
+""")
+
+
+def shared_name(op: Op) -> str | None:
+    """The name under which every op that gives it finds the same resource."""
+    name = op.attrs.value("shared_name")
+    return name if name and isinstance(name, str) and name != _ANONYMOUS else None
+
+
+def is_handle(value: Value) -> bool:
+    return value.type.is_resource or value.type.is_ref
+
+
+class Origins:
+    """Traces values back to the resources behind them."""
+
+    def __init__(self, ops: OpTable, back_edges: dict[Op | None, Value]) -> None:
+        self._ops = ops
+        self._back_edges = back_edges
+        self._known: dict[Value, Resources] = {}
+
+    def of(self, value: Value) -> Resources:
+        known = self._known.get(value)
+        if known is not None:
+            return known
+        found: set[Hashable] = set()
+        seen, pending = {value}, [value]
+        while pending:
+            current = pending.pop()
+            if current in self._known:
+                found |= self._known[current]
+            elif (sources := self._sources(current)) is None:
+                found.update(self._made(current))
+            else:
+                fresh = [source for source in sources if source not in seen]
+                seen.update(fresh)
+                pending += fresh
+        known = self._known[value] = frozenset(found) if found else NONE
+        return known
+
+    def of_all(self, values: Iterable[Value]) -> Resources:
+        return NONE.union(*map(self.of, values))
+
+    def _sources(self, value: Value) -> Sequence[Value] | None:
+        """The values whose resource or buffer this one may pass on; None if it is an origin."""
+        op = value.op
+        if op is None or value.type is CONTROL or value.type is TOKEN:
+            return None
+        if op.name in _ELEMENTWISE_FORWARDERS:
+            given = op.body.ops[-1].operands if op.regions else op.operands
+            return given[value.index : value.index + 1]
+        if op.name == "tf_executor.NextIteration.Source":
+            return [self._back_edges[op]] if op in self._back_edges else None
+        if op.name == "tf_executor.Merge":
+            return [v for v in op.operands if v.type is not CONTROL] if value.index == 0 else ()
+        if op.name in _FED and is_handle(value):
+            return None
+        if op.name in TRAITS["aliases_input"]:
+            return op.operands[:1]
+        definition = self._ops.lookup(op.name)
+        if value.type.is_ref and definition and definition.effect is EffectKind.WRITE:
+            return [operand for operand in op.operands if operand.type.is_ref][:1] or None
+        if not is_handle(value) and (definition is None or definition.effect is EffectKind.BODY):
+            nested = (
+                inner for region in op.regions for block in region for inner in block.ops[-1:]
+            )
+            used = [*op.operands, *(operand for inner in nested for operand in inner.operands)]
+            return [operand for operand in used if not operand.type.is_resource]
+        return None
+
+    @staticmethod
+    def _made(value: Value) -> Iterable[Hashable]:
+        op = value.op
+        if not is_handle(value):
+            return ()
+        if op is None:
+            return (value,)
+        if op.name not in _MAKERS:
+            return ALL
+        name = shared_name(op)
+        return (("named", name) if name else op,)
