@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 import textwrap
+from itertools import pairwise
 from typing import Any
 
 from lark import Token, Transformer
@@ -40,7 +41,7 @@ def _nodes(parts: list[Any]) -> list[Any]:
 
 def _following(parts: list[Any], word: str, default: Any = None) -> Any:
     """The part after a keyword or a mark."""
-    for part, following in zip(parts, parts[1:]):
+    for part, following in pairwise(parts):
         if isinstance(part, Token) and part == word:
             return following
     return default

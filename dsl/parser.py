@@ -13,21 +13,21 @@ from lark.lark import PostLex
 
 from dsl import tree
 from dsl.builder import Builder, BuildError
-from dsl.diagnostics import Diagnostic, DiagnosticError, suggest
+from dsl.diagnostics import Diagnostic, DiagnosticError, listed, suggest
 
 MAX_DEPTH = 60
 """Of nesting. Everything after the parser recurses on the tree."""
 
 _MAX_ERRORS = 20
 _COMMENT = re.compile(r'"""[\s\S]*?"""|"(?:[^"\\\n]|\\.)*"|(//[^\n]*)')
-_DECLARATION = re.compile(
-    r"^[ \t]*(?:rule|def|analysis|op|cost|import|set|schedule)[ \t]+[\w\"]", re.MULTILINE
-)
+_KEYWORDS = ("rule", "def", "analysis", "op", "cost", "import", "set", "schedule")
+_DECLARATION = re.compile(rf'^[ \t]*({"|".join(_KEYWORDS)})[ \t]+[\w"]', re.MULTILINE)
 _CONTINUATIONS = {
     *("or", "and", "not", "in", "if", "after", "...", "@", "->", "(", "[", "{"),
     *("==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "%"),
 }
 _TERMINALS = {"NAME": "a name", "STRING": "a string", "TYPE": "a tensor type", "MLIR": '`"""`'}
+_UNFINISHED = "the declaration above is not finished"
 _HABITS = {
     "&": "write `and`",
     "|": "write `or`",
@@ -35,6 +35,7 @@ _HABITS = {
     "#": "comments start with `//`",
     "'": "strings take double quotes",
     '"': r"a string ends on its line, and its escapes are \", \\, \n and \t",
+    "“": 'strings take plain double quotes: "',
     "?": "a variable is a plain name, such as `x`",
     "$": "a variable is a plain name, such as `x`",
     "=": "a rule's sides are separated by `=>`, and values are compared with `==`",
@@ -64,31 +65,43 @@ def _parser(tables: str | None) -> Lark:
     )
 
 
-def parse(text: str, path: str = "<rules>", tables: str | None = None) -> tree.File:
-    """The tree of a rule file. Raises `DiagnosticError`.
+def parse(text: str, path: str = "<rules>") -> tree.File:
+    """The tree of a rule file. Raises `DiagnosticError`."""
+    file, errors = parse_leniently(text, path)
+    if errors:
+        raise DiagnosticError(errors)
+    return file
 
-    `tables` is a file in which to keep the parser's tables, which take half a second to build.
+
+def parse_leniently(
+    text: str, path: str, tables: str | None = None
+) -> tuple[tree.File, list[Diagnostic]]:
+    """The declarations that parse, and an error for each that does not.
+
+    `tables` is a file in which to keep the parser's tables, which are slow to build.
     """
     parser = _parser(tables)
+    readable = text = re.sub(r"\r\n?", "\n", text)
     errors: list[Diagnostic] = []
-    resume = 0
     while len(errors) < _MAX_ERRORS:
         try:
-            declarations = cast(Any, parser.parse(" " * resume + text[resume:]))
+            declarations = cast(Any, parser.parse(readable))
             _check_depth(declarations)
+            return _with_comments(declarations, text, path), errors
         except BuildError as error:
             errors.append(Diagnostic(path, text, *error.args))
         except (UnexpectedCharacters, UnexpectedToken) as error:
-            errors.append(Diagnostic(path, text, *_explain(error, text, parser)))
-        else:
-            if not errors:
-                return _with_comments(declarations, text, path)
-            break
-        following = _DECLARATION.search(text, max(errors[-1].span[1], resume + 1))
-        if following is None:
-            break
-        resume = following.start()
-    raise DiagnosticError(errors)
+            errors.append(Diagnostic(path, text, *_explain(error, readable, parser)))
+        readable = _without_declaration(readable, errors[-1].span[0])
+    return _with_comments((), text, path), errors
+
+
+def _without_declaration(text: str, position: int) -> str:
+    """Blanks the declaration that was being read when the parser came to `position`."""
+    starts = [found.start(1) for found in _DECLARATION.finditer(text)]
+    start = max((each for each in starts if each < position), default=0)
+    end = min((each for each in starts if each >= position and each > start), default=len(text))
+    return text[:start] + re.sub(r".", " ", text[start:end]) + text[end:]
 
 
 def _check_depth(declarations: tuple[tree.Declaration, ...]) -> None:
@@ -111,6 +124,10 @@ def _explain(
     found = "the end of the file" if token.type == "$END" else f"`{token.splitlines()[0][:30]}`"
     if token.type == "$END":
         start = end
+    line_before = text[text.rfind("\n", 0, start) + 1 : start]
+    if token.type == "NAME" and (keyword := line_before.strip()) in _KEYWORDS:
+        start -= len(line_before.lstrip())  # the keyword was taken for a name
+        return (start, start + len(keyword)), f"expected more before `{keyword}`", _UNFINISHED
     words = sorted(
         parser.get_terminal(name).pattern.value
         for name in accepted
@@ -124,19 +141,16 @@ def _explain(
     else:
         wanted = [label for name, label in _TERMINALS.items() if name in accepted]
         wanted += [f"`{w}`" for w in [w for w in words if w not in _CONTINUATIONS] or words]
-    choices = " or ".join(filter(None, (", ".join(wanted[:-1]), wanted[-1])))
-    hint = _hint(token, words, text[text.rfind("\n", 0, start) + 1 : start])
-    return (start, end), f"expected {choices}, found {found}", hint
+    return (start, end), f"expected {listed(wanted, 'or')}, found {found}", _hint(token, words)
 
 
-def _hint(token: Token, words: list[str], line_before: str) -> str:
+def _hint(token: Token, words: list[str]) -> str:
     if token.type == "$END":
         return ""
     if token in ("where", "let", "assumes", "drops", "duplicates"):
         return "clauses stand after the right side and before the tests"
-    starts_declaration = token in ("rule", "def") or line_before.strip() in ("rule", "def")
-    if starts_declaration:
-        return "the declaration above is not finished"
+    if token in _KEYWORDS:
+        return _UNFINISHED
     if token in ("when", "if") and "where" in words:
         return "a guard starts with `where`"
     return _HABITS.get(token, "") or suggest(token, [word for word in words if word.isalpha()])

@@ -15,10 +15,11 @@ from saturate.ir.types import Type
 from saturate.ops.facts import Fact
 from saturate.rewrite.constants import constant_term, natural_dtype, to_constant
 from saturate.rewrite.evaluator import Evaluator, Exhausted
-from saturate.rewrite.library import Library, RuleSet, members
+from saturate.rewrite.library import Library, RuleSet
 from saturate.rewrite.query import Recipe, Rejection, TermInfo
 from saturate.rewrite.recipes import Writer, as_replacement, retyped
 from saturate.rewrite.rule import ASSUMPTIONS, Rule, expand_assumptions
+from saturate.rewrite.units import members
 from saturate.rewrite.values import Made, Results, Term, Unknown, known
 
 _MAX_ITERATIONS = 12

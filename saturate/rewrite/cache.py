@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import os
 import pickle
+import sys
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,17 +26,28 @@ def digest(*parts: str) -> str:
 @cache
 def _installation() -> str:
     """Changes with the code that parses and checks, also between two releases."""
-    here = Path(__file__).parent
-    folders = (Path(dsl.__file__).parent, here, here / "builtins", here.parent / "ops")
+    here, language = Path(__file__).parent, Path(dsl.__file__).parent
+    folders = (language, language / "checker", here, here / "builtins", here.parent / "ops")
     files = (entry for folder in folders for entry in os.scandir(folder) if entry.is_file())
     return digest(__version__, *sorted(f"{e.path} {e.stat().st_mtime_ns}" for e in files))
 
 
-def entry_path(name: str) -> Path:
-    folder = platformdirs.user_cache_path("saturate")
+@cache
+def _folder() -> Path:
+    """Each installation has its own."""
+    folder = platformdirs.user_cache_path("saturate") / digest(__file__, sys.version)[:12]
     with contextlib.suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-    return folder / digest(__file__, name)
+    return folder
+
+
+def entry_path(name: str) -> Path:
+    return _folder() / name
+
+
+def key(path: Path, is_shipped: bool) -> str:
+    """Users' files share 256 entries, so that the cache does not grow without end."""
+    return path.name if is_shipped else digest(str(path))[:2]
 
 
 def load(name: str, content: str) -> Any:

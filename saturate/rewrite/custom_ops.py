@@ -41,9 +41,9 @@ class _ResultTypes(NamedTuple):
             raise InferenceError(f"its result type is unknown: {error}") from None
 
 
-def _operand_name(operand: Any) -> str:
-    name: str = (operand.value if isinstance(operand, tree.Spread) else operand).id
-    return name
+def _operand_name(operand: tree.Expr) -> str:
+    name = operand.value if isinstance(operand, tree.Spread) else operand
+    return name.id if isinstance(name, tree.Name) else "_"
 
 
 def _is_word(node: tree.Expr, word: str) -> bool:
@@ -51,7 +51,7 @@ def _is_word(node: tree.Expr, word: str) -> bool:
 
 
 def define(declaration: tree.OpDeclaration, unit: Unit) -> OpDef:
-    """Raises `Unknown` for a default that is no attribute."""
+    """Passes over what is malformed, which the checker reports."""
     inputs = tuple(
         Arg(name, list_attr=f"T{name}" if isinstance(operand, tree.Spread) else "")
         for operand in declaration.operands
@@ -77,9 +77,17 @@ def define(declaration: tree.OpDeclaration, unit: Unit) -> OpDef:
 
 
 def _attribute(entry: tree.Attribute, unit: Unit) -> AttrDef:
-    if entry.value == entry.name:
-        return AttrDef(entry.name.id, "any")
-    default = Evaluator(unit, BUILTIN).value(entry.value, {})
-    kind = _KINDS.get(type(default), "any")
-    # The op's dialect may have another default, or none, so ours is always written out.
-    return AttrDef(entry.name.id, kind, attributes.encode(default, kind), required=True)
+    found = None if entry.value == entry.name else with_default(entry, unit)
+    return found if isinstance(found, AttrDef) else AttrDef(entry.name.id, "any")
+
+
+def with_default(entry: tree.Attribute, unit: Unit) -> AttrDef | Unknown:
+    try:
+        default = Evaluator(unit, BUILTIN).value(entry.value, {})
+        kind = _KINDS.get(type(default), "any")
+        # The op's dialect may have another default, or none, so ours is always written out.
+        return AttrDef(entry.name.id, kind, attributes.encode(default, kind), required=True)
+    except Unknown as unknown:
+        return unknown
+    except (Exhausted, RecursionError):
+        return Unknown("evaluating it takes too many steps")

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from dsl import tree
-from saturate.ir.attributes import Attr, Attrs
+from saturate.ir.attributes import Attr
 from saturate.ir.types import Type
 from saturate.ops.definition import OpDef
 from saturate.ops.dtypes import TF_NAMES
@@ -30,7 +30,6 @@ from saturate.rewrite.values import (
     Splat,
     Term,
     Unknown,
-    Untyped,
     decide,
     equal,
     known,

@@ -339,12 +339,7 @@ def _each(partials: list[_Partial], step: Any) -> list[_Partial]:
 
 def fixed_names(rule: Rule, alternative: Alternative) -> set[str]:
     """The names that have a value before anything is matched."""
-    constants = (
-        name
-        for name, (declaration, _) in rule.unit.scope.items()
-        if isinstance(declaration, tree.Definition) and declaration.parameters is None
-    )
-    return {*alternative.family, *constants, *PREDEFINED} - {"_"}
+    return {*alternative.family, *rule.unit.constants, *PREDEFINED} - {"_"}
 
 
 def expand(

@@ -6,14 +6,14 @@ import contextlib
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from dsl import tree
 from dsl.diagnostics import Diagnostic, suggest
 from saturate.errors import SaturateError
+from saturate.rewrite.loader import Loader, RuleError, parse, read_rules
 from saturate.rewrite.rule import ASSUMPTIONS, Rule, expand_assumptions
 from saturate.rewrite.ruleset import RuleSet
-from saturate.rewrite.units import Loader, RuleError, Unit, parse, read_rules, shipped_files
+from saturate.rewrite.units import Unit, all_rules, declared, members, names_in, shipped_files
 
 __all__ = ["RuleSet", "load_rules"]
 
@@ -57,35 +57,6 @@ def rule_files(path: Path) -> list[Path]:
     raise SaturateError(f"there are no *.rules files in {path}")
 
 
-def declared(units: Iterable[Unit], kind: Any) -> dict[str, tuple[Any, Unit]]:
-    """The sets or the schedules of some files, by name."""
-    found = ((each, unit) for unit in units for each in unit.file.declarations)
-    return {each.name.id: (each, unit) for each, unit in found if isinstance(each, kind)}
-
-
-def members(name: str, units: Sequence[Unit]) -> list[Rule] | None:
-    """The rules that a name stands for among some files: a declared set, a rule or a file."""
-    for unit in reversed(units):
-        if name in (sets := declared([unit], tree.SetDeclaration)):
-            found = (members(member.id, unit.closure) or () for member in sets[name][0].members)
-            return list(dict.fromkeys(rule for some in found for rule in some))
-        if unit.name == name and unit.is_shipped:
-            return _all_rules(unit)
-        if named := [rule for rule in unit.rules if rule.name == name]:
-            return named
-    return next((_all_rules(unit) for unit in reversed(units) if unit.name == name), None)
-
-
-def names_in(units: Sequence[Unit]) -> list[str]:
-    """All that `members` knows."""
-    rules = (rule.name for unit in units for rule in unit.rules)
-    return [*rules, *declared(units, tree.SetDeclaration), *(unit.name for unit in units)]
-
-
-def _all_rules(unit: Unit) -> list[Rule]:
-    return [rule for each in unit.closure for rule in each.rules]
-
-
 class Library:
     """The files that a run has asked for, and the shipped ones behind them."""
 
@@ -125,7 +96,7 @@ class Library:
             if found is None:
                 raise _unknown(f"{file} has no rule or set", name, names_in(units))
             return found
-        return [rule for path in rule_files(Path(text)) for rule in _all_rules(self.load(path))]
+        return [rule for path in rule_files(Path(text)) for rule in all_rules(self.load(path))]
 
     def named(self, name: str) -> list[Rule]:
         """A rule or a set, from the files loaded so far or else from the shipped ones."""
@@ -152,9 +123,9 @@ class Library:
                 self.unique(r for name in phase for r in members(name.id, unit.closure) or ())
                 for phase in declaration.phases
             ]
-        if hint := schedule.isidentifier() and suggest(schedule, schedules):
-            if schedule not in names_in([*self.units, *self.shipped()]):
-                raise SaturateError(f"there is no schedule `{schedule}`; {hint}")
+        hint = schedule.isidentifier() and suggest(schedule, schedules)
+        if hint and schedule not in names_in([*self.units, *self.shipped()]):
+            raise SaturateError(f"there is no schedule `{schedule}`; {hint}")
         phases = [phase.split(",") for phase in schedule.split(";") if phase.strip()]
         if not phases:
             raise SaturateError("the schedule has no phases")
@@ -197,7 +168,7 @@ def user_rule_files(spec: str, base: Path) -> list[Path]:
         while pending:
             path = pending.pop(0)
             if path.is_file() and found.setdefault(os.path.realpath(path), path) is path:
-                parsed = parse(read_rules(path), str(path))
+                parsed, _ = parse(read_rules(path), str(path))
                 sources = (each.source for each in parsed.declarations if type(each) is tree.Import)
                 pending += (path.parent / str(s.value) for s in sources if type(s) is tree.Literal)
     return list(found.values())

@@ -1,53 +1,25 @@
-"""Rule files, loaded with their imports."""
+"""Loaded rule files, and the names that they offer."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache as memoized
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dsl import tree
-from dsl.diagnostics import Diagnostic, DiagnosticError, suggest
-from saturate.errors import SaturateError
-from saturate.files import read_text
 from saturate.ops.table import BUILTIN, OpTable
 from saturate.rewrite import cache, custom_ops
-from saturate.rewrite.rule import Rule, Summary, summarize
+from saturate.rewrite.rule import Rule
 
-MAX_FILE_SIZE = 4 << 20
-_MAX_IMPORT_DEPTH = 50
-
-
-class RuleError(SaturateError):
-    """Rule files have errors. The message shows them all."""
-
-    def __init__(self, diagnostics: Iterable[Diagnostic]) -> None:
-        self.diagnostics = sorted(diagnostics, key=lambda diagnostic: not diagnostic.is_error)
-        super().__init__(self.diagnostics)
-
-    def __str__(self) -> str:
-        return "\n\n".join(map(str, self.diagnostics))
+if TYPE_CHECKING:
+    from dsl.checker.environment import Function
 
 
 class Symbol(NamedTuple):
     declaration: tree.Definition | tree.Analysis
     unit: Unit
-
-
-class _Checked(NamedTuple):
-    """What the cache holds of a file."""
-
-    file: tree.File
-    """Without its rules."""
-    imports: tuple[str, ...]
-    """The digests of the files against which it was checked."""
-    rules: tuple[Summary, ...]
-    analyses: tuple[Summary, ...]
-    costs: tuple[Summary, ...]
-    warnings: tuple[str, ...]
 
 
 class Unit:
@@ -68,6 +40,8 @@ class Unit:
         self.analyses: dict[str, Rule] = {}
         self.costs: list[Rule] = []
         self.warnings: tuple[str, ...] = ()
+        self.definitions: dict[str, Function] | None = None
+        """Their kinds, once a file that imports this one has been checked."""
 
     @property
     def name(self) -> str:
@@ -86,6 +60,15 @@ class Unit:
                 custom[declaration.name.id] = custom_ops.define(declaration, self)
         return OpTable(custom) if custom else BUILTIN
 
+    @cached_property
+    def constants(self) -> frozenset[str]:
+        """The definitions without parameters."""
+        return frozenset(
+            name
+            for name, (declaration, _) in self.scope.items()
+            if isinstance(declaration, tree.Definition) and declaration.parameters is None
+        )
+
     def mark(self, analysis: str) -> str:
         """What marks the terms of which an analysis holds. Two files may use the same name."""
         return f"{analysis} in {self.file.path}"
@@ -102,13 +85,6 @@ class Unit:
                 used = (node.id for node in tree.walk(declaration) if isinstance(node, tree.Name))
                 pending += (unit.scope[name] for name in used if name in unit.scope)
 
-    def _fill(self, checked: _Checked) -> Unit:
-        self.rules = [Rule(summary, self) for summary in checked.rules]
-        self.analyses = {summary.name: Rule(summary, self) for summary in checked.analyses}
-        self.costs = [Rule(summary, self) for summary in checked.costs]
-        self.warnings = checked.warnings
-        return self
-
 
 @memoized
 def shipped_folder() -> Path:
@@ -117,101 +93,35 @@ def shipped_folder() -> Path:
     return package / "rules" if (package / "rules").is_dir() else package.parent / "rules"
 
 
+@memoized
 def shipped_files() -> dict[str, Path]:
     return {path.stem: path for path in sorted(shipped_folder().glob("*.rules"))}
 
 
-def parse(text: str, path: str) -> tree.File:
-    from dsl import parser  # a warm start does without lark
-
-    try:
-        return parser.parse(text, path, str(cache.entry_path("parser")))
-    except DiagnosticError as error:
-        raise RuleError(error.diagnostics) from None
+def declared(units: Iterable[Unit], kind: Any) -> dict[str, tuple[Any, Unit]]:
+    """The sets or the schedules of some files, by name."""
+    found = ((each, unit) for unit in units for each in unit.file.declarations)
+    return {each.name.id: (each, unit) for each, unit in found if isinstance(each, kind)}
 
 
-def read_rules(path: Path) -> str:
-    if path.is_file() and path.stat().st_size > MAX_FILE_SIZE:
-        raise SaturateError(f"{path} is too large for a rule file (over {MAX_FILE_SIZE >> 20} MB)")
-    return read_text(path)
+def members(name: str, units: Sequence[Unit]) -> list[Rule] | None:
+    """The rules that a name stands for among some files: a declared set, a rule or a file."""
+    for unit in reversed(units):
+        if name in (sets := declared([unit], tree.SetDeclaration)):
+            found = (members(member.id, unit.closure) or () for member in sets[name][0].members)
+            return list(dict.fromkeys(rule for some in found for rule in some))
+        if unit.name == name and unit.is_shipped:
+            return all_rules(unit)
+        if named := [rule for rule in unit.rules if rule.name == name]:
+            return named
+    return next((all_rules(unit) for unit in reversed(units) if unit.name == name), None)
 
 
-class Loader:
-    """Loads each file once."""
-
-    def __init__(self) -> None:
-        self._units: dict[Path, Unit] = {}
-        self._loading: list[Path] = []
-
-    def load(self, path: Path) -> Unit:
-        resolved = Path(os.path.realpath(path))
-        if resolved not in self._units:
-            self._loading.append(resolved)
-            try:
-                shown = resolved if resolved.parent == shipped_folder() else path
-                self._units[resolved] = self._load(str(shown), read_rules(path), str(resolved))
-            finally:
-                self._loading.pop()
-        return self._units[resolved]
-
-    def _load(self, path: str, text: str, key: str) -> Unit:
-        cached: _Checked | None = cache.load(key, path + text)
-        file = cached.file if cached else parse(text, path)
-        imports = self._imports(file)
-        digests = tuple(unit.digest for unit in imports)
-        if cached and cached.imports == digests:
-            return Unit(file, imports)._fill(cached)
-        unit = Unit(parse(text, path) if cached else file, imports)
-        checked = _checked(unit, digests)
-        cache.store(key, path + text, checked)
-        return unit._fill(checked)
-
-    def _imports(self, file: tree.File) -> list[Unit]:
-        units: list[Unit] = []
-        errors: list[Diagnostic] = []
-        for declaration in file.declarations:
-            if isinstance(declaration, tree.Import):
-                try:
-                    units.append(self._import(declaration.source, file))
-                except RuleError as error:
-                    errors += error.diagnostics
-        if errors:
-            raise RuleError(dict.fromkeys(errors))
-        return units
-
-    def _import(self, source: tree.Literal | tree.Name, file: tree.File) -> Unit:
-        def error(message: str, hint: str = "") -> RuleError:
-            return RuleError([Diagnostic(file.path, file.text, source.span, message, hint)])
-
-        folder = Path(file.path).parent
-        if isinstance(source, tree.Name):
-            path = shipped_folder() / f"{source.id}.rules"
-            if not path.is_file():
-                hint = suggest(source.id, shipped_files()) or "a path stands in double quotes"
-                raise error(f"no shipped file is named `{source.id}`", hint)
-        else:
-            path = folder / str(source.value)
-            if not os.path.isfile(path):
-                nearby = (each.name for each in folder.glob("*.rules"))
-                raise error(f"there is no file {path}", suggest(str(source.value), nearby))
-        resolved = path.resolve()
-        if resolved in self._loading:
-            cycle = [*self._loading[self._loading.index(resolved) :], resolved]
-            raise error(f"import cycle: {' imports '.join(each.name for each in cycle)}")
-        if len(self._loading) > _MAX_IMPORT_DEPTH:
-            raise error(f"imports are nested more than {_MAX_IMPORT_DEPTH} deep")
-        return self.load(path)
+def names_in(units: Sequence[Unit]) -> list[str]:
+    """All that `members` knows."""
+    rules = (rule.name for unit in units for rule in unit.rules)
+    return [*rules, *declared(units, tree.SetDeclaration), *(unit.name for unit in units)]
 
 
-def _checked(unit: Unit, imports: tuple[str, ...]) -> _Checked:
-    diagnostics: list[Diagnostic] = []
-    if any(diagnostic.is_error for diagnostic in diagnostics):
-        raise RuleError(diagnostics)
-    declarations = unit.file.declarations
-    rules, analyses, costs = (
-        tuple(summarize(each, unit) for each in declarations if isinstance(each, kind))  # type: ignore[arg-type]
-        for kind in (tree.Rule, tree.Analysis, tree.Cost)
-    )
-    others = tuple(each for each in declarations if not isinstance(each, tree.Rule))
-    file = unit.file._replace(declarations=others, comments=())
-    return _Checked(file, imports, rules, analyses, costs, tuple(map(str, diagnostics)))
+def all_rules(unit: Unit) -> list[Rule]:
+    return [rule for each in unit.closure for rule in each.rules]

@@ -1,0 +1,49 @@
+"""The static checks of a rule file. Whatever passes them can be expanded and evaluated."""
+
+from __future__ import annotations
+
+import contextlib
+
+from dsl import tree
+from dsl.checker import declarations, rules
+from dsl.checker.context import Context, TooManyErrors
+from dsl.checker.environment import Environment, Function
+from dsl.diagnostics import Diagnostic
+
+
+def check(file: tree.File, environment: Environment, is_complete: bool = True) -> list[Diagnostic]:
+    """All errors and warnings, in the order of the text.
+
+    `is_complete` is false if part of the file, or an import, could not be read.
+    """
+    context = Context(file, environment, is_complete)
+    with contextlib.suppress(TooManyErrors):
+        declarations.check_names(context)
+        declarations.check_definitions(context)
+        declarations.check_sets(context)
+        for declaration in file.declarations:
+            _check(context, declaration)
+    return context.diagnostics
+
+
+def definitions(file: tree.File, environment: Environment) -> dict[str, Function]:
+    """What a checked file defines for those that import it."""
+    context = Context(file, environment, is_complete=True)
+    declarations.check_definitions(context)
+    defining = (d for d in file.declarations if isinstance(d, tree.Definition | tree.Analysis))
+    return {each.name.id: context.functions[each.name.id] for each in defining}
+
+
+def _check(context: Context, declaration: tree.Declaration) -> None:
+    match declaration:
+        case tree.Rule():
+            rules.check_rule(context, declaration)
+            for test in declaration.tests:
+                rules.check_test(context, test)
+        case tree.Analysis():
+            for case in declaration.cases:
+                rules.check_case(context, case)
+        case tree.Cost():
+            rules.check_cost(context, declaration)
+        case tree.OpDeclaration():
+            declarations.check_op(context, declaration)
