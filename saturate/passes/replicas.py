@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from saturate.analysis.effects import Effects
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op, Value
-from saturate.ir.types import CONTROL
 from saturate.ops.table import BUILTIN
 from saturate.passes.attributes import parse_device
-from saturate.transforms.editor import GraphEditor
+from saturate.transforms.editor import GraphEditor, graph_editors
 from saturate.transforms.graphs import (
-    ISLAND,
     control_of,
     control_operands,
-    graphs_in,
     new_island,
+    wrapped_op,
 )
 from saturate.transforms.split import Edges, split_graph
 
@@ -50,38 +48,29 @@ def _lower(
 ) -> bool:
     """Lower each op called `name` that has an island to itself. True if effects lost order."""
     unordered = False
-    for function in module.functions.values():
-        group = 0
-        for graph in graphs_in(function):
-            holders = {node for node in graph.body.ops if _holds_only(node, name)}
-            if not holders:
+    groups: Counter[Op] = Counter()
+    made: list[Op] = []
+    for editor in graph_editors(module, BUILTIN):
+        for node in editor.original_nodes:
+            op = wrapped_op(node)
+            if op is None or op.name != name:
+                editor.keep(node)
                 continue
-            editor = GraphEditor(function, graph, Effects(module, BUILTIN))
-            made: list[Op] = []
-            for node in editor.original_nodes:
-                if node not in holders:
-                    editor.keep(node)
-                    continue
-                op = node.body.ops[0]
-                islands = _to_islands(editor, node, expand(module, op), legacy)
-                made += islands
-                if not legacy:
-                    unordered |= editor.is_observable(op)
-                    _label(islands, op.attrs.value(BRANCH_IDS), f"{prefix}{group}")
-                    group += 1
-            editor.finish()
+            islands = _to_islands(editor, node, expand(module, op), legacy)
             if not legacy:
-                editor = GraphEditor(function, graph, Effects(module, BUILTIN))
-                split_graph(editor, Edges.NO_ORDER, {i for i in made if len(i.body.ops) > 2})
+                unordered |= editor.effect(op) is not None
+                _label(islands, op.attrs.value(BRANCH_IDS), f"{prefix}{groups[editor.function]}")
+                groups[editor.function] += 1
+                made += islands
+        editor.finish()
+    if several_ops := {island for island in made if len(island.body.ops) > 2}:
+        for editor in graph_editors(module, BUILTIN):
+            split_graph(editor, Edges.NO_ORDER, several_ops)
     return unordered
 
 
-def _holds_only(node: Op, name: str) -> bool:
-    return node.name == ISLAND and len(node.body.ops) == 2 and node.body.ops[0].name == name
-
-
 def _to_islands(editor: GraphEditor, holder: Op, branches: _Branches, legacy: bool) -> list[Op]:
-    op, terminator = holder.body.ops
+    op = holder.body.ops[0]
     islands = []
     for *ops, returned in branches.bodies:
         island = new_island(ops, returned.operands, control_operands(holder), op)
@@ -94,13 +83,12 @@ def _to_islands(editor: GraphEditor, holder: Op, branches: _Branches, legacy: bo
         editor.keep(island)
         islands.append(island)
 
-    made = dict(zip(op.results, (islands[i].results[index] for i, index in branches.results)))
     controls = [control_of(island) for island in islands]
     sink = new_island((), (), controls, holder)
     editor.add(sink, if_used=True)
     # Whoever used a result waited for every branch, which matters if that has effects.
-    waits = controls if legacy and editor.is_observable(op) else []
-    values = [made.get(value, value) for value in terminator.operands]
+    waits = controls if legacy and editor.effect(op) else []
+    values = [islands[branch].results[index] for branch, index in branches.results]
     editor.replace(holder, values, waits, [control_of(sink)])
     if legacy:
         for island in islands:

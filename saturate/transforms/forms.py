@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from saturate.analysis.effects import Effects
-from saturate.ir.core import Block, Module, Op, Value
+from saturate.ir.core import Block, Module, Op
 from saturate.ops.table import OpTable
-from saturate.transforms.editor import GraphEditor
+from saturate.transforms.editor import graph_editors
 from saturate.transforms.graphs import (
     FETCH,
     GRAPH,
     ISLAND,
     MERGE,
     SWITCHES,
-    control_of,
     control_operands,
-    graphs_in,
     inputs_of,
     new_island,
     set_controls,
@@ -43,14 +40,11 @@ def wrap_in_graphs(module: Module) -> None:
 
 def split_islands(module: Module, ops: OpTable) -> None:
     """Give every op an island of its own, with only the control edges that are needed."""
-    effects = Effects(module, ops)
-    for function in module.functions.values():
-        for graph in graphs_in(function):
-            split_graph(GraphEditor(function, graph, effects), Edges.NEEDED)
-            drop_implied_controls(graph)
-            for node in graph.body.ops:
-                if wrapped_op(node):
-                    node.body.ops[-1].offset = -1  # so that it is printed with `wraps`
+    for editor in graph_editors(module, ops):
+        split_graph(editor, Edges.NEEDED)
+        drop_implied_controls(editor.graph)
+        for node in filter(wrapped_op, editor.graph.body.ops):
+            node.body.ops[-1].offset = -1  # so that it is printed with `wraps`
 
 
 def drop_implied_controls(graph: Op) -> None:

@@ -35,6 +35,11 @@ def sole_graph(function: Op) -> Op | None:
     return ops[0] if len(ops) == 2 and ops[0].name == GRAPH else None
 
 
+def is_entry(function: Op) -> bool:
+    """Whether a session runs the function, and so only what its fetches depend on."""
+    return "tf.entry_function" in function.attrs
+
+
 def control_of(node: Op) -> Value:
     return node.results[-1]
 

@@ -19,7 +19,9 @@ from saturate.transforms.graphs import (
     wrap,
     wrapped_op,
 )
-from saturate.transforms.order import predecessors
+from saturate.transforms.order import is_marked_stateless, predecessors
+
+_LOWERED_CALLS = ("tf.Case", "tf.If", "tf.StatefulPartitionedCall", "tf.While")
 
 
 class Edges(Enum):
@@ -39,7 +41,7 @@ def split_graph(editor: GraphEditor, edges: Edges, only: Container[Op] | None = 
         if node.name != ISLAND or (only is not None and node not in only):
             editor.keep(node)
             continue
-        if len(node.body.ops) == 1 and (edges is not Edges.NEEDED or editor.conditions(node)):
+        if len(node.body.ops) == 1 and (edges is not Edges.NEEDED or editor.is_conditional(node)):
             _fill(node)
         if wrapped_op(node) or not _forward_through_ops(node, editor):
             editor.keep(node)
@@ -69,15 +71,17 @@ def _forward_through_ops(island: Op, editor: GraphEditor) -> bool:
     False if no op can pass on one of the values.
     """
     ops, terminator = island.body.ops, island.body.ops[-1]
-    if editor.conditions(island):
+    if editor.is_conditional(island):
         inner = set(ops)
         foreign = dict.fromkeys(value for value in terminator.operands if value.op not in inner)
         if any(value.type.element is None for value in foreign):
             return False
         copies = {value: identity(value, island) for value in foreign}
         ops[-1:-1] = copies.values()
-        terminator.operands = [copies[v].results[0] if v in copies else v for v in terminator.operands]
-    return len(ops) > 1 or not editor.conditions(island)
+        terminator.operands = [
+            copies[v].results[0] if v in copies else v for v in terminator.operands
+        ]
+    return len(ops) > 1 or not editor.is_conditional(island)
 
 
 class _Split:
@@ -97,7 +101,7 @@ class _Split:
 
     def run(self) -> None:
         editor = self.editor
-        effects = [editor.effect(op) for op in self.ops]
+        effects = [self._effect(op) for op in self.ops]
         ordered = self.edges is not Edges.NO_ORDER
         earlier = predecessors(effects) if ordered else [[] for _ in effects]
         entry = self._entry() if self.edges is not Edges.NEEDED else []
@@ -112,17 +116,23 @@ class _Split:
 
         last = [op for op in self.ops if op not in followed]
         if self.edges is Edges.NEEDED:
-            done = self._effects_done([op for op in last if editor.is_observable(op)])
-            alive = self._first_control() if editor.conditions(self.island) else []
+            done = self._effects_done([op for op in last if editor.effect(op)])
+            alive = self._first_control() if editor.is_conditional(self.island) else []
         else:
             # TensorFlow's runtime may lower a branch or loop so that a result precedes its effects.
-            sinks = [op for op in last if op not in used_as_data or editor.is_stateful_call(op)]
+            sinks = [op for op in last if op not in used_as_data or self._is_stateful_call(op)]
             done, alive = editor.join(map(self._control, sinks), self.island) or entry, []
             if ordered:
-                for op in filter(editor.is_stateful_call, sinks):
+                for op in filter(self._is_stateful_call, sinks):
                     editor.fetch_if_unused(self.pieces[op], self.island)
         values = [self.outputs.get(value, value) for value in self.terminator.operands]
         editor.replace(self.island, values, done if ordered else [], done + alive)
+
+    def _effect(self, op: Op) -> Effect | None:
+        """TensorFlow's own splitting takes an op's word that it has no state."""
+        if self.edges is Edges.ALL and is_marked_stateless(op):
+            return None
+        return self.editor.effect(op)
 
     def _entry(self) -> list[Value]:
         """What the ops that start the island wait for: its inputs that no op uses."""
@@ -166,6 +176,9 @@ class _Split:
     def _effects_done(self, last_effects: list[Op]) -> list[Value]:
         """Controls that arrive after the island's effects, and after those that it waited for."""
         return [self._control(op) for op in last_effects] or self._after_the_rest(0)
+
+    def _is_stateful_call(self, op: Op) -> bool:
+        return op.name in _LOWERED_CALLS and self.editor.effect(op) is not None
 
     def _control(self, op: Op) -> Value:
         return control_of(self.pieces[op])

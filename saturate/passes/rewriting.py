@@ -1,0 +1,147 @@
+"""The passes that are rule sets, run by the engine."""
+
+from __future__ import annotations
+
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from typing import cast
+
+from saturate.errors import SaturateError
+from saturate.ir.core import Module, Op, Value
+from saturate.ops.table import BUILTIN
+from saturate.options import Form, Options
+from saturate.passes.executor import lift_graphs
+from saturate.passes.shapes import infer_shapes
+from saturate.passes.symbols import inline_calls
+from saturate.passes.tidy import drop_empty_launches, drop_empty_nodes
+from saturate.transforms.graphs import FETCH, GRAPH, ISLAND, YIELD, data_operands, graphs_in
+from saturate.transforms.symbols import remove_unused_functions
+
+_DEFAULTS = Options()
+
+
+def saturate(
+    module: Module,
+    rules: tuple[str, ...] = ("default",),
+    disable: tuple[str, ...] = (),
+    assume: tuple[str, ...] = (),
+    illegal: tuple[str, ...] = (),
+    schedule: str = "",
+    cost: str = "ops",
+    extractor: str = "greedy",
+    form: str = _DEFAULTS.form,
+    time_limit: float = _DEFAULTS.time_limit,
+    node_limit: int = 0,
+    iteration_limit: int = _DEFAULTS.iteration_limit,
+    memory_limit: int = _DEFAULTS.memory_limit,
+) -> None:
+    """Optimize with rules, as `saturate opt` does."""
+    options = Options(
+        rules=rules,
+        disable=disable,
+        assume=assume,
+        illegal=illegal,
+        schedule=schedule or None,
+        cost=cost,
+        extractor=extractor,
+        form=cast(Form, form),
+        time_limit=time_limit,
+        node_limit=node_limit or None,
+        iteration_limit=iteration_limit,
+        memory_limit=memory_limit,
+    )
+    module.op.body.ops = _optimized(module, options).op.body.ops
+
+
+def coarsen_islands(module: Module) -> None:
+    """Merge the islands that are live together."""
+    _rewrite_functions(module, Options(rules=["coarsen_islands"]), graphs_in)
+
+
+def cse(module: Module) -> None:
+    """Share equal ops, and remove unused ones."""
+    _rewrite_functions(module, Options(rules=()))
+
+
+def canonicalize(module: Module) -> None:
+    """Simplify ops by the default rules, and lift graphs of one island."""
+    _tidy(module)
+    if _rewrite_functions(module, Options(disable=("functions", "identity", "islands"))):
+        _tidy(module)
+
+
+def inline(module: Module, default_pipeline: str = "canonicalize") -> None:
+    """Replace calls by their functions' bodies, and canonicalize."""
+    if default_pipeline not in ("", "canonicalize"):
+        raise SaturateError(
+            f"the default-pipeline of inline is canonicalize or empty, not {default_pipeline!r}"
+        )
+    inline_calls(module)
+    if default_pipeline:
+        canonicalize(module)
+
+
+def standard_pipeline(module: Module, enable_inliner: bool = False) -> None:
+    """Coarsen, lift, simplify by the default rules, and refine types."""
+    saturate(module, disable=() if enable_inliner else ("functions",))
+    remove_unused_functions(module)
+    infer_shapes(module)
+
+
+def _tidy(module: Module) -> None:
+    for function in module.functions.values():
+        drop_empty_launches(function)
+        for graph in graphs_in(function):
+            drop_empty_nodes(graph)
+    lift_graphs(module, lambda graph: [node.name for node in graph.body.ops[:-1]] in ([], [ISLAND]))
+
+
+def _optimized(module: Module, options: Options) -> Module:
+    from saturate.engine.session import optimize_module  # egglog is slow to import
+
+    result = optimize_module(module, options)
+    if result.stats.stop_reason != "saturated":
+        limit = result.stats.stop_reason.replace("_", " ")
+        warnings.warn(f"saturation stopped at its {limit}", stacklevel=1)
+    return result.module
+
+
+def _rewrite_functions(
+    module: Module, options: Options, chosen: Callable[[Op], object] = lambda function: True
+) -> bool:
+    """Optimize the `chosen` functions, and say whether any changed.
+
+    The emitter chooses its own order of ops and results. A function that it has only rearranged
+    stays as it was written, so that CHECK lines on it hold.
+    """
+    functions = {name: f for name, f in module.functions.items() if f.regions[0] and chosen(f)}
+    if not functions:
+        return False
+    optimized = _optimized(module, options).functions
+    changed = False
+    for name, function in functions.items():
+        numbers: dict[object, int] = {}
+        if _computations(function, numbers) != _computations(optimized[name], numbers):
+            function.regions = optimized[name].regions
+            changed = True
+    return changed
+
+
+def _computations(function: Op, numbers: dict[object, int]) -> Counter[int]:
+    """How often each island and each term occurs. Equal terms get the same one of `numbers`."""
+    number_of: dict[Op | None, int] = {}
+    for op in function.walk():
+        key: object = op.name
+        if op.name not in (GRAPH, ISLAND, FETCH, YIELD):
+            sources = map(_source, data_operands(op))
+            operands = [(number_of.get(value.op), value.index) for value in sources]
+            key = op.name, BUILTIN.with_defaults(op.name, op.attrs), *operands
+        number_of[op] = numbers.setdefault(key, len(numbers))
+    return Counter(number_of.values())
+
+
+def _source(value: Value) -> Value:
+    while value.op is not None and value.op.name in (GRAPH, ISLAND):
+        value = value.op.body.ops[-1].operands[value.index]
+    return value
