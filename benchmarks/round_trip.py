@@ -38,6 +38,7 @@ class Oracle:
         try:
             return self.pool.submit(_reprint, text).result()
         except BrokenExecutor:
+            self.pool.shutdown()
             self.start()
             return None
 
@@ -60,6 +61,9 @@ def judge(oracle: Oracle, chunk: str, path: Path) -> tuple[str, str]:
         return "FAULT: the generic form does not read back", str(path)
     if oracle.reprint(generic) is None:
         return "FAULT: TensorFlow refuses our generic form", str(path)
+    located = print_module(module, locations=True)  # what `saturate fmt` prints
+    if "loc(" in located and oracle.reprint(located) != expected:
+        return "FAULT: with locations, TensorFlow reprints ours differently", str(path)
     ours = str(module)
     if ours.strip() == expected.strip():
         return "printed byte for byte as TensorFlow prints it", ""
@@ -84,6 +88,7 @@ def main() -> None:
             outcomes[outcome] += 1
             if detail and (outcome.startswith("FAULT") or "--verbose" in sys.argv):
                 print(f"{outcome}: {detail}", file=sys.stderr)
+    oracle.pool.shutdown()
     print("| Outcome | Chunks |\n|---|---:|")
     for outcome, count in outcomes.most_common():
         print(f"| {outcome} | {count} |")

@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from saturate.ir.dense import STRING_ELEMENT, Dense, element_parts
+from saturate.ir.dense_reader import read_dense
+from saturate.ir.limits import MAX_ELEMENTS, MAX_NESTING, max_alias_expansion
 from saturate.ir.literals import UNIT, FuncAttr, Opaque, ShapeAttr, Symbol
 from saturate.ir.scalars import SCALARS, Scalar
-from saturate.ir.scanner import IDENTIFIER, SPACE, STRING, Scanner, quote, quote_name
-from saturate.ir.types import CONTROL, TOKEN, Shape, Type, function_type, join_types, tensor
+from saturate.ir.scanner import (
+    IDENTIFIER,
+    NUMBER,
+    SCALAR,
+    SPACE,
+    STRING,
+    Scanner,
+    quote,
+    quote_name,
+)
+from saturate.ir.types import CONTROL, TOKEN, Shape, Type, function_type, join_types
 
 T = TypeVar("T")
-
-MAX_NESTING = 50
-"""How deep attributes and types may nest."""
-
-MAX_EXPANSION = 1 << 28
-"""How many characters the aliases of one file may expand to."""
 
 ALIAS = re.compile(r"[#!][A-Za-z0-9_$.-]++")
 _ALIAS_IN_BODY = re.compile(rf"{STRING}|({ALIAS.pattern})(?!<)")
@@ -32,12 +35,10 @@ _PLAIN_TYPE = re.compile(
     rf" ?({_TENSOR_OF}(?:{_NUMERIC}|!tf_type\.resource(?:<{_TENSOR_OF}{_NUMERIC}>>)?)>"
     rf"|{_NUMERIC}|!tf_executor\.control(?![\w.$<-]))"
 )
-_DIMENSION = re.compile(rf"([0-9]{{1,19}}|\?){SPACE}x")
+_DIMENSION = re.compile(rf"([0-9]{{1,99}}|\?){SPACE}x")
 _SHAPE = re.compile(r"< *(\*|(?:(?:[0-9]{1,19}|\?|-1) *(?:x *|(?=>)))*) *>")
-_NUMBER = re.compile(r"-?(?:0x[0-9A-Fa-f]++|[0-9]++(?:\.[0-9]*+(?:[eE][-+]?[0-9]++)?)?)")
-_SCALAR = re.compile(rf"{_NUMBER.pattern}|true\b|false\b")
-_HEX_DIGITS = re.compile(r'"0x([0-9A-Fa-f]*+)"')
-_DENSE_TOKEN = re.compile(rf"{SPACE}({_SCALAR.pattern}|{STRING}|[\[\](),>])")
+_NUMBER = re.compile(NUMBER)
+_SCALAR = re.compile(SCALAR)
 _OPAQUE_KEYWORDS = ("affine_map", "affine_set", "dense_resource", "sparse", "strided")
 _GENERIC_DIALECT = re.compile(r"([#!](?:tf_type|tf_executor))<(\w+(?:<.*>)?)>", re.DOTALL)
 
@@ -64,8 +65,8 @@ def shape_text(dims: Shape) -> str:
 class AttributeReader(Scanner):
     def __init__(self, text: str, path: str = "<attribute>") -> None:
         super().__init__(text, path)
-        self.aliases: dict[str, Parsed] = {}
-        self._depth = 0
+        self._aliases: dict[str, tuple[Parsed, int]] = {}  # with how deep each one nests
+        self._depth = self._deepest = 0
         self._expanded = 0
 
     def type(self) -> Type:
@@ -104,16 +105,17 @@ class AttributeReader(Scanner):
         self.expect("@")
         return self.name("a symbol name")
 
-    def expand_aliases(self, text: str) -> str:
-        """For text whose grammar is unknown."""
-        if not self.aliases:
-            return text
-        return _ALIAS_IN_BODY.sub(
-            lambda found: (
-                self._alias(found[0], self.pos).text if found[1] in self.aliases else found[0]
-            ),
-            text,
-        )
+    def define_alias(self) -> None:
+        """`#name = attribute` or `!name = type`."""
+        name = self.require(ALIAS, "an alias")
+        if name[0] in self._aliases:
+            self.fail(f"alias '{name[0]}' is defined twice", name.start())
+        if "." in name[0]:
+            self.fail("the name of an alias cannot hold a dot", name.start())
+        self.expect("=")
+        self._deepest = 1
+        meaning = self.attribute() if name[0].startswith("#") else _of_type(self.type())
+        self._aliases[name[0]] = meaning, self._deepest - 1
 
     def expand_location(self, text: str) -> str:
         """For the text inside `loc(...)`, where an alias stands for such text too."""
@@ -127,12 +129,17 @@ class AttributeReader(Scanner):
         return _ALIAS_IN_BODY.sub(expand, text)
 
     def _nested(self, read: Callable[[], T]) -> T:
-        if self._depth == MAX_NESTING:
-            self.fail(f"attributes and types may nest at most {MAX_NESTING} deep")
         self._depth += 1
+        if self._depth > self._deepest:
+            self._reach(self._depth)
         result = read()
         self._depth -= 1
         return result
+
+    def _reach(self, depth: int) -> None:
+        if depth > MAX_NESTING:
+            self.fail(f"attributes and types may nest at most {MAX_NESTING} deep")
+        self._deepest = max(self._deepest, depth)
 
     def _type(self) -> Type:
         if self.peek("("):
@@ -170,15 +177,23 @@ class AttributeReader(Scanner):
         return self._number(number) if number else self._named_attribute()
 
     def _alias(self, name: str, at: int) -> Parsed:
-        if name not in self.aliases:
+        if name not in self._aliases:
             self.fail(f"alias '{name}' is not defined", at)
-        self._expanded += len(self.aliases[name].text)
-        if self._expanded > MAX_EXPANSION:
-            self.fail(f"aliases expand to more than {MAX_EXPANSION >> 20} MB")
-        return self.aliases[name]
+        meaning, depth = self._aliases[name]
+        self._reach(self._depth + depth)
+        self._expanded += len(meaning.text)
+        if self._expanded > (limit := max_alias_expansion(len(self.text))):
+            self.fail(f"aliases expand to more than the limit of {limit >> 20} MB", at)
+        return meaning
 
     def _body(self) -> str:
-        return self.expand_aliases(self.bracketed())
+        """Text in brackets whose grammar is unknown, with its aliases expanded."""
+        start, text = self.skip(), self.bracketed()
+
+        def expand(found: re.Match[str]) -> str:
+            return self._alias(found[0], start).text if found[1] in self._aliases else found[0]
+
+        return _ALIAS_IN_BODY.sub(expand, text) if self._aliases else text
 
     def _suffix(self) -> str:
         return f" : {self.type().text}" if self.accept(":") else ""
@@ -191,6 +206,8 @@ class AttributeReader(Scanner):
             dims = "*x"
         else:
             while dim := self.match(_DIMENSION):
+                if dim[1] != "?" and int(dim[1]) > MAX_ELEMENTS:
+                    self.fail("this dimension does not fit in 64 bits", dim.start())
                 dims += "?x" if dim[1] == "?" else f"{int(dim[1])}x"
         start = self.skip()
         element = self.type().text
@@ -202,6 +219,9 @@ class AttributeReader(Scanner):
 
     def _dialect_type(self) -> Type:
         name = self.require(ALIAS, "a type")[0]
+        if name.startswith("!tf."):  # passed on as unknown, a resource would be no variable
+            message = f"`{name}` is the syntax of an old version of TensorFlow"
+            self.fail(message, self.pos - len(name), f"write `!tf_type{name[3:]}`")
         if not self.text.startswith("<", self.pos):
             if name.startswith("!tf_executor.") and Type(name) not in (CONTROL, TOKEN):
                 self.fail(f"unknown tf_executor type: {name[13:]}", self.pos - len(name))
@@ -272,14 +292,13 @@ class AttributeReader(Scanner):
         if word in ("true", "false", "unit"):
             return Parsed(word, UNIT if word == "unit" else word == "true")
         if word == "dense":
-            return self._dense()
+            return Parsed(*read_dense(self))
         if word == "array":
             return self._array()
         if word is None:
             if not self.peek(("(", "!")) and not _WORD.match(self.text, self.pos):
                 self.expected("an attribute")
-            type = self.type()
-            return Parsed(type.text, type)
+            return _of_type(self.type())
         if word == "distinct" and self.peek("["):
             word += self.bracketed()
         if not self.peek(("<", "(")):
@@ -298,106 +317,13 @@ class AttributeReader(Scanner):
         body = ": " + ", ".join(map(scalar.show, items)) if items else ""
         return Parsed(f"array<{type}{body}>", [scalar.unpack(item) for item in items])
 
-    def _dense(self) -> Parsed:
-        self.expect("<")
-        start = self.skip()
-        digits = _HEX_DIGITS.match(self.text, start)
-        if digits:
-            self.pos = digits.end()
-            self.expect(">")
-        else:
-            leaves, shape = self._dense_literal()
-        end = self.pos
-        self.expect(":")
-        type_start = self.skip()
-        type = self.type()
-        if not type.is_static and not type.text.startswith(("vector<", "memref<")):
-            self.fail(f"a dense constant needs a static shape, not {type}", type_start)
-        parts = element_parts(type.element)
-        if parts is None and type.element != STRING_ELEMENT:
-            return _opaque(f"dense<{self.text[start:end]} : {type.text}")
-        size = math.prod(dim or 0 for dim in type.shape or ())
-        data: bytes | str | list[bytes]
-        if digits and parts:
-            data = self._hexadecimal(digits, type, size, parts[0].size * parts[1])
-        elif digits:
-            data = [digits[0][1:-1].encode()]
-        else:
-            count = (size if shape or not leaves else 1) * (parts[1] if parts else 1)
-            if len(leaves) != count or (shape and shape != type.shape):
-                self.fail(f"these elements do not have the shape of {type}", start)
-            data = self._elements(leaves, type, parts[0] if parts else None)
-        dense = Dense(type, data)
-        if data and not size:  # MLIR keeps the element of a splat that has no room for it
-            scalar = Dense(tensor(str(type.element), ()), data)
-            return Parsed(scalar.text.removesuffix(scalar.type.text) + type.text, dense)
-        return Parsed(dense.text, dense)
-
-    def _hexadecimal(self, digits: re.Match[str], type: Type, size: int, step: int) -> bytes | str:
-        length = digits.end(1) - digits.start(1)
-        if type.element == "i1" and length:
-            data = bytes.fromhex(digits[1][: length & ~1])
-            if len(data) == size or data in (b"\0", b"\xff"):
-                return bytes(map(bool, data))
-            if len(data) == (size + 7) // 8:
-                return bytes(data[bit >> 3] >> (bit & 7) & 1 for bit in range(size))
-        if length not in (2 * step, 2 * step * size):
-            self.fail(f"{length} hexadecimal digits do not fill {type}", digits.start())
-        return digits[1]
-
-    def _elements(
-        self, leaves: list[int], type: Type, scalar: Scalar | None
-    ) -> bytes | list[bytes]:
-        end = self.pos
-        items = []
-        for self.pos in leaves:
-            if scalar is None:
-                items.append(self.string())
-            else:
-                literal = _SCALAR.match(self.text, self.pos) or self.expected("a number")
-                items.append(self._scalar(type.element, scalar, literal[0], self.pos))
-        self.pos = end
-        return items if scalar is None else b"".join(items)
-
-    def _dense_literal(self) -> tuple[list[int], tuple[int, ...]]:
-        """Reads through the closing `>`. Gives each number's position, and the lists' shape."""
-        leaves: list[int] = []
-        sizes: dict[int, int] = {}  # by depth
-        counts: list[int] = []  # of the open lists
-        previous, rank, in_pair = "<", None, False
-        while True:
-            found = _DENSE_TOKEN.match(self.text, self.pos) or self.expected("an element")
-            token, after_item = found[1], previous not in ("<", "[", "(", ",")
-            if token == ",":
-                fits = after_item and (in_pair or bool(counts))
-            elif token == ")":
-                fits, in_pair = after_item and in_pair, False
-            elif token == ">":
-                fits = not counts and not in_pair
-            elif token == "]":
-                fits = bool(counts) and previous != "," and not in_pair
-                fits = fits and sizes.setdefault(len(counts), counts[-1]) == counts.pop()
-            else:
-                fits = not after_item and not (in_pair and token in ("[", "("))
-                if counts and not in_pair:
-                    counts[-1] += 1
-                if token == "[":
-                    counts.append(0)
-                elif token == "(":
-                    in_pair = True
-                else:
-                    rank = len(counts) if rank is None else rank
-                    fits = fits and rank == len(counts)
-                    leaves.append(found.start(1))
-            if not fits:
-                self.fail("these elements do not form a tensor")
-            self.pos, previous = found.end(), token
-            if token == ">":
-                return leaves, tuple(size for _, size in sorted(sizes.items()))
-
 
 def _opaque(text: str) -> Parsed:
     return Parsed(text, Opaque(text))
+
+
+def _of_type(type: Type) -> Parsed:
+    return Parsed(type.text, type)
 
 
 def _short_form(text: str) -> str:

@@ -5,7 +5,8 @@ There are no use lists and no parent links: passes walk, and build what maps the
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
 
 from saturate.errors import SaturateError, SourceError
 from saturate.ir.attributes import NO_ATTRS, Attrs
@@ -37,6 +38,10 @@ class Value:
         self.type = type
         self.op = op
         self.index = index
+
+
+type_of: Callable[[Value], Type] = attrgetter("type")
+"""For `map`, which is faster than a comprehension over a few values."""
 
 
 class Block:
@@ -91,16 +96,16 @@ class Op:
         while pending:
             op = pending.pop()
             yield op
-            for region in reversed(op.regions):
-                for block in reversed(region):
-                    pending += block.ops[::-1]
+            if op.regions:
+                for region in op.regions[::-1]:
+                    for block in region[::-1]:
+                        pending += block.ops[::-1]
 
 
 def wrap_in_island(op: Op, controls: Iterable[Value] = (), offset: int = -1) -> Op:
     """An island that holds only `op` and yields its results."""
-    body = Block((), (op, Op("tf_executor.yield", op.results, loc=op.loc)))
-    types = [value.type for value in op.results]
-    types.append(CONTROL)
+    body = Block((), (op, Op("tf_executor.yield", op.results, (), NO_ATTRS, (), (), op.loc)))
+    types = [*map(type_of, op.results), CONTROL]
     return Op("tf_executor.island", controls, types, NO_ATTRS, [[body]], (), op.loc, offset)
 
 

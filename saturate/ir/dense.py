@@ -12,7 +12,7 @@ from saturate.ir.scanner import quote
 from saturate.ir.types import Type
 
 STRING_ELEMENT = "!tf_type.string"
-_MAX_SPELLED_OUT = 100  # MLIR prints more elements than this in hexadecimal
+_FEW = 100  # MLIR prints more elements than this in hexadecimal
 
 
 def element_parts(element: str | None) -> tuple[Scalar, int] | None:
@@ -90,7 +90,7 @@ class Dense:
             return ""
         if isinstance(data, list) or parts is None:
             items = [quote(element) for element in self.elements]
-        elif self.size > _MAX_SPELLED_OUT and not self.is_splat and self.type.element != "i1":
+        elif self.size > _FEW and not self.is_splat and self.type.element != "i1":
             # Versions of MLIR disagree on how booleans are packed, so those are spelled out.
             return f'"0x{(data if isinstance(data, str) else data.hex()).upper()}"'
         else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate
 
 from saturate.ir.attributes import Attrs
@@ -24,7 +24,7 @@ class Names:
         self.of = _ByValue()
         self.definitions: dict[Op, str] = {}
         """What stands before each op, such as `%0:2 = `."""
-        self._descriptive = descriptive
+        self._with_stems = _ops_with_stems() if descriptive else frozenset()
         self._taken: dict[str, None] = {}  # in order, so that scopes can be popped
         self._numbers = self._arguments = self._conflicts = 0
 
@@ -38,7 +38,11 @@ class Names:
                 else:
                     self.of[argument] = self._fresh("")
             for op in block.ops:
-                if op.results:
+                if len(op.results) == 1 and op.name not in self._with_stems:
+                    name = self.of[op.results[0]] = f"%{self._numbers}"
+                    self.definitions[op] = name + " = "
+                    self._numbers += 1
+                elif op.results:
                     self._name_results(op)
         return scope
 
@@ -60,7 +64,7 @@ class Names:
 
     def _name_results(self, op: Op) -> None:
         results, of = op.results, self.of
-        if not self._descriptive:
+        if op.name not in self._with_stems:
             groups = [("", 0, len(results))]
         elif op.name == "arith.constant":
             groups = [(_constant_stem(op), 0, 1)]
@@ -77,11 +81,17 @@ class Names:
         self.definitions[op] = definition + " = "
 
 
+@cache
+def _ops_with_stems() -> frozenset[str]:
+    """The ops whose results are named, not numbered."""
+    named = (name for name, registered in registered_ops().items() if registered.results)
+    return frozenset([*named, "arith.constant"])
+
+
 @lru_cache(4096)
 def _groups(op_name: str, results: int, attrs: Attrs) -> list[tuple[str, int, int]]:
     """The stem, first result and size of each group of results. An empty stem means a number."""
-    registered = registered_ops().get(op_name)
-    stems = registered.results if registered else []
+    stems = registered_ops()[op_name].results
     variadic = sum(stem.endswith("*") for stem in stems)
     share = (results - len(stems) + variadic) // (variadic or 1)
     sizes = [share if stem.endswith("*") else 1 for stem in stems]

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from operator import attrgetter
 from typing import NamedTuple
 
 from saturate.ir.attribute_reader import AttributeReader
 from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
-from saturate.ir.core import MAX_REGION_DEPTH, Block, Op, Region, Value, wrap_in_island
+from saturate.ir.core import MAX_REGION_DEPTH, Block, Op, Region, Value
+from saturate.ir.lines import FamiliarLines
 from saturate.ir.registered import registered_ops
 from saturate.ir.scanner import IDENTIFIER, SPACE, STRING
 from saturate.ir.syntax import READERS, SHORT_NAMES
-from saturate.ir.types import CONTROL, Type
+from saturate.ir.types import Type
 
 _NAME = r"[A-Za-z0-9_$.-]++"
 _USE = re.compile(rf"%{_NAME}(?:#[0-9]++)?")
@@ -23,18 +23,8 @@ _LABEL = re.compile(rf"\^{_NAME}")
 _OP_NAME = re.compile(IDENTIFIER)
 _FLAT_DICTIONARY = re.compile(rf'\{{[^{{}}"/]*+(?:{STRING}[^{{}}"/]*+)*+\}}')
 _LOCATION = re.compile(rf"loc{SPACE}(?=\()")
-_PLAIN_LOCATION = re.compile(rf"(?:#\w++|unknown|{STRING}(?::[0-9]++:[0-9]++)?)\)")
-_TYPE = attrgetter("type")
+_LONGEST_CACHED = 2000
 _ISOLATED = ("builtin.module", "func.func")
-
-# A generic op on one line, perhaps in an island. What follows its operands (the "tail") repeats
-# throughout a real program, so each distinct tail is parsed once.
-_LINE = re.compile(
-    rf"{SPACE}()(?:(%\w++(?:, %\w++)*+) = )?"
-    r'(tf_executor\.island(?:\(([^()\n]++)\))? wraps )?()("[\w.]++")\(([^()\n]*+)\)'
-    rf"([^\n]*+)(?!{SPACE}loc)",
-    re.ASCII,
-)
 
 HOW_TO_GO_GENERIC = (
     "print the file in generic form: `tf-opt --mlir-print-op-generic` (or mlir-opt, "
@@ -49,13 +39,6 @@ class Use(NamedTuple):
     offset: int
 
 
-class _Tail(NamedTuple):
-    name: str
-    attrs: Attrs
-    operands: list[Type]
-    results: list[Type]
-
-
 class OpReader(AttributeReader):
     def __init__(self, text: str, path: str) -> None:
         super().__init__(text, path)
@@ -66,7 +49,7 @@ class OpReader(AttributeReader):
         self._stand_ins: dict[Value, Value] = {}
         self._labels: dict[str, tuple[Block, int]] = {}
         self._regions_open = 0
-        self._tails: dict[tuple[str, str], _Tail] = {}
+        self._lines = FamiliarLines(self)
         self._dictionaries: dict[str, Attrs] = {}
 
     # Values
@@ -117,8 +100,17 @@ class OpReader(AttributeReader):
         if name in self._values:
             self.fail(f"{name} is defined twice", at)
         self._values[name] = values[0]
-        for index in range(1, len(values)):
-            self._values[f"{name}#{index}"] = values[index]
+        if len(values) > 1:
+            for index, value in enumerate(values):
+                self._values[f"{name}#{index}"] = value
+
+    def define_groups(
+        self, names: Sequence[tuple[str, int]], sizes: Sequence[int], results: Sequence[Value]
+    ) -> None:
+        first = 0
+        for (name, at), size in zip(names, sizes):
+            self._define(name, at, results[first : first + size])
+            first += size
 
     def settle_early_uses(self, first: int, ops: Sequence[Op] | None) -> None:
         """Link uses to definitions that came after them.
@@ -144,12 +136,12 @@ class OpReader(AttributeReader):
         """A dictionary, if one comes next."""
         if not self.peek("{") or self.peek("{-#"):
             return NO_ATTRS
-        flat = _FLAT_DICTIONARY.match(self.text, self.pos)
+        flat = _FLAT_DICTIONARY.match(self.text, self.pos, self.pos + _LONGEST_CACHED)
         if flat and flat[0] in self._dictionaries:
             self.pos = flat.end()
             return self._dictionaries[flat[0]]
         attrs = Attrs({name: Attr.parsed(entry) for name, entry in self.entries().items()})
-        if flat:
+        if flat and flat.end() == self.pos:
             self._dictionaries[flat[0]] = attrs
         return attrs
 
@@ -226,49 +218,12 @@ class OpReader(AttributeReader):
 
     def _ops(self, ops: list[Op]) -> None:
         while True:
-            self._familiar_lines(ops)
+            line = self._lines.read(self._values, ops)
             if self.peek(("}", "^")) or self.at_end():
                 return
             ops.append(self.op())
-
-    def _familiar_lines(self, ops: list[Op]) -> None:
-        """The fast path. It stops at anything unusual or wrong, and leaves that to `op`."""
-        text, values, tails, match = self.text, self._values, self._tails, _LINE.match
-        named = values.__getitem__
-        while line := match(text, self.pos):
-            _, names, island, controls, _, name, uses, rest = line.groups()
-            tail, loc = tails.get((name, rest)), None
-            if tail is None:
-                before, _, loc = rest.rpartition(" loc(")
-                tail = tails.get((name, before))
-                if tail is None or not _PLAIN_LOCATION.fullmatch(loc):
-                    return
-                loc = loc[:-1]
-            try:
-                operands = [*map(named, uses.split(", "))] if uses else []
-                waits = [*map(named, controls.split(", "))] if controls else []
-            except KeyError:
-                return
-            if [*map(_TYPE, operands)] != tail.operands:
-                return
-            op = Op(tail.name, operands, tail.results, tail.attrs, (), (), loc, line.start(5))
-            if island:
-                for value in waits:
-                    if value.type is not CONTROL:
-                        return
-                op = wrap_in_island(op, waits)
-            op.offset = line.start(1)
-            if names:
-                fresh = names.split(", ")
-                if len(fresh) != len(op.results):
-                    return
-                for value in op.results:
-                    if values.setdefault(fresh[value.index], value) is not value:
-                        self.fail(f"{fresh[value.index]} is defined twice", op.offset)
-            if loc:
-                self.located += op.walk()
-            ops.append(op)
-            self.pos = line.end()
+            if line:
+                self._lines.learn(line, ops[-1])
 
     def op(self) -> Op:
         start = self.skip()
@@ -290,16 +245,13 @@ class OpReader(AttributeReader):
         counts = [int(found[2] or 1) for found in definitions]
         if definitions and (sum(counts) != len(op.results) or not all(counts)):
             self.fail(f"'{op.name}' has {len(op.results)} results, not {sum(counts)}", start)
-        first = 0
-        for found, count in zip(definitions, counts):
-            self._define(found[1], found.start(), op.results[first : first + count])
-            first += count
+        names = [(found[1], found.start()) for found in definitions]
+        self.define_groups(names, counts, op.results)
         return op
 
     def generic_op(self) -> Op:
         start = self.skip()
         name = self.string().decode(errors="surrogateescape") or self.fail("empty op name", start)
-        quoted = self.text[start : self.pos]
         uses = self.enclosed("(", self.use)
         tail_start = self.pos
         successors = self.enclosed("[", self.successor) if self.peek("[") else ()
@@ -321,10 +273,6 @@ class OpReader(AttributeReader):
             attrs = Attrs({**attrs, **properties}, () if name in registered_ops() else properties)
         self.expect(":")
         inputs, results = self.signature()
-        if not regions and not successors:
-            self._tails[quoted, self.text[tail_start : self.pos]] = _Tail(
-                name, attrs, inputs, results
-            )
         operands = self.resolve(uses, inputs)
         op = Op(name, operands, results, attrs, regions or (), successors, offset=start)
         self._locate(op)

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from operator import attrgetter
 
 from saturate.ir.attribute_reader import dictionary_text
-from saturate.ir.attributes import Attrs
-from saturate.ir.core import Block, Module, Op, Region, Value
+from saturate.ir.attributes import NO_ATTRS, Attrs
+from saturate.ir.core import Block, Module, Op, Region, Value, type_of
 from saturate.ir.names import Names
 from saturate.ir.registered import registered_ops
 from saturate.ir.scanner import quote
 from saturate.ir.syntax import PRINTERS
 from saturate.ir.types import function_type
-
-_TYPE = attrgetter("type")
 
 
 def print_module(module: Module, generic: bool = False, locations: bool = False) -> str:
@@ -44,7 +41,7 @@ class Printer:
 
     def generic(self, op: Op) -> str:
         """The op without its results' names and its location."""
-        key = (op.name, op.attrs, len(op.results), *map(_TYPE, op.operands + op.results))
+        key = (op.name, op.attrs, len(op.results), *map(type_of, op.operands + op.results))
         spelled = self._spelled.get(key)
         if spelled is None:
             spelled = self._spelled[key] = _spell(op)
@@ -54,6 +51,13 @@ class Printer:
         if op.regions:
             properties += f" ({', '.join([self.region(op, region) for region in op.regions])})"
         return f"{name}({self.values(op.operands)}){properties}{rest}"
+
+    def generic_within(self, island: Op) -> str:
+        """The island's first op. Its results are not shown, but they do use up numbers."""
+        scope = self._names.enter(island.regions[0])
+        text = self.generic(island.body.ops[0])
+        self._names.leave(scope)
+        return text
 
     def values(self, values: Iterable[Value]) -> str:
         return ", ".join(map(self._name_of, values))
@@ -69,12 +73,12 @@ class Printer:
     @staticmethod
     def attributes(attrs: Attrs, *hidden: str, keyword: str = "") -> str:
         """` {a = 1}`, or nothing."""
-        shown = attrs.without(*hidden)
-        return f"{keyword} {shown}" if shown else ""
+        shown = attrs.without(*hidden) if hidden else attrs
+        return "" if shown is NO_ATTRS else f"{keyword} {shown.text}"
 
     @staticmethod
     def signature(op: Op) -> str:
-        return _signature(op)
+        return function_type([*map(type_of, op.operands)], [*map(type_of, op.results)]).text
 
     def region(self, op: Op, region: Region, entry_label: bool = True) -> str:
         """Without `entry_label`, the op's own syntax shows the entry block's arguments."""
@@ -109,10 +113,6 @@ class Printer:
         }
 
 
-def _signature(op: Op) -> str:
-    return function_type([v.type for v in op.operands], [v.type for v in op.results]).text
-
-
 def _spell(op: Op) -> tuple[str, str, str]:
     """The name, the properties, and what follows the regions."""
     registered = registered_ops().get(op.name)
@@ -121,5 +121,5 @@ def _spell(op: Op) -> tuple[str, str, str]:
     return (
         quote(op.name),
         f" <{dictionary_text(properties)}>" if properties else "",
-        f"{Printer.attributes(op.attrs, *properties)} : {_signature(op)}",
+        f"{Printer.attributes(op.attrs, *properties)} : {Printer.signature(op)}",
     )

@@ -6,9 +6,7 @@ import gc
 import re
 from functools import cache
 
-from saturate.errors import SaturateError
 from saturate.ir import verifier
-from saturate.ir.attribute_reader import ALIAS, Parsed
 from saturate.ir.core import Block, Module, Op
 from saturate.ir.op_reader import OpReader
 from saturate.ir.scanner import STRING
@@ -17,16 +15,10 @@ SPLIT_MARKER = "// -----"
 
 _SPLIT = re.compile(rf"^[ \t]*{SPLIT_MARKER}(?!-).*", re.MULTILINE)
 _RESOURCES = re.compile(rf'\{{-#(?:{STRING}|[^"#]++|#(?!-\}}))*+#-\}}')
-_BYTECODE = re.compile("ML[\xef\ufffd\udcef]R")  # its magic number, however it was decoded
 
 
 def parse_module(text: str, path: str = "<input>", verify: bool = True) -> Module:
     """Read a program. Ops outside a `module` are put into one."""
-    if _BYTECODE.match(text):
-        raise SaturateError(
-            f"{path} is MLIR bytecode, and only MLIR text can be read\n"
-            "  help: turn it into text with `tf-opt` or `mlir-opt`"
-        )
     # The collector would scan the growing program again and again, and find nothing to free.
     collecting = gc.isenabled()
     gc.disable()
@@ -58,7 +50,7 @@ def _read_file(reader: OpReader) -> Module:
     ops, resources = [], []
     while not reader.at_end():
         if reader.peek(("#", "!")):
-            _read_alias(reader)
+            reader.define_alias()
         elif reader.peek("{-#"):
             resources.append(reader.require(_RESOURCES, "resources that end with '#-}'")[0])
         else:
@@ -73,17 +65,3 @@ def _read_file(reader: OpReader) -> Module:
     if len(ops) != 1 or ops[0].name != "builtin.module":
         ops = [Op("builtin.module", regions=[[Block(ops=ops)]])]
     return Module(ops[0], reader.path, reader.text, "\n".join(resources))
-
-
-def _read_alias(reader: OpReader) -> None:
-    name = reader.require(ALIAS, "an alias")
-    if name[0] in reader.aliases:
-        reader.fail(f"alias '{name[0]}' is defined twice", name.start())
-    if "." in name[0]:
-        reader.fail("the name of an alias cannot hold a dot", name.start())
-    reader.expect("=")
-    if name[0].startswith("#"):
-        reader.aliases[name[0]] = reader.attribute()
-    else:
-        type = reader.type()
-        reader.aliases[name[0]] = Parsed(type.text, type)

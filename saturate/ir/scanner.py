@@ -13,6 +13,8 @@ T = TypeVar("T")
 SPACE = r"[ \t\n\r]*+(?://[^\n]*+[ \t\n\r]*+)*+"
 STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_$.]*+"
+NUMBER = r"-?(?:0x[0-9A-Fa-f]++|[0-9]++(?:\.[0-9]*+(?:[eE][-+]?[0-9]++)?)?)"
+SCALAR = rf"{NUMBER}|true\b|false\b"
 
 _SPACE = re.compile(SPACE)
 _STRING = re.compile(STRING)
@@ -20,6 +22,7 @@ _IDENTIFIER = re.compile(IDENTIFIER)
 _BRACKET = re.compile(rf'{STRING}|->|>=(?= *-?\w)|[<>()\[\]{{}}"]')
 _CLOSER = {"<": ">", "(": ")", "[": "]", "{": "}"}
 _NEXT_TOKEN = re.compile(r"[%@#!^]?[\w$.]{1,30}|.")
+_WORD = re.compile(r'[^ \t\n"(){}<>,:=]{1,30}')
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)")
 _ESCAPED = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
 _UNPRINTABLE = re.compile(rb"[^ !#-\[\]-~]")
@@ -46,17 +49,24 @@ class Scanner:
         self.pos = 0
 
     def fail(self, message: str, at: int | None = None, hint: str = "") -> NoReturn:
-        raise SourceError.at(message, self.path, self.text, self.skip() if at is None else at, hint)
+        at = self.skip() if at is None else at
+        word = _WORD.match(self.text, at)
+        if word and not word[0].isascii() and not hint:
+            hint = 'MLIR takes only ASCII outside comments and quotes, as in @"größe"'
+        raise SourceError.at(message, self.path, self.text, at, hint)
 
     def expected(self, what: str) -> NoReturn:
         found = _NEXT_TOKEN.match(self.text, self.skip())
-        self.fail(f"expected {what}, found {repr(found[0]) if found else 'the end of the input'}")
+        if found is None:
+            self.fail(f"expected {what}, found the end of the input")
+        self.fail(f"expected {what}, found {found[0]!r}")
 
     def skip(self) -> int:
         """Move to the next token, and return its position."""
-        if self.text[self.pos : self.pos + 1] in " \t\n\r/":
-            self.pos = _SPACE.match(self.text, self.pos).end()  # type: ignore[union-attr]
-        return self.pos
+        pos = self.pos
+        if self.text[pos : pos + 1] in " \t\n\r/":
+            pos = self.pos = _SPACE.match(self.text, pos).end()  # type: ignore[union-attr]
+        return pos
 
     def at_end(self) -> bool:
         return self.skip() == len(self.text)
@@ -97,14 +107,18 @@ class Scanner:
             if self.peek('"'):
                 self.fail("this string is never closed")
             self.expected("a string")
+        return self.unescape(literal[0], literal.start())
 
-        def unescape(escape: re.Match[bytes]) -> bytes:
+    def unescape(self, literal: str, at: int) -> bytes:
+        """The bytes that a string, given with its quotes, stands for."""
+
+        def meaning(escape: re.Match[bytes]) -> bytes:
             if len(escape[1]) == 2:
                 return bytes([int(escape[1], 16)])
-            return _ESCAPED.get(escape[1]) or self.fail("unknown escape in string", literal.start())
+            return _ESCAPED.get(escape[1]) or self.fail("unknown escape in string", at)
 
-        data = literal[0][1:-1].encode(errors="surrogatepass")
-        return _ESCAPE.sub(unescape, data) if b"\\" in data else data
+        data = literal[1:-1].encode(errors="surrogatepass")
+        return _ESCAPE.sub(meaning, data) if b"\\" in data else data
 
     def name(self, what: str) -> str:
         """An identifier or a string."""

@@ -71,7 +71,8 @@ class _Verifier:
                 self.ops(block.ops, op, depth)
             elif region:
                 self.branching(op, region, depth)
-            self.forget(outside)
+            if self.visible is visible:
+                self.forget(outside)
         self.visible, self.context = visible, context
 
     def branching(self, op: Op, region: Region, depth: int) -> None:

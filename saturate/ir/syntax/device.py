@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING
 
 from saturate.ir.attributes import Attr, Symbol
 from saturate.ir.core import Op, Value
+from saturate.ir.limits import MAX_MULTIPLICITY
 from saturate.ir.syntax.shared import Syntax, print_return, read_body, read_return
 
 if TYPE_CHECKING:
     from saturate.ir.op_reader import OpReader, Use
     from saturate.ir.printer import Printer
     from saturate.ir.types import Type
-
-_MAX_REPLICAS = 100_000
 
 
 def read_replicate(reader: OpReader, name: str) -> Op:
@@ -34,8 +33,10 @@ def read_replicate(reader: OpReader, name: str) -> Op:
         reader.enclosed("(", read_input)
     attrs = reader.attributes()
     n = attrs.value("n")
-    if not isinstance(n, int) or not 2 <= n <= _MAX_REPLICAS:
-        reader.fail(f"'{name}' expects 'n' to be at least 2 and at most {_MAX_REPLICAS}", start)
+    if not isinstance(n, int) or n < 2:
+        reader.fail(f"'{name}' expects 'n' to be at least 2, got {n}", start)
+    if n > MAX_MULTIPLICITY:
+        reader.fail(f"'{name}' may have at most {MAX_MULTIPLICITY} replicas", start)
     for index, (values, _) in enumerate(replicated):
         if len(values) != n:
             message = f"expects number of operands for replicated input {index} to be 'n' ({n})"

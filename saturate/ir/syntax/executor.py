@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
 from saturate.ir.core import Op, Value, wrap_in_island
+from saturate.ir.limits import MAX_MULTIPLICITY
 from saturate.ir.syntax.shared import Syntax, read_body
 from saturate.ir.types import CONTROL, TOKEN, Type
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 _PREDICATE, _INDEX = Type("tensor<i1>"), Type("tensor<i32>")
 _COUNT = re.compile(r"[0-9]{1,18}\b")
-_MAX_OUTPUTS = 100_000
+_DEFINITIONS = re.compile(r" *\n\s*%[^=\n{]*=")
 _PARALLEL_ITERATIONS = 10
 _IN_ENTER_SYNTAX = ("frame_name", "parallel_iterations", "is_constant")
 
@@ -48,15 +49,13 @@ def read_island(reader: OpReader, name: str) -> Op:
 
 def print_island(printer: Printer, op: Op) -> str:
     head = f"{op.name}({printer.values(op.operands)})" if op.operands else op.name
-    if _wraps(op):
-        wrapped = op.body.ops[0]
-        text = f"{head} wraps {printer.generic(wrapped)}"
-        return (
-            f"{text} loc({wrapped.loc})"
-            if printer.locations and wrapped.loc and not op.loc
-            else text
-        )
-    return f"{head} {printer.region(op, op.regions[0])}{printer.attributes(op.attrs)}"
+    if not _wraps(op):
+        return f"{head} {printer.region(op, op.regions[0])}{printer.attributes(op.attrs)}"
+    wrapped = op.regions[0][0].ops[0]
+    text = printer.generic_within(op) if wrapped.regions else printer.generic(wrapped)
+    if printer.locations and wrapped.loc and not op.loc:
+        text += f" loc({wrapped.loc})"
+    return f"{head} wraps {text}"
 
 
 def _wraps(island: Op) -> bool:
@@ -143,8 +142,8 @@ def read_switch_n(reader: OpReader, name: str) -> Op:
         reader.expected("'of'")
     count = reader.require(_COUNT, "the number of outputs")
     outputs = int(count[0])
-    if outputs > _MAX_OUTPUTS:
-        reader.fail(f"'{name}' may have at most {_MAX_OUTPUTS} outputs", count.start())
+    if outputs > MAX_MULTIPLICITY:
+        reader.fail(f"'{name}' may have at most {MAX_MULTIPLICITY} outputs", count.start())
     if reader.peek("("):
         uses += reader.enclosed("(", reader.use)
     return _read_types(reader, name, uses, Attrs({"num_outs": Attr.of(outputs)}), outputs)
@@ -190,7 +189,8 @@ def print_sink(printer: Printer, op: Op) -> str | None:
 
 
 def read_trigger(reader: OpReader, name: str) -> Op:
-    uses = reader.uses()
+    # TensorFlow prints a trigger without operands as its bare name, and cannot read that back.
+    uses = [] if _DEFINITIONS.match(reader.text, reader.pos) else reader.uses()
     return Op(name, reader.resolve(uses, [CONTROL] * len(uses)), [CONTROL], reader.attributes())
 
 
