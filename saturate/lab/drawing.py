@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -62,7 +64,7 @@ class Drawing:
     def around(
         self, seeds: Iterable[Vertex], limit: int, together: Iterable[list[Vertex]] = ()
     ) -> Drawing:
-        """The `limit` vertices nearest to the seeds. Those of a group in `together` are adjacent."""
+        """The `limit` vertices nearest to the seeds. Those of a group in `together` touch."""
         if not 0 < limit <= MAX_VERTICES:
             raise SaturateError(f"a drawing has from 1 to {MAX_VERTICES} nodes, not {limit}")
         if len(self.vertices) <= limit:
@@ -126,7 +128,8 @@ class Drawing:
             graph.add_edge(numbers[tail], numbers[head], **style)
         if format == "dot":
             return str(graph.to_string()).encode()
-        return bytes(graph.draw(format=format, prog="dot"))
+        with _without_standard_error():  # its Fontconfig complains of the system's newer settings
+            return bytes(graph.draw(format=format, prog="dot"))
 
     def save(self, path: str | Path) -> None:
         """Write the picture in the format that the path's suffix names."""
@@ -138,6 +141,18 @@ class Drawing:
 
     def _repr_svg_(self) -> str:
         return self.svg
+
+
+@contextmanager
+def _without_standard_error() -> Iterator[None]:
+    saved = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
 
 
 def _label(lines: Iterable[str]) -> str:

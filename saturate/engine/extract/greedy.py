@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from saturate.engine.extract.choices import evaluate
 from saturate.engine.extract.part import Part, cheapest_trees
@@ -11,6 +12,8 @@ from saturate.engine.extract.selection import Checkpoint, Selection
 from saturate.engine.extract.split import Split
 
 _ROUNDS = 8
+_BASE_EFFORT, _EFFORT_PER_OPTION = 2_000_000, 4
+"""The search of a part ends at this effort, a few seconds and then linear in the part's size."""
 _EVICTED = 8
 """Classes that may have to go with an evicted one, having no other way to be computed."""
 _NEIGHBOURS = 32
@@ -42,6 +45,7 @@ class _Search:
         starts = [0] * len(options), cheapest_trees(options, free=part.roots)
         selections = [Selection(options, cycle_group, part.roots, start) for start in starts]
         self._selection = min(selections, key=lambda selection: selection.weight)
+        self._max_effort = _BASE_EFFORT + _EFFORT_PER_OPTION * sum(map(len, options))
 
     def run(self) -> list[int]:
         selection = self._selection
@@ -49,7 +53,7 @@ class _Search:
         for _ in range(_ROUNDS):
             before = selection.weight
             self._settle(classes)
-            for eclass in classes:
+            for eclass in self._affordable(classes):
                 if selection.users[eclass]:
                     self._try_options(eclass)
                 if selection.users[eclass] and eclass not in self._roots:
@@ -59,6 +63,9 @@ class _Search:
                 break
         self._restore_input()
         return selection.choice
+
+    def _affordable(self, steps: Iterable[int]) -> Iterable[int]:
+        return takewhile(lambda _: self._selection.effort < self._max_effort, steps)
 
     def _others(self, eclass: int) -> Sequence[int]:
         current = self._selection.choice[eclass]
@@ -71,7 +78,7 @@ class _Search:
     def _settle(self, classes: Iterable[int]) -> None:
         """Switch each class that gains by switching alone."""
         selection = self._selection
-        for eclass in classes:
+        for eclass in self._affordable(classes):
             if selection.users[eclass] and len(self._options[eclass]) > 1:
                 start = selection.checkpoint()
                 selection.switch(eclass, self._others(eclass))
@@ -80,7 +87,7 @@ class _Search:
     def _try_options(self, eclass: int) -> None:
         """Take each other option even at a loss, in case neighbours gain more by sharing it."""
         selection = self._selection
-        for option in self._others(eclass):
+        for option in self._affordable(self._others(eclass)):
             start = selection.checkpoint()
             if selection.switch(eclass, (option,)):
                 if selection.weight >= start[1]:
@@ -128,7 +135,8 @@ class _Search:
     def _restore_input(self) -> None:
         """Undo the changes that gain nothing, so that the output stays close to the input."""
         selection = self._selection
-        for eclass in reversed(range(len(self._options))):
+        self._max_effort += self._max_effort // 4
+        for eclass in self._affordable(reversed(range(len(self._options)))):
             if selection.users[eclass] and selection.choice[eclass]:
                 start = selection.checkpoint()
                 if selection.switch(eclass, (0,)) and selection.weight > start[1]:

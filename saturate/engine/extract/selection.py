@@ -33,6 +33,8 @@ class Selection:
         self.choice = list(choice)
         self.users = [0] * len(options)
         self.weight = 0
+        self.effort = 0
+        """Steps taken so far: a clock that gives the same result on any machine."""
         self.trail: list[tuple[int, int, int]] = []
         """For each change: the class, and its users and choice before."""
         self._acquire(roots, {})
@@ -49,15 +51,17 @@ class Selection:
         users, choice = self.users, self.choice
         for eclass, count, option in reversed(self.trail[length:]):
             users[eclass], choice[eclass] = count, option
+        self.effort += len(self.trail) - length
         del self.trail[length:]
 
-    def switch(self, eclass: int, among: Iterable[int], avoid: Collection[int] = ()) -> bool:
+    def switch(self, eclass: int, among: Sequence[int], avoid: Collection[int] = ()) -> bool:
         """Give a class in use the option `among` these that adds least to what is used anyway.
 
         False, with nothing changed, if each would close a cycle or use a class in `avoid`.
         """
         start = self.checkpoint()
         old_weight, old_children = self._options[eclass][self.choice[eclass]]
+        self.effort += len(old_children)
         still_held = self._release(old_children, _RELEASED)
         picks = self._plan(eclass, among, avoid)
         if eclass not in picks:
@@ -99,7 +103,7 @@ class Selection:
                     return pending[done:]
         return []
 
-    def _plan(self, target: int, among: Iterable[int], avoid: Collection[int]) -> dict[int, int]:
+    def _plan(self, target: int, among: Sequence[int], avoid: Collection[int]) -> dict[int, int]:
         """The cheapest option of `target`, and of the unused classes that it would need."""
         options, users, groups = self._options, self.users, self._cycle_group
         group = groups[target]
@@ -108,8 +112,9 @@ class Selection:
         independent: set[int] = set()
         budget = _PRICED
 
-        def price(eclass: int, indices: Iterable[int]) -> int:
+        def price(eclass: int, indices: Sequence[int]) -> int:
             nonlocal budget
+            self.effort += len(indices)
             budget -= 1
             prices[eclass] = best = UNAFFORDABLE  # so that nothing below it can use it
             for index in indices:
@@ -142,10 +147,12 @@ class Selection:
                 if len(below) > _NEAR:
                     break
             independent.update(below[1:])
+            self.effort += len(below)
         if eclass in independent:
             return False
         seen, pending = {eclass}, [eclass]
         for member in pending:
+            self.effort += 1
             if len(pending) > _SEARCHED:
                 return True
             for child in self.children(member):
