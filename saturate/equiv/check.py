@@ -103,14 +103,15 @@ class _Check:
             if verdict.status == "different":
                 return verdict
             verdicts.append(verdict)
-        return next((each for each in verdicts if each.status == "unknown"), _all_proved(verdicts))
+        unknown = next((each for each in verdicts if each.status == "unknown"), None)
+        return _all_proved(verdicts, self.trusted) if unknown is None else unknown
 
     def _within(self, seconds: float) -> float:
         return min(self._deadline, time.monotonic() + seconds)
 
     def _of(self, function: str) -> Verdict:
         search = Search(self._a, self._b, function, self.trusted.assumptions)
-        is_small = search.is_cheap and count_ops(self._a) <= _SMALL_PROGRAM
+        is_small = count_ops(self._a) <= _SMALL_PROGRAM and search.is_cheap
         if is_small and (finding := search.try_inputs(_FIRST_INPUTS, self._within(_FIRST_SECONDS))):
             return self._different(function, search, finding)
         proof = self._prove(function, self.trusted)
@@ -160,14 +161,17 @@ class _Check:
         )
 
 
-def _all_proved(verdicts: Sequence[Verdict]) -> Verdict:
+def _all_proved(verdicts: Sequence[Verdict], trusted: RuleSet) -> Verdict:
     functions = tuple(name for each in verdicts for name in each.functions)
     subject = f"@{functions[0]}" if len(functions) == 1 else f"{len(functions)} functions"
+    rules = tuple(dict.fromkeys(name for each in verdicts for name in each.rules))
+    if given := [name for name in rules if name not in trusted.rules]:
+        subject += f", if these rules of yours are sound: {', '.join(given)}"
     return Verdict(
         "equivalent",
         f"proved for {subject}",
         functions,
-        tuple(dict.fromkeys(name for each in verdicts for name in each.rules)),
+        rules,
         tuple(sorted({name for each in verdicts for name in each.assumptions})),
         any(each.adds_order for each in verdicts),
         tuple(step for each in verdicts for step in each.steps),

@@ -6,8 +6,9 @@ applied to results: each op's result is moved as far as TensorFlow might, and th
 
 from __future__ import annotations
 
+import math
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import ml_dtypes
 import numpy as np
@@ -18,9 +19,13 @@ from saturate.ir.attributes import Attrs
 from saturate.ir.core import Op
 from saturate.ops import dtypes, kernels
 from saturate.ops.kernels import Array, Precision, Unsupported
-from saturate.ops.kernels.registry import kind_of
+from saturate.ops.kernels.registry import INEXACT, kind_of
 
 _ULPS = 8
+_PRODUCTS = ("tf.Prod", "tf.Cumprod")
+
+_Applied = Callable[[Sequence[Array]], list[Array]]
+"""The op at hand, on other operands."""
 
 
 class Inconclusive(Exception):
@@ -29,7 +34,7 @@ class Inconclusive(Exception):
 
 def breaks_assumptions(arrays: Sequence[Array], assume: Collection[str]) -> bool:
     checks = [test for name, test in (("no_nan", np.isnan), ("no_inf", np.isinf)) if name in assume]
-    return any(test(x).any() for test in checks for x in arrays if kind_of(x) in "fc")
+    return any(test(x).any() for test in checks for x in arrays if _is_inexact(x))
 
 
 class Watchdog(Observer):
@@ -62,81 +67,105 @@ class Variant(Watchdog):
     ) -> list[Array]:
         if kernels.moves_elements(name):
             return kernels.evaluate(name, attrs, operands, types)
-        operands = [self._flushed(x) for x in operands]
-        results = kernels.evaluate(name, attrs, operands, types)
-        return [
-            self._flushed(self._varied(name, attrs, operands, x)) if kind_of(x) in "fc" else x
-            for x in results
-        ]
+        operands = [_by_parts(self._flushed, x) for x in operands]
+
+        def applied(arrays: Sequence[Array]) -> list[Array]:
+            return kernels.evaluate(name, attrs, arrays, types)
+
+        results = applied(operands)
+        if "rounding" in self._assume:
+            _check_range(applied, operands, results)
+        varied = (
+            self._varied(name, applied, operands, x) if _is_inexact(x) else x for x in results
+        )
+        return [_by_parts(self._flushed, x) for x in varied]
 
     def executed(self, op: Op, operands: Sequence[Array], results: list[Array]) -> list[Array]:
         if "no_signed_zero" in self._assume:
-            results = [self._with_any_zero(x) if kind_of(x) in "fc" else x for x in results]
+            results = [_by_parts(self._with_any_zero, x) for x in results]
         return super().executed(op, operands, results)
 
-    def _signs(self, x: Array) -> Array:
+    def _shares(self, x: Array) -> Array:
+        """For each element, how much of the largest error it gets, from -1 to 1."""
         if self._number < 2:
-            return np.asarray(1.0 - 2 * self._number)
-        return np.asarray(self._random.integers(0, 2, x.shape, np.int8) * np.float32(2) - 1)
+            return np.asarray(1 - 2 * self._number, np.float32)
+        return np.asarray(self._random.random(x.shape, np.float32) * 2 - 1)
 
     def _flushed(self, x: Array) -> Array:
-        if self._number % 2 or kind_of(x) != "f":
+        if self._number % 2:
             return x
         return np.where(np.abs(x) < ml_dtypes.finfo(x.dtype).tiny, x * 0, x).astype(x.dtype)
 
     def _with_any_zero(self, x: Array) -> Array:
-        return np.where(x == 0, (self._signs(x) * 0).astype(x.dtype), x)
+        return np.where(x == 0, (self._shares(x) * 0).astype(x.dtype), x)
 
-    def _varied(self, name: str, attrs: Attrs, operands: Sequence[Array], x: Array) -> Array:
+    def _varied(self, name: str, applied: _Applied, operands: Sequence[Array], x: Array) -> Array:
         precision = kernels.precision(name, dtypes.from_numpy(x.dtype))
         if name in self.rounded_once and kind_of(x) == "f":
             precision = Precision.EXACT
-        limits, rounds = ml_dtypes.finfo(x.dtype), "rounding" in self._assume
-        if precision is Precision.EXACT and not rounds:
-            return x
-        if precision is Precision.ZERO_TIE and not rounds:
-            return self._with_any_zero(x)
-        if precision is Precision.SUMMED:
-            scale = _sum_of_magnitudes(name, attrs, operands, x)
-        elif precision is Precision.COMPOSITE:
-            scale = np.asarray(
-                max(
-                    _magnitudes(each).max(initial=0)
-                    for each in (x, *operands)
-                    if kind_of(each) in "fc"
-                )
-            )
-        else:
-            scale = _magnitudes(x)
-        if rounds and np.isinf(x).any() and not breaks_assumptions(operands, ["no_inf"]):
-            raise Unsupported("whether it overflows depends on rounding")
-        error = self._signs(x) * (_ULPS * float(limits.eps)) * scale
-        moved = x + (error * (1 + 1j) if x.dtype.kind == "c" else error)
-        varied = np.where(error == 0, x, moved.astype(x.dtype))
-        return (
-            varied
-            if precision in (Precision.EXACT, Precision.APPROXIMATE)
-            else self._with_any_zero(varied)
-        )
+        rounds, limits = "rounding" in self._assume, ml_dtypes.finfo(x.dtype)
+        if rounds or precision not in (Precision.EXACT, Precision.ZERO_TIE):
+            error = _ULPS * float(limits.eps) * _scale(name, precision, applied, operands, x)
+            if rounds and _may_underflow(precision, operands, float(limits.tiny)):
+                error = np.maximum(error, _ULPS * float(limits.tiny))
+
+            def moved(part: Array) -> Array:
+                step = self._shares(part) * error
+                return np.where(step == 0, part, (part + step).astype(part.dtype))
+
+            x = _by_parts(moved, x)
+        keeps_signs = precision in (Precision.EXACT, Precision.APPROXIMATE)
+        return x if keeps_signs else _by_parts(self._with_any_zero, x)
+
+
+def _is_inexact(x: Array) -> bool:
+    return kind_of(x) in INEXACT
+
+
+def _by_parts(function: Callable[[Array], Array], x: Array) -> Array:
+    """Apply a function of floats to floats, or to both parts of complex numbers."""
+    if kind_of(x) != "c":
+        return function(x) if kind_of(x) == "f" else x
+    result = np.empty_like(x)
+    result.real, result.imag = function(x.real), function(x.imag)
+    return result
 
 
 def _magnitudes(x: Array) -> Array:
     return np.where(np.isfinite(x), np.abs(x), 0).astype(x.real.dtype)
 
 
-def _sum_of_magnitudes(name: str, attrs: Attrs, operands: Sequence[Array], x: Array) -> Array:
-    def applied(arrays: Sequence[Array]) -> Array:
-        return kernels.evaluate(name, attrs, arrays, [dtypes.from_numpy(x.real.dtype)])[0]
+def _check_range(applied: _Applied, operands: Sequence[Array], results: Sequence[Array]) -> None:
+    if breaks_assumptions(results, ["no_inf"]):
+        finite = [
+            np.where(np.isfinite(x), x, np.ones_like(x)) if _is_inexact(x) else x for x in operands
+        ]
+        if breaks_assumptions(applied(finite), ["no_inf"]):
+            raise Unsupported("whether it overflows depends on rounding")
 
-    magnitudes = [_magnitudes(each) if kind_of(each) in "fc" else each for each in operands]
-    scale = applied(magnitudes)
+
+def _may_underflow(precision: Precision, operands: Sequence[Array], tiny: float) -> bool:
+    if precision in (Precision.APPROXIMATE, Precision.COMPOSITE):
+        return True
+    sizes = (_magnitudes(x).astype(np.float64) for x in operands if _is_inexact(x))
+    return any((np.abs(np.log(x[x > 0])) > -math.log(tiny) / 2).any() for x in sizes)
+
+
+def _scale(
+    name: str, precision: Precision, applied: _Applied, operands: Sequence[Array], x: Array
+) -> Array:
+    """The size against which the error of each element of `x` is measured."""
+    if precision is Precision.COMPOSITE:
+        involved = filter(_is_inexact, (x, *operands))
+        return np.asarray(max(_magnitudes(each).max(initial=0) for each in involved))
+    if precision is not Precision.SUMMED:
+        return _magnitudes(x)
+    magnitudes = [_magnitudes(each) if _is_inexact(each) else each for each in operands]
+    scale = applied(magnitudes)[0].real
     in_range = np.isfinite(scale).all()
-    if name in (
-        "tf.Prod",
-        "tf.Cumprod",
-    ):  # a part of a product may leave the range when it does not
+    if name in _PRODUCTS:  # a part of a product may leave the range when the whole does not
         factors, axes = np.where(magnitudes[0] == 0, 1, magnitudes[0]), magnitudes[1]
-        largest, least = (applied([clip(factors, 1), axes]) for clip in (np.maximum, np.minimum))
+        largest, least = (applied([f(factors, 1), axes])[0].real for f in (np.maximum, np.minimum))
         in_range = np.isfinite(largest).all() and (least >= ml_dtypes.finfo(x.dtype).tiny).all()
     if not in_range:
         raise Unsupported("whether it overflows depends on the order of its terms")

@@ -6,11 +6,13 @@ import math
 import time
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from saturate.equiv.latitude import Inconclusive, Variant, Watchdog, breaks_assumptions, separated
 from saturate.interpreter import CannotRun, Difference, Outcome, first_difference, run
 from saturate.interpreter.comparison import compared_subjects, describe, observables
+from saturate.interpreter.literals import LARGE
 from saturate.interpreter.machine import Observer
 from saturate.interpreter.schedule import Schedule, Scripted
 from saturate.ir.core import Module
@@ -18,8 +20,9 @@ from saturate.ops.kernels import Array
 
 _SCHEDULES_OF_A = 400
 _SCHEDULES_OF_B = 12
-_VARIANTS = 6
-_VARIANTS_IF_RANDOM = 16  # equal distributions then seem to differ once in 4**17 times
+_VARIANTS = 16  # with random ops, equal distributions then seem to differ once in 4**17 times
+_FEW_VARIANTS = 4
+_GROSS = 0.1  # of a tensor's largest element
 
 
 class InvalidValue(Inconclusive):
@@ -62,7 +65,11 @@ class Referee:
     ) -> None:
         self.a, self.b, self.function = a, b, function
         self.assume, self.deadline, self.strict = assume, deadline, strict
-        self.step_limit = 10_000 + 50 * sum(1 for module in (a, b) for _ in module.op.walk())
+
+    @cached_property
+    def step_limit(self) -> int:
+        """Far below that of `saturate run`, since many inputs are to be tried."""
+        return 10_000 + 50 * sum(1 for module in (self.a, self.b) for _ in module.op.walk())
 
     @property
     def out_of_time(self) -> bool:
@@ -137,19 +144,26 @@ class Referee:
     ) -> Difference | None:
         """How `outcome` differs from A's first, if it differs from them all in every variant."""
         random = outcome.random or any(each.random for _, each in known)
-        numbers = range(_VARIANTS_IF_RANDOM if random else _VARIANTS)
+        # A few variants dismiss most suspicions. They also settle a gross difference between
+        # programs that are slow to run.
+        is_large = sum(x.size for x in (*case.inputs, *case.variables.values())) > LARGE
+        settled = is_large and first_difference(known[0][1], outcome, _GROSS) is not None
+        counts = [_VARIANTS] if random else [_FEW_VARIANTS] + [_VARIANTS] * (not settled)
 
         def variant(module: Module, order: int | Schedule | None, number: int) -> Outcome:
             observer = Variant(number, self.assume, self.deadline)
             return self.run(module, case, order, observer, seed_offset=1 + number)
 
-        of_b = [outcome, *(variant(self.b, schedule, number) for number in numbers)]
-        differences = []
-        for script, nominal in known:
-            others = (variant(self.a, Scripted(script.races, script.choices), n) for n in numbers)
-            differences.append(observable_difference([nominal, *others], of_b, random))
-            if differences[-1] is None:
-                return None
+        of_a, of_b = [[nominal] for _, nominal in known], [outcome]
+        for count in counts:
+            numbers = range(len(of_b) - 1, count)
+            of_b += (variant(self.b, schedule, number) for number in numbers)
+            differences = []
+            for (script, _), samples in zip(known, of_a):
+                samples += (variant(self.a, script.again(), number) for number in numbers)
+                differences.append(observable_difference(samples, of_b, random))
+                if differences[-1] is None:
+                    return None
         return differences[0]
 
 

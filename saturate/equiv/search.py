@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Collection, Iterator
+from functools import cached_property
 
 from saturate.equiv.cases import Cases
 from saturate.equiv.latitude import Inconclusive
@@ -29,11 +30,14 @@ class Search:
         self._obstacles: Counter[str] = Counter()
         self._made = 0
         self._invalid: list[Case] = []
-        self._cases: Cases | None = None
+
+    @cached_property
+    def _cases(self) -> Cases | None:
         try:
-            self._cases = Cases(a, b, function, assume)
+            return Cases(self.referee.a, self.referee.b, self._function, self.referee.assume)
         except SaturateError as error:
             self._obstacles[str(error)] += 1
+            return None
 
     @property
     def is_cheap(self) -> bool:

@@ -59,6 +59,9 @@ class Scripted(Schedule):
         self._made.append((choice, len(candidates)))
         return choice
 
+    def again(self) -> Scripted:
+        return Scripted(self.races, self.choices)
+
     def following(self) -> Scripted | None:
         """After a run, the next schedule in depth-first order."""
         for step in reversed(range(len(self._made))):

@@ -11,11 +11,13 @@ from saturate.ops.dtypes import has_numpy, is_complex, is_float
 from saturate.ops.kernels import (  # noqa: F401  (each registers its kernels)
     convolution,
     elementwise,
+    images,
     indexing,
     layers,
     random,
     reductions,
     shaping,
+    strings,
 )
 from saturate.ops.kernels.registry import (
     KERNELS,

@@ -1,4 +1,4 @@
-"""Convolution and pooling in two dimensions."""
+"""Convolution and pooling, and their gradients."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from saturate.ops.kernels.registry import (
     FLOAT,
+    INTEGER,
     REAL,
     Array,
     Call,
@@ -16,28 +17,40 @@ from saturate.ops.kernels.registry import (
     Unsupported,
     kernel,
     require,
+    same_shapes,
+    vector,
     widened,
 )
 
+_Taps = Iterator[tuple[tuple[int, ...], Array]]
+
 
 class _Windows:
-    """The positions of a window that slides over a batch of images, which are seen as NHWC."""
+    """The positions of a window that slides over a batch of images, seen with channels last."""
 
     def __init__(self, call: Call, images: Array, window: Sequence[int] | None = None) -> None:
-        require(images.ndim == 4, "the input must have rank 4")
         self._call = call
         self._layout = call.attr("data_format", "NHWC")
-        self.images = widened(images).transpose([self._layout.index(axis) for axis in "NHWC"])
-        self._window = window or self._spatial("ksize")
+        self._axes = "DHW" if "D" in self._layout else "HW"
+        self.images = self.channels_last(images)
+        self._window = self._spatial("ksize") if window is None else window
+        require(len(self._window) == len(self._axes), "the filter has the wrong rank")
         self._strides, self._dilations = self._spatial("strides"), self._spatial("dilations")
-        self._pads, self._sizes = zip(*map(self._extent, (0, 1)))
+        self._pads, self._sizes = zip(*map(self._extent, range(len(self._axes))))
+
+    def channels_last(self, x: Array) -> Array:
+        require(x.ndim == len(self._layout), f"the input must have rank {len(self._layout)}")
+        return widened(x).transpose([self._layout.index(axis) for axis in f"N{self._axes}C"])
+
+    def in_layout(self, result: Any) -> Any:
+        return result.transpose([f"N{self._axes}C".index(axis) for axis in self._layout])
 
     def _spatial(self, name: str) -> list[int]:
-        values = self._call.attr(name, [1] * 4)
-        require(len(values) == 4 and min(values) > 0, f"{name} needs four positive numbers")
+        values = self._call.attr(name, [1] * len(self._layout))
+        require(len(values) == len(self._layout) and min(values) > 0, f"{name} is not valid")
         if any(values[self._layout.index(axis)] != 1 for axis in "NC"):
             raise Unsupported(f"there is no kernel for {name} across batches or channels")
-        return [values[self._layout.index(axis)] for axis in "HW"]
+        return [values[self._layout.index(axis)] for axis in self._axes]
 
     def _extent(self, axis: int) -> tuple[tuple[int, int], int]:
         """The padding and the size of the output along a spatial axis."""
@@ -48,69 +61,138 @@ class _Windows:
             total = max((-(-size // stride) - 1) * stride + span - size, 0)
             before, after = total // 2, total - total // 2
         elif self._call.attr("padding") == "EXPLICIT":
-            start = 2 * self._layout.index("HW"[axis])
+            start = 2 * self._layout.index(self._axes[axis])
             before, after = self._call.attr("explicit_paddings")[start : start + 2]
         if not size or size + before + after < span:
             raise Unsupported("there is no kernel for an image smaller than the window")
         return (before, after), (size + before + after - span) // stride + 1
 
-    def taps(self, images: Array, padding: float) -> Iterator[tuple[tuple[int, ...], Array]]:
-        """For each place in the window, the pixels that it passes over."""
-        padded = np.pad(images, [(0, 0), *self._pads, (0, 0)], constant_values=padding)
+    def padded(self, images: Array, value: float = 0) -> Array:
+        return np.pad(images, [(0, 0), *self._pads, (0, 0)], constant_values=value)
+
+    def unpadded(self, padded: Array) -> Array:
+        inside = (slice(low, low + n) for (low, _), n in zip(self._pads, self.images.shape[1:]))
+        return padded[(slice(None), *inside)]
+
+    def taps(self, padded: Array) -> _Taps:
+        """For each place in the window, a view of the pixels that it passes over."""
         for place in np.ndindex(*self._window):
-            rows, columns = (
+            steps = zip(place, self._dilations, self._sizes, self._strides)
+            passed = (
                 slice(at * dilation, at * dilation + (size - 1) * stride + 1, stride)
-                for at, dilation, size, stride in zip(
-                    place, self._dilations, self._sizes, self._strides
-                )
+                for at, dilation, size, stride in steps
             )
-            yield place, padded[:, rows, columns]
+            yield place, padded[(slice(None), *passed)]
 
-    def in_layout(self, result: Any) -> Any:
-        return result.transpose(["NHWC".index(axis) for axis in self._layout])
+    def output_gradient(self, dy: Array, channels: int) -> Array:
+        dy = self.channels_last(dy)
+        expected = (len(self.images), *self._sizes, channels)
+        require(dy.shape == expected, "the gradient has the wrong shape")
+        return dy
+
+    def coverage(self) -> Any:
+        """How many pixels of the image each position of the window covers."""
+        ones = self.padded(np.ones_like(self.images[:1, ..., :1]))
+        return sum(pixels for _, pixels in self.taps(ones))
 
 
-@kernel("Conv2D", REAL, Precision.SUMMED)
-def conv2d(call: Call, images: Array, filters: Array) -> Any:
-    require(filters.ndim == 4 and filters.size, "the filter must have rank 4 and not be empty")
-    windows = _Windows(call, images, filters.shape[:2])
-    groups, rest = divmod(windows.images.shape[3], filters.shape[2])
-    require(groups and not rest and not filters.shape[3] % groups, "the channels do not match")
+def _filtering(call: Call, images: Array, filters: Array) -> _Windows:
+    require(filters.size, "the filter must not be empty")
+    return _Windows(call, images, filters.shape[:-2])
+
+
+def _blank(call: Call, sizes: Array, like: Array) -> Array:
+    if sizes.shape != (like.ndim,):
+        raise Unsupported("there is no kernel for sizes that leave out dimensions")
+    return np.zeros(call.allow(vector(sizes)), like.dtype)
+
+
+@kernel("Conv2D Conv3D", REAL, Precision.SUMMED)
+def convolve(call: Call, images: Array, filters: Array) -> Any:
+    windows = _filtering(call, images, filters)
+    groups, rest = divmod(windows.images.shape[-1], filters.shape[-2])
+    require(groups and not rest and not filters.shape[-1] % groups, "the channels do not match")
+    inputs = np.split(windows.padded(windows.images), groups, -1)
     parts = [
-        sum(np.tensordot(pixels, weights[place], 1) for place, pixels in windows.taps(group, 0))
-        for group, weights in zip(
-            np.split(windows.images, groups, 3), np.split(widened(filters), groups, 3)
-        )
+        sum(np.tensordot(pixels, weights[place], 1) for place, pixels in windows.taps(group))
+        for group, weights in zip(inputs, np.split(widened(filters), groups, -1))
     ]
-    return windows.in_layout(np.concatenate(parts, 3))
+    return windows.in_layout(np.concatenate(parts, -1))
+
+
+def _ungrouped(call: Call, images: Array, filters: Array, dy: Array) -> tuple[_Windows, Array]:
+    windows = _filtering(call, images, filters)
+    if windows.images.shape[-1] != filters.shape[-2]:
+        raise Unsupported("there is no kernel for the gradient of a grouped convolution")
+    return windows, windows.output_gradient(dy, filters.shape[-1])
+
+
+@kernel("Conv2DBackpropInput", INTEGER, Precision.SUMMED)
+def input_gradient(call: Call, sizes: Array, filters: Array, dy: Array) -> Any:
+    windows, dy = _ungrouped(call, _blank(call, sizes, dy), filters, dy)
+    result = windows.padded(windows.images)
+    for place, pixels in windows.taps(result):
+        pixels += np.tensordot(dy, widened(filters[place]).T, 1)
+    return windows.in_layout(windows.unpadded(result))
+
+
+@kernel("Conv2DBackpropFilter", FLOAT, Precision.SUMMED)
+def filter_gradient(call: Call, images: Array, sizes: Array, dy: Array) -> Array:
+    result = _blank(call, sizes, dy)
+    windows, dy = _ungrouped(call, images, result, dy)
+    for place, pixels in windows.taps(windows.padded(windows.images)):
+        result[place] = np.tensordot(pixels, dy, [(0, 1, 2)] * 2)
+    return result
 
 
 @kernel("DepthwiseConv2dNative", FLOAT, Precision.SUMMED)
-def depthwise_conv2d(call: Call, images: Array, filters: Array) -> Any:
-    require(filters.ndim == 4 and filters.size, "the filter must have rank 4 and not be empty")
+def convolve_depthwise(call: Call, images: Array, filters: Array) -> Any:
     if set(call.attr("dilations", [1])) != {1}:
         raise Unsupported("TensorFlow's kernels disagree on whether dilations apply")
-    windows = _Windows(call, images, filters.shape[:2])
+    windows = _filtering(call, images, filters)
     require(windows.images.shape[3] == filters.shape[2], "the channels do not match")
-    taps = windows.taps(windows.images, 0)
+    taps = windows.taps(windows.padded(windows.images))
     result: Any = sum(pixels[..., None] * widened(filters[place]) for place, pixels in taps)
     return windows.in_layout(result.reshape(*result.shape[:3], filters[0, 0].size))
 
 
-@kernel("MaxPool", FLOAT, Precision.ZERO_TIE)
+def _candidates(windows: _Windows) -> Array:
+    """The pixels under the window, along a new first axis."""
+    stacked = np.stack([x for _, x in windows.taps(windows.padded(windows.images, -np.inf))])
+    if not (stacked.max(0) > -np.inf).all():
+        raise Unsupported("TensorFlow's result for NaN or minus infinity is not defined")
+    return stacked
+
+
+@kernel("MaxPool MaxPool3D", FLOAT, Precision.ZERO_TIE)
 def max_pool(call: Call, images: Array) -> Any:
     windows = _Windows(call, images)
-    result = np.max([pixels for _, pixels in windows.taps(windows.images, -np.inf)], 0)
-    if not (result > -np.inf).all():
-        raise Unsupported("TensorFlow's result for NaN or minus infinity is not defined")
-    return windows.in_layout(result)
+    return windows.in_layout(_candidates(windows).max(0))
 
 
-@kernel("AvgPool", FLOAT, Precision.SUMMED)
-def avg_pool(call: Call, images: Array) -> Any:
+@kernel("MaxPoolGrad", FLOAT, Precision.COMPOSITE)
+def max_pool_gradient(call: Call, images: Array, pooled: Array, dy: Array) -> Any:
+    same_shapes(pooled, dy)
     windows = _Windows(call, images)
-    total, count = (
-        sum(pixels for _, pixels in windows.taps(x, 0))
-        for x in (windows.images, np.ones_like(windows.images[:1, :, :, :1]))
-    )
-    return windows.in_layout(total / count)
+    dy = windows.output_gradient(dy, windows.images.shape[-1])
+    winners, result = _candidates(windows).argmax(0), windows.padded(np.zeros_like(windows.images))
+    for number, (_, pixels) in enumerate(windows.taps(result)):
+        pixels += np.where(winners == number, dy, 0)
+    return windows.in_layout(windows.unpadded(result))
+
+
+@kernel("AvgPool AvgPool3D", FLOAT, Precision.SUMMED)
+def average_pool(call: Call, images: Array) -> Any:
+    windows = _Windows(call, images)
+    total = sum(pixels for _, pixels in windows.taps(windows.padded(windows.images)))
+    return windows.in_layout(total / windows.coverage())
+
+
+@kernel("AvgPoolGrad", INTEGER, Precision.SUMMED)
+def average_pool_gradient(call: Call, sizes: Array, dy: Array) -> Any:
+    windows = _Windows(call, _blank(call, sizes, dy))
+    share = windows.output_gradient(dy, windows.images.shape[-1]) / windows.coverage()
+    result = windows.padded(windows.images)
+    for _, pixels in windows.taps(result):
+        pixels += share
+    return windows.in_layout(windows.unpadded(result))

@@ -193,6 +193,9 @@ _gradient("SigmoidGrad", Precision.COMPOSITE, lambda y, dy: dy * y * (1 - y))
 _gradient("TanhGrad", Precision.COMPOSITE, lambda y, dy: dy * (1 - y * y))
 _gradient("SqrtGrad", APPROXIMATE, lambda y, dy: 0.5 * dy / y)
 _gradient("RsqrtGrad", APPROXIMATE, lambda y, dy: -0.5 * (dy * y) * (y * y))
+_gradient("ReciprocalGrad InvGrad", APPROXIMATE, lambda y, dy: -dy * (y * y))
+_gradient("EluGrad", Precision.COMPOSITE, lambda dy, y: np.where(y < 0, (y + 1) * dy, dy))
+_gradient("SoftplusGrad", Precision.COMPOSITE, lambda dy, x: dy * _sigmoid(x))
 _gradient("ReluGrad", ZERO_TIE, lambda dy, x: dy * (x > 0))
 _gradient("Relu6Grad", ZERO_TIE, lambda dy, x: dy * ((x > 0) & (x < 6)))
 
@@ -211,7 +214,17 @@ def squared_difference(call: Call, x: Array, y: Array) -> Any:
 
 @kernel("LeakyRelu", FLOAT, EXACT)
 def leaky_relu(call: Call, x: Array) -> Any:
-    return np.where(x > 0, x, x * np.asarray(np.float32(call.attr("alpha")), x.dtype))
+    return np.where(x > 0, x, _leaked(call, x))
+
+
+@kernel("LeakyReluGrad", FLOAT, EXACT)
+def leaky_relu_grad(call: Call, dy: Array, x: Array) -> Any:
+    same_shapes(dy, x)
+    return np.where(x > 0, dy, _leaked(call, dy))
+
+
+def _leaked(call: Call, x: Array) -> Any:
+    return x * np.asarray(np.float32(call.attr("alpha")), x.dtype)
 
 
 @kernel("ClipByValue", REAL, ZERO_TIE)

@@ -110,15 +110,35 @@ def gather_nd(call: Call, params: Array, indices: Array) -> Array:
     return params[at]
 
 
-@kernel("ScatterNd", INTEGER, Precision.SUMMED)
-def scatter_nd(call: Call, indices: Array, updates: Array, shape: Array) -> Array:
-    result = zeros(call.allow(vector(shape)), updates.dtype)
+def _scattered(x: Array, indices: Array, updates: Array, combine: np.ufunc | None) -> Array:
     if indices.ndim < 2:
         raise Unsupported("there is no kernel for a vector of indices")
-    at = _coordinates(indices, result.shape)
+    result, at = x.copy(), _coordinates(indices, x.shape)
     same_shapes(result[at], updates)
-    np.add.at(result, at, updates)
+    rows = indices.reshape(-1, indices.shape[-1])
+    if combine:
+        combine.at(result, at, updates)
+    elif len(np.unique(rows, axis=0)) < len(rows):
+        raise Unsupported("which of two updates of an element wins is not defined")
+    else:
+        result[at] = updates
     return result
+
+
+@kernel("ScatterNd", INTEGER, Precision.SUMMED)
+def scatter_nd(call: Call, indices: Array, updates: Array, shape: Array) -> Array:
+    return _scattered(zeros(call.allow(vector(shape)), updates.dtype), indices, updates, np.add)
+
+
+def _tensor_scatter(name: str, kinds: str, precision: Precision, combine: np.ufunc | None) -> None:
+    @kernel(f"TensorScatter{name}", kinds, precision)
+    def apply(call: Call, x: Array, indices: Array, updates: Array) -> Array:
+        return _scattered(x, indices, updates, combine)
+
+
+_tensor_scatter("Update", "", Precision.MOVED, None)
+_tensor_scatter("Add", NUMBER, Precision.SUMMED, np.add)
+_tensor_scatter("Sub", NUMBER, Precision.COMPOSITE, np.subtract)
 
 
 @kernel("UnsortedSegmentSum", NUMBER, Precision.SUMMED)

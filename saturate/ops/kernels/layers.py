@@ -12,10 +12,12 @@ from saturate.ops.kernels.registry import (
     NUMBER,
     Array,
     Call,
+    Function,
     Precision,
     Unsupported,
     kernel,
     require,
+    same_shapes,
     widened,
 )
 
@@ -32,6 +34,13 @@ def _per_channel(call: Call, x: Array, values: Array) -> Array:
     return values.reshape(values.size, *[1] * (x.ndim - 1 - axis))
 
 
+def _over_batch(call: Call, x: Array, reduction: Function) -> Any:
+    """One value for each channel."""
+    if not x.size:
+        raise Unsupported("there is no kernel for an empty batch")
+    return reduction(np.moveaxis(widened(x), _channel_axis(call, x), 0), tuple(range(1, x.ndim)))
+
+
 @kernel("BiasAdd BiasAddV1", NUMBER, Precision.EXACT)
 def bias_add(call: Call, x: Array, bias: Array) -> Any:
     return x + _per_channel(call, x, bias)
@@ -45,11 +54,33 @@ def bias_add_grad(call: Call, dy: Array) -> Any:
 
 @kernel("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", FLOAT, Precision.COMPOSITE)
 def fused_batch_norm(call: Call, x: Array, *parameters: Array) -> list[Any]:
+    """The results after the third are for the gradient: the mean and variance that were used."""
+    scale, offset, *running = parameters
+    used = running
     if call.attr("is_training", True):
-        raise Unsupported("there is no kernel for training")
-    scale, offset, mean, variance = (_per_channel(call, x, values) for values in parameters)
+        used = [_over_batch(call, x, np.mean), _over_batch(call, x, np.var)]
+        count, factor = x.size // scale.size, call.attr("exponential_avg_factor", 1.0)
+        fresh = [used[0], used[1] * (count / max(count - 1, 1))]
+        running = [
+            new if factor == 1 else (1 - factor) * old + factor * new
+            for old, new in zip(running, fresh)
+        ]
+    scale, offset, mean, variance = (_per_channel(call, x, v) for v in (scale, offset, *used))
     y = (widened(x) - mean) * (scale / np.sqrt(variance + call.attr("epsilon"))) + offset
-    return [y, *parameters[2:], *parameters[2:], 0][: len(call.dtypes)]
+    return [y, *running, *used, 0][: len(call.dtypes)]
+
+
+@kernel("FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3", FLOAT, Precision.COMPOSITE)
+def fused_batch_norm_grad(call: Call, dy: Array, x: Array, *parameters: Array) -> list[Any]:
+    same_shapes(dy, x)
+    scale, mean, variance = (_per_channel(call, x, values) for values in parameters[:3])
+    inverse = 1 / np.sqrt(variance + call.attr("epsilon"))
+    dy, normalized = widened(dy), (widened(x) - mean) * inverse
+    of_scale, of_offset = (_over_batch(call, each, np.sum) for each in (dy * normalized, dy))
+    if call.attr("is_training", True):
+        shift = _per_channel(call, x, of_offset) + normalized * _per_channel(call, x, of_scale)
+        dy = dy - shift / (x.size // scale.size)
+    return [dy * scale * inverse, of_scale, of_offset, [], []]
 
 
 def _shifted(logits: Array) -> Any:

@@ -193,6 +193,14 @@ def reverse(call: Call, x: Array, axes: Array) -> Any:
     return np.flip(x, vector(axes))
 
 
+@kernel("Roll")
+def roll(call: Call, x: Array, shifts: Array, axes: Array) -> Any:
+    require(x.ndim and shifts.ndim <= 1 and shifts.shape == axes.shape, "it needs a shift per axis")
+    for shift, axis in zip(vector(shifts.ravel()), vector(axes.ravel())):
+        x = np.roll(x, shift, axis_in(axis, x.ndim))
+    return x
+
+
 @kernel("Pack")
 def pack(call: Call, *operands: Array) -> Array:
     same_shapes(*operands)

@@ -128,13 +128,13 @@ def _(d):
     return [x, d.partner(x)], {"incompatible_shape_error": d.flag()}
 
 
-@case("SigmoidGrad TanhGrad SqrtGrad RsqrtGrad")
+@case("SigmoidGrad TanhGrad SqrtGrad RsqrtGrad ReciprocalGrad InvGrad EluGrad SoftplusGrad")
 def _(d):
     x = d.tensor(FLOATS, tame=True)
     return [x, d.like(x, tame=True)], {}
 
 
-@case("ReluGrad Relu6Grad")
+@case("ReluGrad Relu6Grad LeakyReluGrad")
 def _(d):
     x = d.tensor(FLOATS)
     return [x, d.like(x)], {}
@@ -341,6 +341,18 @@ def _(d):
     return [d.indices([rows, 1], 3), d.array(d.choice(["f32", "i32"]), [rows, 2]), i32([3, 2])], {}
 
 
+@case("TensorScatterUpdate TensorScatterAdd TensorScatterSub")
+def _(d):
+    x, rows, depth = d.tensor(["f32", "i32"], 3, least=2), d.between(1, 3), d.between(1, 3)
+    return [x, d.indices([rows, depth], 2), d.like(x, [rows, *x.shape[depth:]])], {}
+
+
+@case("Roll")
+def _(d):
+    x, count = d.tensor(ANY[:4], d.between(1, 3)), d.between(1, 2)
+    return [x, d.ints(count, -7, 7), i32([d.axis(x) for _ in range(count)])], {}
+
+
 @case("UnsortedSegmentSum")
 def _(d):
     x = d.tensor(["f32", "i32"], d.between(1, 3))
@@ -451,6 +463,86 @@ def _(d):
     return [d.like(images, tame=d.flag())], {**attrs, "ksize": [1, d.between(1, 3), 2, 1]}
 
 
+def pooled_shape(images, attrs, window, channels):
+    cuts = [(n - 1) * (attrs["padding"] == "VALID") for n in window]
+    sizes = [-(-(n - cut) // attrs["strides"][1]) for n, cut in zip(images.shape[1:], cuts)]
+    return [len(images), *sizes, channels]
+
+
+@case("Conv2DBackpropInput")
+def _(d):
+    (images, attrs), filters = sliding(d), d.array("f32", [d.between(1, 3), 2, 2, 3], True)
+    dy = d.array("f32", pooled_shape(images, attrs, filters.shape[:2], 3), True)
+    return [i32(images.shape), filters, dy], attrs
+
+
+@case("Conv2DBackpropFilter")
+def _(d):
+    (sizes, filters, dy), attrs = CASES["tf.Conv2DBackpropInput"](d)
+    return [d.array("f32", sizes, True), i32(filters.shape), dy], attrs
+
+
+@case("MaxPoolGrad")
+def _(d):
+    (images,), attrs = CASES["tf.MaxPool"](d)
+    dy = d.array("f32", pooled_shape(images, attrs, attrs["ksize"][1:3], 2), True)
+    return [images, dy, dy], attrs
+
+
+@case("AvgPoolGrad")
+def _(d):
+    (images, _, dy), attrs = CASES["tf.MaxPoolGrad"](d)
+    return [i32(images.shape), dy], attrs
+
+
+def volume(d):
+    images = d.array("f32", [1, *(d.between(2, 5) for _ in range(3)), 2], True)
+    return images, {
+        "strides": [1, 1, d.between(1, 2), 2, 1],
+        "padding": d.choice(["SAME", "VALID"]),
+    }
+
+
+@case("Conv3D")
+def _(d):
+    images, attrs = volume(d)
+    return [images, d.array("f32", [2, 1, d.between(1, 2), 2, 3], True)], attrs
+
+
+@case("MaxPool3D AvgPool3D")
+def _(d):
+    images, attrs = volume(d)
+    return [images], {**attrs, "ksize": [1, 2, d.between(1, 2), 2, 1]}
+
+
+@case("SpaceToBatchND BatchToSpaceND")
+def _(d):
+    count = d.between(1, 2)
+    x = d.array("i32", [d.choice([2, 4]), *d.shape(d.between(2, 3), least=1)])
+    return [x, d.ints(count, 1, 2), d.ints(2 * count, 0, 1).reshape(-1, 2)], {}
+
+
+@case("SpaceToDepth DepthToSpace")
+def _(d):
+    return [d.array("f32", [2, d.choice([2, 3, 4]), 4, d.choice([2, 4, 8])])], {"block_size": 2}
+
+
+@case("ResizeNearestNeighbor ResizeBilinear")
+def _(d):
+    mode = d.choice([{}, {"align_corners": True}, {"half_pixel_centers": True}])
+    return [d.tensor(["f32", "i32"], 4, least=1, tame=True), d.ints(2, 1, 9)], mode
+
+
+@case("StringFormat")
+def _(d):
+    operands = [d.tensor([*ANY, "f64", "f16"], least=1) for _ in range(d.between(1, 2))]
+    return [operands], {"template": "x: %s;" * len(operands), "summarize": d.choice([-1, 1, 2])}
+
+
+case("AsString")(lambda d: ([d.tensor(["i32", "i64", "i8", "i1"])], {}))
+case("StringJoin")(lambda d: ([[x := d.tensor(ANY[4:]), d.partner(x)]], {"separator": ", "}))
+
+
 @case("BiasAdd")
 def _(d):
     x, layout = d.tensor(FLOATS + INTEGERS, d.between(2, 4)), d.choice(["NHWC", "NCHW"])
@@ -466,7 +558,24 @@ case("Softmax LogSoftmax")(lambda d: ([d.tensor(FLOATS, d.between(1, 3), tame=d.
 def _(d):
     x = d.tensor(["f32"], 4, least=1, tame=True)
     parameters = [np.abs(d.like(x, x.shape[-1:], True)) for _ in range(4)]
-    return [x, *parameters], {"is_training": False, "epsilon": 0.001}
+    attrs = {
+        "is_training": d.flag(),
+        "epsilon": 0.5,
+        "exponential_avg_factor": d.choice([1.0, 0.25]),
+    }
+    return [x, *parameters], attrs
+
+
+@case("FusedBatchNormGrad FusedBatchNormGradV2")
+def _(d):
+    (x, *parameters), _ = CASES["tf.FusedBatchNorm"](d)
+    return [d.like(x, tame=True), x, *parameters[:3]], {"is_training": d.flag(), "epsilon": 0.5}
+
+
+@case("FusedBatchNormGradV3")
+def _(d):
+    operands, attrs = CASES["tf.FusedBatchNormGrad"](d)
+    return [*operands, d.array("f32", [])], attrs
 
 
 @case("SoftmaxCrossEntropyWithLogits")

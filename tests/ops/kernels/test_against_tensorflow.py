@@ -80,7 +80,12 @@ def test_kernel(tf, name):
                 )
                 count = len(flat) - 1 if name == "tf.ConcatOffset" else count
                 with pytest.raises(KernelError):
-                    evaluate(name, as_mlir(name, attrs), flat, [from_numpy(attrs.get("type", flat[-1].dtype))] * count)
+                    evaluate(
+                        name,
+                        as_mlir(name, attrs),
+                        flat,
+                        [from_numpy(attrs.get("type", flat[-1].dtype))] * count,
+                    )
                 return
             results = evaluate(
                 name, as_mlir(name, attrs), flat, [from_numpy(x.dtype) for x in expected]

@@ -1,0 +1,90 @@
+"""Optimize generated programs, and run each before and after, in TensorFlow and in the interpreter.
+
+    python benchmarks/soundness.py [--programs 5000] [--first SEED] [--reproducers FOLDER]
+
+The programs have nested conds and loops, calls, variables, prints, asserts, broadcasts, dynamic
+shapes, mixed dtypes and two devices. Exits with 1 if any shows a fault.
+"""
+
+import argparse
+import os
+import sys
+import textwrap
+import time
+from collections import Counter
+from pathlib import Path
+
+from measure import print_header, print_row
+from reduction import reduce
+
+import saturate
+from saturate.interpreter import CannotRun, run
+from saturate.ir.count import count_ops
+from tests.differential import fault_in
+from tests.generators import executor_graph, inputs_for
+
+INPUTS = 4
+SIZES = range(3, 31)
+
+
+def is_well_behaved(module, cases):
+    """Whether it has no race and no failure but an assertion's, as generated programs have."""
+    try:
+        outcomes = [run(module, inputs, step_limit=20_000) for inputs in cases]
+    except CannotRun:
+        return False
+    return all(
+        each.error.kind == "assertion" if each.error else not each.races for each in outcomes
+    )
+
+
+def write_reproducer(path, module, cases, fault, checks):
+    def still_fails(candidate):
+        found = is_well_behaved(candidate, cases) and fault_in(candidate, cases, **checks)
+        return found and found.kind == fault.kind
+
+    module = reduce(module, still_fails)
+    comment = textwrap.indent(": ".join(fault_in(module, cases, **checks) or fault), "// ")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"{comment}\n{module}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--programs", type=int, default=5000)
+    parser.add_argument("--first", type=int, default=0, help="the seed of the first program")
+    parser.add_argument("--form", default="minimal", help="as for saturate opt")
+    parser.add_argument("--no-tensorflow", action="store_true", help="use only the interpreter")
+    parser.add_argument("--prove", action="store_true", help="also demand a proof of each output")
+    parser.add_argument(
+        "--reproducers", type=Path, metavar="FOLDER", help="write a reduced one for each fault"
+    )
+    arguments = parser.parse_args()
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+
+    checks = {
+        "tensorflow": not arguments.no_tensorflow,
+        "prove": arguments.prove,
+        "form": arguments.form,
+    }
+    faults, ops, started = Counter(), 0, time.monotonic()
+    for seed in range(arguments.first, arguments.first + arguments.programs):
+        module = saturate.parse(executor_graph(seed, SIZES[seed % len(SIZES)]))
+        cases = [inputs_for(INPUTS * seed + number) for number in range(INPUTS)]
+        ops += count_ops(module)
+        if fault := fault_in(module, cases, **checks):
+            faults[fault.kind] += 1
+            summary = fault.detail.partition("\n")[0][:200]
+            print(f"seed {seed}: {fault.kind}: {summary}", file=sys.stderr, flush=True)
+            if arguments.reproducers:
+                path = arguments.reproducers / f"{seed}.mlir"
+                write_reproducer(path, module, cases, fault, checks)
+
+    print_header(["Programs", "Ops", "Inputs each", "Faults", "Seconds"])
+    print_row([arguments.programs, ops, INPUTS, faults.total(), round(time.monotonic() - started)])
+    sys.exit(bool(faults))
+
+
+if __name__ == "__main__":
+    main()

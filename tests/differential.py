@@ -1,0 +1,72 @@
+"""Whether an optimization kept what a program does."""
+
+from typing import NamedTuple
+
+import saturate
+from saturate.equiv.latitude import Inconclusive
+from saturate.equiv.referee import Case, Referee
+from saturate.interpreter import CannotRun, run
+from saturate.ir.verifier import verify
+from tests.oracle import difference_from, run_in_tensorflow
+
+
+class Fault(NamedTuple):
+    kind: str
+    detail: str
+
+
+def fault_in(module, cases, *, tensorflow=False, prove=False, **options):
+    """What goes wrong when a race-free program is optimized and run on `cases`, if anything."""
+    stage = "the optimizer"
+    try:
+        optimized = saturate.optimize(module, **options).module
+        stage = "reading the output"
+        verify(optimized)
+        output = saturate.parse(str(optimized))
+        stage = "the interpreter"
+        if fault := _in_interpreter(module, output, cases):
+            return fault
+        stage = "TensorFlow"
+        if tensorflow and (fault := _in_tensorflow(module, output, cases)):
+            return fault
+        stage = "the prover"
+        if prove and not (verdict := saturate.equivalent(module, output)):
+            return Fault(f"the verdict is {verdict.status}", str(verdict))
+    except Exception as error:
+        return Fault(f"{type(error).__name__} in {stage}", str(error))
+    return None
+
+
+def _in_interpreter(module, output, cases):
+    referee = Referee(module, output, "main")
+    for inputs in cases:
+        races = run(module, inputs).races
+        try:
+            if run(output, inputs).races - races:
+                return Fault("the output has a race", "")
+            if finding := referee.judge(Case(tuple(inputs))):
+                return Fault(
+                    _differs(finding.difference, "interpreter"), finding.difference.message
+                )
+        except CannotRun as error:
+            return Fault("the output cannot be run", str(error))
+        except Inconclusive:
+            continue
+    return None
+
+
+def _in_tensorflow(module, output, cases):
+    import tensorflow as tf
+
+    tf.mlir.experimental.run_pass_pipeline(str(output), "")
+    outcomes = zip(cases, run_in_tensorflow(module, cases), run_in_tensorflow(output, cases))
+    for inputs, before, after in outcomes:
+        if difference := difference_from(run(module, inputs), before, module, inputs):
+            return Fault("the interpreter (A) and TensorFlow (B) disagree", difference.message)
+        if difference := difference_from(before, after, module, inputs):
+            return Fault(_differs(difference, "TensorFlow"), difference.message)
+    return None
+
+
+def _differs(difference, judge):
+    return f"{judge}: another {difference.subject.split()[0]}"
