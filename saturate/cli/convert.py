@@ -31,3 +31,5 @@ def command(
     """
     loaded = load(source, inputs, outputs, fixed)
     loaded.save(loaded.module, output)
+    if caveat := loaded.caveat(output):
+        click.echo(f"note: {caveat}", err=True)

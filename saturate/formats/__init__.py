@@ -19,7 +19,12 @@ from saturate.formats.source import Selection, Source
 from saturate.ir.core import Module
 from saturate.ir.reader import parse_module
 
-__all__ = ["Loaded", "load", "load_pair", "load_runnable"]
+__all__ = ["Loaded", "Selection", "load", "load_pair", "load_runnable", "select_pair"]
+
+Selected = tuple[Module, Selection]
+
+# By how much each says about its inputs and outputs: their order, only which they are, or neither.
+_LEADS = (Format.MLIR, Format.SAVED_MODEL, Format.GRAPH_DEF)
 
 
 def load(
@@ -27,10 +32,19 @@ def load(
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
     fixed: Mapping[str, str] | None = None,
+    *,
+    whole: bool = True,
 ) -> Loaded:
-    """Read a program whole, to optimize it and write it back."""
-    opened = _open(source)
-    return Loaded(opened, opened.module(_select(inputs, outputs, fixed)))
+    """Read a program, to optimize it and write it back.
+
+    Unless `whole`, read only what a compiler needs: a function for each signature, which takes the
+    variables as arguments. That can be written only as MLIR.
+    """
+    opened, selection = _open(source), _select(inputs, outputs, fixed)
+    if whole:
+        return Loaded(opened, opened.module(selection))
+    module = opened.runnable(selection._replace(variables_as_inputs=True))
+    return Loaded(MlirSource(module, opened.path), module)
 
 
 def load_runnable(
@@ -38,11 +52,9 @@ def load_runnable(
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
     fixed: Mapping[str, str] | None = None,
-    variables_as_inputs: bool = False,
 ) -> Module:
     """Read what a program computes. A SavedModel gives a function for each signature."""
-    selection = _select(inputs, outputs, fixed)._replace(variables_as_inputs=variables_as_inputs)
-    return _open(source).runnable(selection)
+    return _open(source).runnable(_select(inputs, outputs, fixed))
 
 
 def load_pair(
@@ -53,18 +65,36 @@ def load_pair(
     fixed: Mapping[str, str] | None = None,
 ) -> tuple[Module, Module]:
     """Read two programs to compare them. A selection needs to apply to only one of them."""
-    first, second = _open(a), _open(b)
-    selection = _select(inputs, outputs, fixed)
-    module = first.runnable(_share(selection, first, second))
-    selection = _share(selection, second, first)
-    if second.format is Format.GRAPH_DEF:
-        # A graph does not say in what order its inputs and outputs come, or even which they are.
+    (first, _), (second, _) = select_pair(a, b, inputs, outputs, fixed)
+    return first, second
+
+
+def select_pair(
+    a: object,
+    b: object,
+    inputs: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    fixed: Mapping[str, str] | None = None,
+) -> tuple[Selected, Selected]:
+    """As `load_pair`, each with the selection that would read it so on its own."""
+    first, second, selection = _open(a), _open(b), _select(inputs, outputs, fixed)
+    if _LEADS.index(first.format) <= _LEADS.index(second.format):
+        return _aligned(first, second, selection)
+    return _aligned(second, first, selection)[::-1]
+
+
+def _aligned(leader: Source, follower: Source, selection: Selection) -> tuple[Selected, Selected]:
+    """A graph takes the other's inputs and outputs, in the other's order, if it has them all."""
+    leading, following = _share(selection, leader, follower), _share(selection, follower, leader)
+    module = leader.runnable(leading)
+    if follower.format is Format.GRAPH_DEF or follower.format is not leader.format:
         entry = entry_function(module)
-        targets = declared_names(entry, "control_outputs") if first.format is second.format else []
-        feeds, fetches = input_names(entry), output_names(entry) + [f"^{t}" for t in targets]
-        if all(map(second.has, feeds + fetches)):
-            selection = selection._replace(inputs=feeds, outputs=fetches)
-    return module, second.runnable(selection)
+        ends = leader.by_tensor(Selection(input_names(entry), output_names(entry), {}))
+        if all(map(follower.has, [*ends.inputs, *ends.outputs])):
+            targets = filter(follower.has, declared_names(entry, "control_outputs"))
+            outputs = [*ends.outputs, *(f"^{name}" for name in targets)]
+            following = following._replace(inputs=ends.inputs, outputs=outputs)
+    return (module, leading), (follower.runnable(following), following)
 
 
 def _select(

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from saturate.errors import SaturateError
+from saturate.ir import types
 from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
 from saturate.ir.core import Module, Op
 from saturate.ir.types import Type
@@ -68,9 +69,7 @@ def output_names(function: Op) -> list[str]:
 
 
 def function_type(inputs: Sequence[Type], results: Sequence[Type]) -> Attr:
-    listed = [", ".join(type.text for type in types) for types in (inputs, results)]
-    returned = listed[1] if len(results) == 1 else f"({listed[1]})"
-    return Attr(f"({listed[0]}) -> {returned}")
+    return Attr.of(types.function_type(inputs, results))
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

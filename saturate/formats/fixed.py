@@ -13,7 +13,6 @@ from saturate.formats.entry import (
     declare_names,
     declared_names,
     entry_function,
-    function_type,
     input_names,
     suggest,
 )
@@ -21,7 +20,7 @@ from saturate.interpreter.literals import parse_literal
 from saturate.ir.attributes import Attr, Attrs, signature
 from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op, Value
-from saturate.ir.types import Type
+from saturate.ir.types import Type, function_type
 from saturate.ops import dtypes
 from saturate.ops.facts import Constant, meet_types
 from saturate.transforms.graphs import sole_graph, substitute, wrap
@@ -104,7 +103,7 @@ def _keep_only(function: Op, indices: list[int]) -> None:
     for index, argument in enumerate(arguments):
         argument.index = index
     results = signature(function.attrs["function_type"].value)[1]
-    changed = {"function_type": function_type([value.type for value in arguments], results)}
+    changed = {"function_type": Attr.of(function_type([v.type for v in arguments], results))}
     if "arg_attrs" in function.attrs:
         changed["arg_attrs"] = Attr.of([attrs[index] for index in indices])
     if ENTRY in function.attrs:

@@ -12,6 +12,7 @@ from saturate.formats.entry import PARTIAL_RUNS
 from saturate.formats.paths import Format, output_format, saved_model_file
 from saturate.formats.source import Source
 from saturate.ir.core import Module
+from saturate.ir.printer import print_module
 
 
 class Loaded:
@@ -48,10 +49,12 @@ class Loaded:
     def save(self, module: Module, path: str | os.PathLike[str]) -> None:
         """Write `module`, a form of this program, in the format that `path` names."""
         format, target = self.check_output(path), Path(path)
-        if os.fspath(path) == "-":
-            sys.stdout.write(str(module))
-        elif format is Format.MLIR:
-            write_atomically(target, str(module))
+        if format is Format.MLIR:
+            text = print_module(module, locations=True)  # they hold the names of a graph's nodes
+            if os.fspath(path) == "-":
+                sys.stdout.write(text)
+            else:
+                write_atomically(target, text)
         elif format is Format.GRAPH_DEF:
             from saturate.formats.protobuf.messages import write_message
 
@@ -61,6 +64,13 @@ class Loaded:
 
             with replacing_folder(target) as folder:
                 self._source.write_saved_model(module, folder)
+
+    def caveat(self, path: str | os.PathLike[str]) -> str | None:
+        """What saving to `path` leaves behind, for the user to know."""
+        kind = self._source.format
+        if kind is Format.SAVED_MODEL and output_format(os.fspath(path), kind) is not kind:
+            return "only the graph was written; write a folder to keep the variables and assets too"
+        return None
 
     def rebuild(self, module: Module) -> object:
         """`module` as the kind of TensorFlow object that was loaded; None for other sources."""

@@ -34,8 +34,8 @@ def read_source(path: str) -> tuple[str, str]:
 
 
 class MlirSource(Source):
-    def __init__(self, module: Module) -> None:
-        self._module = module
+    def __init__(self, module: Module, path: Path | None = None) -> None:
+        self._module, self.path = module, path
 
     def module(self, selection: Selection) -> Module:
         if selection.inputs or selection.outputs:

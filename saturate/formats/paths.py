@@ -26,17 +26,22 @@ _SUFFIXES = {
     ".pb": Format.GRAPH_DEF,
     ".pbtxt": Format.GRAPH_DEF,
 }
-_KERAS_SUFFIXES = (".h5", ".hdf5", ".keras")
+_KERAS = "a Keras file, which holds no TensorFlow graph", "model.export(folder) writes a SavedModel"
+_CHECKPOINT = "part of a checkpoint", "tf.compat.v1.saved_model.simple_save writes a SavedModel"
+_CONVERTED = "a model for another runtime", "give the SavedModel that it was converted from"
+_NOT_READ = {
+    **dict.fromkeys((".h5", ".hdf5", ".keras"), _KERAS),
+    **dict.fromkeys((".ckpt", ".index", ".meta"), _CHECKPOINT),
+    **dict.fromkeys((".onnx", ".tflite"), _CONVERTED),
+}
 
 
 def input_format(path: Path) -> Format:
     if os.path.isdir(path) or path.name in SAVED_MODEL_FILES:
         return Format.SAVED_MODEL
-    if path.suffix.lower() in _KERAS_SUFFIXES:
-        raise SaturateError(
-            f"{path} is a Keras file, which holds no TensorFlow graph\n"
-            "  help: model.export(folder) writes a SavedModel"
-        )
+    if path.suffix.lower() in _NOT_READ:
+        what, hint = _NOT_READ[path.suffix.lower()]
+        raise SaturateError(f"{path} is {what}\n  help: {hint}")
     return _SUFFIXES.get(path.suffix.lower(), Format.MLIR)
 
 
@@ -51,6 +56,8 @@ def output_format(name: str, source: Format) -> Format:
         raise SaturateError(
             f"{path} would be one file of a SavedModel\n  help: name the folder, {path.parent}/"
         )
+    if path.suffix.lower() in _NOT_READ:
+        raise SaturateError(f"cannot write {path}: choose .mlir, .pb, .pbtxt or a folder")
     is_text = source is Format.MLIR or os.path.exists(path)
     return _SUFFIXES.get(path.suffix.lower(), Format.MLIR if is_text else Format.SAVED_MODEL)
 

@@ -41,6 +41,10 @@ class Source(ABC):
     def has(self, name: str) -> bool:
         """Whether `name` is one that a selection may use."""
 
+    def by_tensor(self, selection: Selection) -> Selection:
+        """With the names of a graph's tensors in place of any other names for them."""
+        return selection
+
     def export(self, module: Module) -> ExportedGraph:
         from saturate.formats.protobuf.export_graph import export_graph
 

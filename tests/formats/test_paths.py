@@ -34,6 +34,7 @@ def test_every_way_of_giving_mlir_reads_the_same(tmp_path, command):
         ("a.pb", b"", "is empty"),
         ("a.mlir", b"ML\xefR\x01", "is MLIR bytecode"),
         ("a.keras", b"PK", "model.export"),
+        ("model.ckpt.meta", b"\x0a", "part of a checkpoint"),
         ("a.pbtxt", None, "No such file"),
         ("a/notes.txt", b"", "no SavedModel"),
         ("a/3/saved_model.pb", b"", "did you mean"),

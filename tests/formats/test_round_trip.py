@@ -5,19 +5,22 @@ import pytest
 
 from saturate.errors import SaturateError
 from saturate.formats import load
-from saturate.ir.printer import print_module
 from tests.corpus import SHARED, needs_corpus
+from tests.formats.sessions import build, session, tf, v1
 
 
 def described(nodes):
     """Nodes by name, in a form that does not depend on how they were spelled."""
-    import tensorflow as tf
 
     def value(attr):
         if not attr.HasField("tensor"):
             return attr
         array = tf.make_ndarray(attr.tensor)
-        return attr.tensor.dtype, array.shape, array.tolist() if array.dtype == object else array.tobytes()
+        return (
+            attr.tensor.dtype,
+            array.shape,
+            array.tolist() if array.dtype == object else array.tobytes(),
+        )
 
     return {
         node.name: (
@@ -33,7 +36,9 @@ def described(nodes):
 
 def through_text(graph_def, tmp_path):
     """By way of MLIR text, so that nothing comes from the original message."""
-    loaded = load(print_module(load(graph_def).module, locations=True))
+    loaded = load(graph_def)
+    loaded.save(loaded.module, tmp_path / "out.mlir")
+    loaded = load(tmp_path / "out.mlir")
     loaded.save(loaded.module, tmp_path / "out.pb")
     return type(graph_def).FromString((tmp_path / "out.pb").read_bytes())
 
@@ -43,7 +48,7 @@ def rebuilt(source, **selection):
     return loaded.rebuild(loaded.module)
 
 
-def loop_and_variable(v1):
+def loop_and_variable():
     x = v1.placeholder("float32", [None, 2], "x")
     with v1.device("/cpu:0"):
         total = v1.Variable([0.0, 0.0], name="total", use_resource=False)
@@ -53,7 +58,7 @@ def loop_and_variable(v1):
         v1.identity(doubled, "y")
 
 
-def test_nodes_survive_exactly(build, tmp_path):
+def test_nodes_survive_exactly(tmp_path):
     graph_def = build(loop_and_variable)
     original = described(graph_def.node)
     assert {"RefSwitch", "NextIteration", "Merge"} <= {node[0] for node in original.values()}
@@ -64,22 +69,23 @@ def test_nodes_survive_exactly(build, tmp_path):
         assert result.versions == graph_def.versions
 
 
-def test_tensorflow_reads_the_mlir(tf, build):
+def test_tensorflow_reads_the_mlir():
     text = str(load(build(loop_and_variable)).module)
     assert "tf_executor.NextIteration.Sink" in tf.mlir.experimental.run_pass_pipeline(text, "")
 
 
-def test_constants_keep_their_bits(tf, build, tmp_path):
-    def make(v1):
+def test_constants_keep_their_bits(tmp_path):
+    def make():
         v1.constant(np.uint32([0x7FC00123, 0x80000000, 1]).view(np.float32))
         v1.constant(-0.0, shape=[3, 2])
         v1.constant([1, 2], shape=[5])
-        v1.constant([b"\xff\"\\\n", b""])
+        v1.constant([b'\xff"\\\n', b""])
         v1.constant(np.zeros((0, 3), np.int64))
         v1.constant(np.arange(200) % 3 == 0)
         v1.constant([1 + 2j, 3j])
         v1.constant(2**64 - 1, tf.uint64)
-        for dtype in (tf.half, tf.bfloat16, tf.qint8, tf.uint8):
+        v1.constant(np.array([1, 2], tf.qint8.as_numpy_dtype), tf.qint8)
+        for dtype in (tf.half, tf.bfloat16, tf.uint8):
             v1.constant([1, 2], dtype)
             v1.constant(3, dtype, [4])
 
@@ -87,23 +93,23 @@ def test_constants_keep_their_bits(tf, build, tmp_path):
     assert described(through_text(graph_def, tmp_path).node) == described(graph_def.node)
 
 
-def test_a_huge_splat_is_never_expanded(tf, build):
-    graph_def = build(lambda v1: v1.constant(1.5, name="c"))
+def test_a_huge_splat_is_never_expanded():
+    graph_def = build(lambda: v1.constant(1.5, name="c"))
     graph_def.node[0].attr["value"].tensor.tensor_shape.CopyFrom(
         tf.TensorShape([10**6, 10**6]).as_proto()
     )
     assert rebuilt(graph_def).node[0] == graph_def.node[0]
 
 
-def test_names_may_start_with_an_underscore(build):
-    graph_def = build(lambda v1: v1.negative(v1.abs(v1.placeholder("int32", [], "x"), "a"), "y"))
+def test_names_may_start_with_an_underscore():
+    graph_def = build(lambda: v1.negative(v1.abs(v1.placeholder("int32", [], "x"), "a"), "y"))
     for node in graph_def.node:
         node.name = f"_{node.name}"
         node.input[:] = [f"_{name}" for name in node.input]
     assert described(rebuilt(graph_def).node) == described(graph_def.node)
 
 
-def test_the_library_and_its_gradients_survive(tf, build, session, tmp_path):
+def test_the_library_and_its_gradients_survive(tmp_path):
     from tensorflow.python.framework.function import Defun
 
     @Defun(tf.float32, tf.float32, func_name="Steep")
@@ -114,7 +120,7 @@ def test_the_library_and_its_gradients_survive(tf, build, session, tmp_path):
     def double(x):
         return x + x
 
-    graph_def = build(lambda v1: v1.identity(double(v1.placeholder("float32", [], "x")), "y"))
+    graph_def = build(lambda: v1.identity(double(v1.placeholder("float32", [], "x")), "y"))
     for result in (rebuilt(graph_def), through_text(graph_def, tmp_path)):
         assert list(result.library.gradient) == list(graph_def.library.gradient)
         assert described(result.node) == described(graph_def.node)
@@ -126,7 +132,7 @@ def test_the_library_and_its_gradients_survive(tf, build, session, tmp_path):
         assert described(function.node_def) == described(original.node_def)
 
 
-def test_a_function_template_is_carried_over(tf, session):
+def test_a_function_template_is_carried_over():
     from google.protobuf import text_format
 
     graph_def = text_format.Parse(
@@ -147,8 +153,8 @@ def test_a_function_template_is_carried_over(tf, session):
     assert described(result.node) == described(graph_def.node)
 
 
-def test_inputs_and_outputs_cut_the_graph(build, session):
-    def make(v1):
+def test_inputs_and_outputs_cut_the_graph():
+    def make():
         hidden = v1.square(v1.placeholder("float32", [2], "x"), "hidden")
         v1.exp(v1.negative(hidden, "y"), "unwanted")
 
@@ -167,7 +173,7 @@ def test_inputs_and_outputs_cut_the_graph(build, session):
         ({"inputs": ["cond/Switch:1"]}, "first output"),
     ],
 )
-def test_a_bad_selection(build, selection, message):
+def test_a_bad_selection(selection, message):
     with pytest.raises(SaturateError, match=message):
         load(build(loop_and_variable), **selection)
 
@@ -198,19 +204,19 @@ def node(name, op, *inputs, attrs=FLOAT):
         ("# nothing\n", "has no nodes"),
     ],
 )
-def test_a_bad_graph(tf, tmp_path, command, text, message):
+def test_a_bad_graph(tmp_path, command, text, message):
     (tmp_path / "graph.pbtxt").write_text(text)
     result = command("convert", tmp_path / "graph.pbtxt")
     assert result.exit_code == 2
     assert message in result.stderr
 
 
-def test_text_in_a_binary_file_is_pointed_out(tf, tmp_path, command):
+def test_text_in_a_binary_file_is_pointed_out(tmp_path, command):
     (tmp_path / "graph.pb").write_text(X)
     assert "must end in .pbtxt" in command("convert", tmp_path / "graph.pb").stderr
 
 
-def test_pbtxt_as_editors_save_it(tf, tmp_path, command):
+def test_pbtxt_as_editors_save_it(tmp_path, command):
     text = X + node("y", "Neg", "x")
     saved = "\ufeff# mod\u00e8le\r\n\r\n" + text.replace(" ", "\t").replace("\n", "\r\n").rstrip()
     (tmp_path / "plain.pbtxt").write_text(text)
@@ -220,7 +226,7 @@ def test_pbtxt_as_editors_save_it(tf, tmp_path, command):
     assert command("convert", tmp_path / "mon mod\u00e8le.pbtxt").stdout == plain
 
 
-def test_the_input_is_never_overwritten(tf, tmp_path, command):
+def test_the_input_is_never_overwritten(tmp_path, command):
     (tmp_path / "graph.pbtxt").write_text(X)
     result = command("convert", tmp_path / "graph.pbtxt", "-o", tmp_path / "graph.pbtxt")
     assert "would change the input" in result.stderr
@@ -229,8 +235,20 @@ def test_the_input_is_never_overwritten(tf, tmp_path, command):
 
 @needs_corpus
 @pytest.mark.parametrize("name", ["gnmt_train.pb", "resnet50_train.pb"])
-def test_training_graphs_survive(tf, name):
+def test_training_graphs_survive(name):
     graph_def = tf.compat.v1.GraphDef.FromString((SHARED / "graphdefs" / name).read_bytes())
     result = rebuilt(graph_def)
     assert described(result.node) == described(graph_def.node)
     assert len(result.library.function) == len(graph_def.library.function)
+
+
+def test_attributes_that_mlir_omits_get_their_defaults(tmp_path):
+    program = """
+    func.func @main(%a: tensor<1x2xf32>, %b: tensor<2x1xf32>) -> tensor<1x1xf32> {
+      %c = "tf.MatMul"(%a, %b) : (tensor<1x2xf32>, tensor<2x1xf32>) -> tensor<1x1xf32>
+      return %c : tensor<1x1xf32>
+    }"""
+    loaded = load(program)
+    loaded.save(loaded.module, tmp_path / "out.pb")
+    opened = session(v1.GraphDef.FromString((tmp_path / "out.pb").read_bytes()))
+    assert opened.run("output0:0", {"arg0:0": [[1, 2]], "arg1:0": [[3], [4]]}) == 11

@@ -4,11 +4,7 @@ Only this package imports TensorFlow, and only for its messages and its registry
 importer is not used: it loses names and gives no reason when it fails, and there is no exporter.
 """
 
-import os
-
 from saturate.errors import SaturateError
-
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 try:
     import tensorflow  # noqa: F401

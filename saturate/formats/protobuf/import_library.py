@@ -9,7 +9,6 @@ from tensorflow.core.framework.function_pb2 import FunctionDef, FunctionDefLibra
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 
 from saturate.errors import SaturateError
-from saturate.formats.entry import function_type
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import read_attr
 from saturate.formats.protobuf.import_nodes import KEEP, BodyBuilder, function_attrs
@@ -17,7 +16,7 @@ from saturate.formats.protobuf.signatures import Signatures
 from saturate.formats.protobuf.topology import Edge, Topology, blame
 from saturate.ir.attributes import UNIT, Attr, Symbol
 from saturate.ir.core import Op
-from saturate.ir.types import Type, tensor
+from saturate.ir.types import Type, function_type, tensor
 
 STATEFUL = "tf.signature.is_stateful"
 GRADIENT = "tf.gradient"
@@ -111,7 +110,7 @@ def _declaration(name: str) -> Op:
     attrs = {
         "sym_name": Attr.of(name),
         "sym_visibility": Attr.of("private"),
-        "function_type": function_type((), ()),
+        "function_type": Attr.of(function_type((), ())),
     }
     return Op("func.func", attrs=function_attrs(attrs), regions=[[]])
 
@@ -164,7 +163,9 @@ def _argument_type(function: FunctionDef, index: int) -> Type:
 
 def _argument_attrs(function: FunctionDef, index: int) -> dict[str, Attr]:
     own = function.arg_attr[index].attr if index in function.arg_attr else {}
-    attrs = {f"tf.{name}": read_attr(value) for name, value in own.items() if name != "_output_shapes"}
+    attrs = {
+        f"tf.{name}": read_attr(value) for name, value in own.items() if name != "_output_shapes"
+    }
     if index in function.resource_arg_unique_id:
         attrs["tf._resource_arg_unique_id"] = Attr.of(function.resource_arg_unique_id[index])
     return attrs

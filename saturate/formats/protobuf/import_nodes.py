@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 
 from saturate.errors import SaturateError
-from saturate.formats.entry import function_type
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import read_attr
 from saturate.formats.protobuf.locations import NodeName
@@ -20,8 +19,8 @@ from saturate.formats.protobuf.topology import (
     kind,
 )
 from saturate.ir.attributes import Attr, Attrs, Symbol
-from saturate.ir.core import Block, Op, Value
-from saturate.ir.types import CONTROL, TOKEN, Type, tensor
+from saturate.ir.core import Block, Op, Value, wrap_in_island
+from saturate.ir.types import CONTROL, TOKEN, Type, function_type, tensor
 
 KEEP = "_saturate_keep"
 FED = "_saturate_fed"
@@ -87,9 +86,7 @@ class BodyBuilder:
 
     def add_island(self, op: Op, controls: Iterable[Value] = ()) -> list[Value]:
         """The results of a new island around `op`, with its control last."""
-        body = Block(ops=[op, Op("tf_executor.yield", op.results, loc=op.loc)])
-        types = [*(result.type for result in op.results), CONTROL]
-        island = Op("tf_executor.island", controls, types, regions=[[body]], loc=op.loc)
+        island = wrap_in_island(op, controls)
         self._graph.ops.append(island)
         return island.results
 
@@ -102,7 +99,7 @@ class BodyBuilder:
         self._body.ops += [graph, Op("func.return", graph.results)]
         attrs = attrs | {
             "sym_name": Attr.of(name),
-            "function_type": function_type([value.type for value in self._body.args], types),
+            "function_type": Attr.of(function_type([v.type for v in self._body.args], types)),
         }
         return Op("func.func", attrs=function_attrs(attrs), regions=[[self._body]])
 

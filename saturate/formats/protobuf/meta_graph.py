@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from google.protobuf.message import DecodeError
@@ -11,15 +11,21 @@ from tensorflow.python.framework import op_def_registry
 from tensorflow.python.framework.ops import get_collection_proto_type
 
 from saturate.formats.protobuf.import_library import called_by
-from saturate.formats.protobuf.topology import Edge
+from saturate.formats.protobuf.topology import Edge, Topology
 
 # Python's record of which nodes are in which tf.cond or tf.while_loop. Sessions do not use it.
 _CONTEXTS = ("cond_context", "while_context")
+_TRAINABLE = "trainable_variables"
 
 
 def tensor_names(infos: Any) -> list[str]:
     """The tensors of a signature's inputs or outputs, in the order of their keys."""
     return [name for key in sorted(infos) for name in _names_in(infos[key])]
+
+
+def tensors_by_key(infos: Any) -> dict[str, str]:
+    """Those of a signature's inputs or outputs that are one tensor, as `node` or `node:1`."""
+    return {key: str(Edge.parse(info.name)) for key, info in sorted(infos.items()) if info.name}
 
 
 def _names_in(info: TensorInfo) -> list[str]:
@@ -46,21 +52,43 @@ def fetched_tensors(meta_graph: MetaGraphDef) -> list[str]:
     return [name for name in (*names, saver.save_tensor_name, saver.restore_op_name) if name]
 
 
-def named_nodes(meta_graph: MetaGraphDef) -> set[str]:
-    """Whatever may be a node's name in the collections and the object graph."""
+def named_nodes(meta_graph: MetaGraphDef, topology: Topology) -> set[str]:
+    """The nodes that the collections and the object graph know by name."""
     names = {node.constant.operation for node in meta_graph.object_graph_def.nodes}
     for key, collection in meta_graph.collection_def.items():
         if key not in _CONTEXTS:
             names.update(collection.node_list.value)
-            for item in collection.bytes_list.value:
-                names.update(_mentioned(key, item))
+            names.update(name for item in _records(meta_graph, key) for name in item)
+    return (_nodes(names) | _in_trainable_loops(meta_graph, topology)) & topology.nodes.keys()
+
+
+def _in_trainable_loops(meta_graph: MetaGraphDef, topology: Topology) -> set[str]:
+    """tf.gradients can pass through a V1 loop only if the record of all its nodes still holds."""
+    variables = _nodes(name for item in _records(meta_graph, _TRAINABLE) for name in item)
+    kept: set[str] = set()
+    trained = topology.downstream(variables) & topology.in_loops
+    for key in _CONTEXTS:  # the record of a loop in a cond is part of the cond's
+        for nodes in map(_nodes, _records(meta_graph, key)):
+            if not nodes.isdisjoint(trained):
+                kept |= nodes
+    return kept
+
+
+def _nodes(names: Iterable[str]) -> set[str]:
     return {Edge.parse(name).node for name in names}
+
+
+def _records(meta_graph: MetaGraphDef, key: str) -> list[list[str]]:
+    """For each message in a collection, whatever may be a name."""
+    collection = meta_graph.collection_def.get(key)
+    return [_mentioned(key, item) for item in collection.bytes_list.value] if collection else []
 
 
 def exported_functions(meta_graph: MetaGraphDef) -> dict[str, set[str]]:
     """The functions of the object graph, each with the nodes that custom gradients capture."""
     objects = meta_graph.object_graph_def
-    exported: dict[str, set[str]] = {name: set() for name in objects.concrete_functions}
+    names = [*objects.concrete_functions, *meta_graph.meta_info_def.function_aliases]
+    exported: dict[str, set[str]] = {name: set() for name in names}
     for node in objects.nodes:
         if node.HasField("captured_tensor"):
             captured = node.captured_tensor
@@ -85,11 +113,11 @@ def _strings_in(message: Any) -> Iterator[str]:
                 yield from _strings_in(item)
 
 
-def forget_nodes(meta_graph: MetaGraphDef, gone: Collection[str]) -> None:
+def forget_nodes(meta_graph: MetaGraphDef, gone: set[str]) -> None:
     """Remove what would stop the model from loading now that these nodes are gone."""
 
     def any_gone(names: list[str]) -> bool:
-        return any(Edge.parse(name).node in gone for name in names)
+        return not _nodes(names).isdisjoint(gone)
 
     for signature in meta_graph.signature_def.values():
         for key in [key for key, info in signature.inputs.items() if any_gone(_names_in(info))]:

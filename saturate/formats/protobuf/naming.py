@@ -34,7 +34,7 @@ def name_nodes(
     """Name the nodes of the function `scope` that have no name yet."""
     taken = {node.name for node in nodes}
     # All the ops that a rule makes inherit one location. The last of them has the old value.
-    for node in sorted(nodes[::-1], key=lambda node: node not in kept):
+    for node in sorted(nodes, key=lambda node: node in kept)[::-1]:
         label = node.label
         if node.name or label is None or label.function != scope or label.name in taken:
             continue

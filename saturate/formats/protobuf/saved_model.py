@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, TensorInfo
+from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, SignatureDef, TensorInfo
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from tensorflow.python.saved_model.fingerprinting_utils import write_fingerprint
 
 from saturate.errors import SaturateError
-from saturate.formats.entry import entry_function
+from saturate.formats.entry import ENTRY, declare_names, declared_names, entry_function
 from saturate.formats.fixed import fix_inputs
 from saturate.formats.folders import copy_contents
 from saturate.formats.paths import SAVED_MODEL_FILES, Format
@@ -19,13 +19,13 @@ from saturate.formats.protobuf.checkpoint import VARIABLES, read_variables, with
 from saturate.formats.protobuf.export_graph import ExportedGraph
 from saturate.formats.protobuf.graph_def import GraphSource
 from saturate.formats.protobuf.import_graph import GraphImporter
-from saturate.formats.protobuf.interface import Interface, find_interface
+from saturate.formats.protobuf.interface import Interface, find_interface, unconsumed
 from saturate.formats.protobuf.messages import parse_message, write_message
 from saturate.formats.protobuf.origin import Origin
 from saturate.formats.protobuf.topology import Edge, Topology, blame
 from saturate.formats.source import Selection
 from saturate.ir.attributes import signature as function_signature
-from saturate.ir.core import Module
+from saturate.ir.core import Module, Op
 
 _DEFAULT_SIGNATURE = "serving_default"
 _INIT_SIGNATURE = "__saved_model_init_op"
@@ -44,7 +44,7 @@ class SavedModelSource(GraphSource):
         tags = [list(graph.meta_info_def.tags) for graph in self._model.meta_graphs]
         if not tags:
             raise SaturateError(f"{file} is not a SavedModel, or has no graphs")
-        self._index = tags.index(["serve"]) if ["serve"] in tags else 0
+        self._index = min(range(len(tags)), key=lambda i: ("serve" not in tags[i], len(tags[i])))
         self._meta_graph: MetaGraphDef = self._model.meta_graphs[self._index]
         info = self._meta_graph.meta_info_def
         graph_def = self._meta_graph.graph_def
@@ -53,6 +53,7 @@ class SavedModelSource(GraphSource):
 
     def module(self, selection: Selection) -> Module:
         meta_graph, importer = self._meta_graph, self.importer
+        selection = self.by_tensor(selection)
         with blame(self.name):
             topology = importer.topology
             fed = [*references.fed_tensors(meta_graph), *selection.inputs]
@@ -61,7 +62,7 @@ class SavedModelSource(GraphSource):
                 list(selection.fixed),
                 [*references.fetched_tensors(meta_graph), *self.outputs(selection)],
                 fed={topology.edge(name).node for name in fed},
-                named=references.named_nodes(meta_graph) & topology.nodes.keys(),
+                named=references.named_nodes(meta_graph, topology),
             )
             entry = importer.function(importer.entry_name(), interface, partial_runs=True)
             exported = references.exported_functions(meta_graph)
@@ -69,6 +70,7 @@ class SavedModelSource(GraphSource):
         return fix_inputs(module, selection.fixed)
 
     def runnable(self, selection: Selection) -> Module:
+        selection = self.by_tensor(selection)
         with blame(self.name):
             importer = self.importer
             interfaces = self._signatures(importer.topology, selection)
@@ -82,15 +84,45 @@ class SavedModelSource(GraphSource):
                 importer = GraphImporter(graph_def, self.origin.signatures)
                 interfaces = self._signatures(importer.topology, selection)
             module = importer.runnable(interfaces, self.name)
-        return fix_inputs(module, selection.fixed, list(interfaces))
+        module = fix_inputs(module, selection.fixed, list(interfaces))
+        for key, signature in self._meta_graph.signature_def.items():
+            if function := module.functions.get(self._function_name(key)):
+                _name_by_keys(function, signature)
+        return module
+
+    def has(self, name: str) -> bool:
+        return super().has(name) or any(self._keyed(name, side) for side in ("inputs", "outputs"))
+
+    def by_tensor(self, selection: Selection) -> Selection:
+        """A key stands for its tensor in the default signature; when fixed, in every signature."""
+        return selection._replace(
+            inputs=[[*self._keyed(name, "inputs"), name][0] for name in selection.inputs],
+            outputs=[[*self._keyed(name, "outputs"), name][0] for name in selection.outputs],
+            fixed={
+                tensor: text
+                for name, text in selection.fixed.items()
+                for tensor in self._keyed(name, "inputs") or [name]
+            },
+        )
+
+    def _keyed(self, key: str, side: str) -> list[str]:
+        """The tensors that signatures know by `key`, the default signature's first."""
+        signatures = self._meta_graph.signature_def
+        order = sorted(signatures, key=lambda name: (name != _DEFAULT_SIGNATURE, name))
+        tables = (references.tensors_by_key(getattr(signatures[name], side)) for name in order)
+        return [table[key] for table in tables if key in table]
+
+    def _function_name(self, signature: str) -> str:
+        return self.importer.entry_name("main" if signature == _DEFAULT_SIGNATURE else signature)
 
     def _signatures(
         self, topology: Topology, selection: Selection, variables: set[str] | None = None
     ) -> dict[str, Interface]:
         """By function name. Those of `variables` that a function needs are its last inputs."""
         chosen = {} if selection.outputs else self._feeds_and_fetches()
-        if selection.outputs or not chosen:
-            chosen[_DEFAULT_SIGNATURE] = (list(selection.inputs), list(self.outputs(selection)))
+        if not chosen:
+            outputs = selection.outputs or self._loose_results()
+            chosen[_DEFAULT_SIGNATURE] = (list(selection.inputs), list(outputs))
         interfaces = {}
         for key, (feeds, fetches) in chosen.items():
             feeds = [*feeds, *selection.fixed]
@@ -99,11 +131,16 @@ class SavedModelSource(GraphSource):
                 feeds = interface.inputs + sorted(variables & interface.nodes)
                 interface = find_interface(topology, feeds, fetches)
             if interface.outputs or any(topology.inputs[name] for name in interface.targets):
-                name = "main" if key == _DEFAULT_SIGNATURE else key
-                interfaces[self.importer.entry_name(name)] = interface
+                interfaces[self._function_name(key)] = interface
         if not interfaces:
             raise SaturateError("its signatures compute nothing\n  help: name some --outputs")
         return interfaces
+
+    def _loose_results(self) -> list[str]:
+        """What a model without signatures computes, leaving aside saving and initializing."""
+        saved = Edge.parse(self._meta_graph.saver_def.save_tensor_name).node
+        names = unconsumed(self.importer.topology)
+        return [name for name in names if name != saved and not name.startswith("^")]
 
     def _feeds_and_fetches(self) -> dict[str, tuple[list[str], list[str]]]:
         meta_graph = self._meta_graph
@@ -130,6 +167,17 @@ class SavedModelSource(GraphSource):
         write_message(model, folder / self._file.name)
         if self._file.with_name(_FINGERPRINT).exists() and self._file.suffix == ".pb":
             write_fingerprint(str(folder))
+
+
+def _name_by_keys(function: Op, signature: SignatureDef) -> None:
+    """Callers of a SavedModel know its signatures' keys, not the names of its tensors."""
+    renamed = []
+    for side in ("inputs", "outputs"):
+        by_key = references.tensors_by_key(getattr(signature, side))
+        keys = {tensor: key for key, tensor in by_key.items() if "," not in key}
+        renamed.append([keys.get(name, name) for name in declared_names(function, side)])
+    names = declare_names(renamed[0], renamed[1], declared_names(function, "control_outputs"))
+    function.attrs = function.attrs.updated({ENTRY: names})
 
 
 def write_serving_model(module: Module, exported: ExportedGraph, folder: Path) -> None:

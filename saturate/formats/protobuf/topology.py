@@ -157,6 +157,14 @@ class Topology:
                 pending += sources
         return found
 
+    def downstream(self, roots: Iterable[str]) -> set[str]:
+        """The roots and all that needs them before any back edge."""
+        found = set(roots)
+        for name in self.order:
+            if any(edge.node in found for edge in self.inputs[name]):
+                found.add(name)
+        return found
+
     @cached_property
     def in_loops(self) -> set[str]:
         """The nodes that run in a V1 loop's frame, where they can be neither fed nor fetched."""
