@@ -128,6 +128,8 @@ def _explain(
     if token.type == "NAME" and (keyword := line_before.strip()) in _KEYWORDS:
         start -= len(line_before.lstrip())  # the keyword was taken for a name
         return (start, start + len(keyword)), f"expected more before `{keyword}`", _UNFINISHED
+    if "REWRITES" in accepted and (arrow := _last_arrow(text, start)):
+        return arrow, "expected `=>`, found `->`", "`->` states the type of an op's result"
     words = sorted(
         parser.get_terminal(name).pattern.value
         for name in accepted
@@ -142,6 +144,12 @@ def _explain(
         wanted = [label for name, label in _TERMINALS.items() if name in accepted]
         wanted += [f"`{w}`" for w in [w for w in words if w not in _CONTINUATIONS] or words]
     return (start, end), f"expected {listed(wanted, 'or')}, found {found}", _hint(token, words)
+
+
+def _last_arrow(text: str, end: int) -> tree.Span | None:
+    """A `->` after the colon of a rule or a test, which may have been meant as `=>`."""
+    start = text.rfind("->", text.rfind(":", 0, end), end)
+    return (start, start + 2) if start >= 0 else None
 
 
 def _hint(token: Token, words: list[str]) -> str:

@@ -32,6 +32,8 @@ class Variable:
     is_repeated: bool = False
     """It has a value for each operand under a `...`; `kind` is that of one."""
     is_family: bool = False
+    is_shorthand: bool = False
+    """It was bound as in `{axis}`."""
 
 
 Scope = ChainMap[str, Variable]
@@ -99,4 +101,5 @@ class Context:
         for variable in variables:
             name = variable.name
             if not (variable.is_used or name.id.startswith("_")):
-                self.warn(name, f"unused variable `{name.id}`", "write `_` if that is meant")
+                blank = f"{name.id} = _" if variable.is_shorthand else "_"
+                self.warn(name, f"unused variable `{name.id}`", f"write `{blank}` if that is meant")

@@ -11,8 +11,8 @@ from dsl.checker.context import Context, Scope
 from dsl.checker.environment import OpInfo, Writes
 from dsl.checker.ops import ops_called
 
-_MANY = 1000
-"""Stands for the number of writes that a loop makes."""
+_MANY = 100
+"""Stands for any number of writes."""
 
 
 class _Matched(NamedTuple):
@@ -42,7 +42,8 @@ class Effects:
         """The new writes of an expression."""
         if isinstance(node, tree.Conditional):
             a, b = self.made(node.then), self.made(node.otherwise)
-            return Writes(self._fewer(a.least, b.least), self._more(a.most, b.most))
+            total = Counter.total
+            return Writes(min(a.least, b.least, key=total), max(a.most, b.most, key=total))
         parts = [self.made(child) for child in tree.children(node)]
         if isinstance(node, tree.Call):
             own = Counter(op.name for op in self._ops(node)[:1] if op.is_write)
@@ -50,24 +51,17 @@ class Effects:
         elif isinstance(node, tree.Name) and node.id not in self.scope:
             function = self.context.functions.get(node.id)
             parts += filter(None, [function and function.writes])
-        total = _total(parts)
+        writes = _total(parts)
         if isinstance(node, tree.Comprehension):
-            return Writes(Counter(), Counter(dict.fromkeys(total.most, _MANY)))
-        return total
-
-    @staticmethod
-    def _fewer(a: Counter[str], b: Counter[str]) -> Counter[str]:
-        return min(a, b, key=Counter.total)
-
-    @staticmethod
-    def _more(a: Counter[str], b: Counter[str]) -> Counter[str]:
-        return max(a, b, key=Counter.total)
+            return Writes(Counter(), Counter(dict.fromkeys(writes.most, _MANY)))
+        return Writes(*(counts & Counter(dict.fromkeys(counts, _MANY)) for counts in writes))
 
     def check(
         self, rule: tree.Rule, left: Sequence[tree.Expr], right: Sequence[tree.Expr]
     ) -> set[tuple[str, str]]:
         """Returns what the rule does, as pairs like ("drops", "tf.Assert")."""
         values = [*right, *(c.value for c in rule.clauses if isinstance(c, tree.Let))]
+        self._check_position(left, values)
         kept = {name for value in values for name in self._terms_named(value)}
         matched = [each for root in left for each in self._matched(root, "root", True, False)]
         if "_" in kept or "root" in kept:
@@ -84,7 +78,6 @@ class Effects:
         for (keyword, name), node in changes.items():
             if (keyword, name) not in declared.values():
                 self._report(keyword, name, node, [m for m in matched if m.op.name == name])
-        self._check_reads(left, values)
         return set(changes)
 
     def declared(self, rule: tree.Rule) -> dict[tree.Name, tuple[str, str]]:
@@ -115,7 +108,7 @@ class Effects:
         if keyword == "drops":
             message, label = f"this rule drops the effect of `{name}`", "the right side lacks it"
         elif not same:
-            message, label = f"this rule adds the effect of `{name}`", "the pattern has none"
+            message, label = f"this rule adds the effect of `{name}`", "it was not matched"
         else:
             message, label = f"this rule duplicates the effect of `{name}`", "made here"
             related = same[0].node.span, "matched here"
@@ -123,14 +116,18 @@ class Effects:
                 hint = f"to use the matched op, name it: `y @ {name}(...)`"
         self.context.error(node, message, hint, label, related)
 
-    def _check_reads(self, left: Sequence[tree.Expr], values: Sequence[tree.Expr]) -> None:
+    def _check_position(self, left: Sequence[tree.Expr], values: Sequence[tree.Expr]) -> None:
+        """A new effect takes the position of a matched one, so there must be one."""
         matched = (ops_called(self.context, c, self.scope) for c in patterns.callees(left))
         if any(op.sees_state for ops in matched for op in ops):
             return
         for node in tree.walk(tuple(values)):
-            if isinstance(node, tree.Call) and any(op.effect == "read" for op in self._ops(node)):
-                message = f"`{node.callee.id}` reads, and nothing says when"
-                self.context.error(node, message, "the pattern must hold an op with an effect")
+            if isinstance(node, tree.Call) and self._has_effect(node):
+                message = f"`{node.callee.id}` has an effect, and the pattern has none"
+                self.context.error(node, message, "nothing says when it would happen")
+
+    def _has_effect(self, call: tree.Call) -> bool:
+        return any(op.effect for op in self._ops(call)) or bool(self.made(call.callee).most)
 
     def _ops(self, node: tree.Expr) -> list[OpInfo]:
         callee = node.callee if isinstance(node, tree.Call) else node

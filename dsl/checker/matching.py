@@ -197,6 +197,8 @@ class Patterns:
         for name, value, _ in entries:
             kind = ops.attribute_kind(name.id, called)
             self._value(value, kind, partial(Expressions.attribute, name=name.id, kind=kind))
+            if name.id in self.scope and self.scope[name.id].name is name:
+                self.scope[name.id].is_shorthand = True
         if rest:
             self._bind(rest, kinds.ATTRIBUTES)
         if call.result:

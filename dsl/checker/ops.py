@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from dsl import tree
 from dsl.checker import kinds
@@ -23,13 +23,12 @@ def suggest_op(context: Context, name: str) -> str:
     """Also for Python's spellings, such as `tf.nn.bias_add`."""
     names = context.environment.op_names()
     dialect = name.partition(".")[0] if "." in name else "tf"
-    word = name.rpartition(".")[2].replace("_", "")
+    word = name.rpartition(".")[2].removeprefix("reduce_").replace("_", "")
     if not any(each.startswith(f"{dialect}.") for each in names):
         same = [each for each in names if each.rpartition(".")[2] == word]
         return suggest(name, same)
     inside = {each.partition(".")[2]: each for each in names if each.startswith(f"{dialect}.")}
-    hint = suggest(word, inside) or suggest(word.removeprefix("reduce"), inside)
-    return hint.replace("`", f"`{dialect}.", 1)
+    return suggest(word, inside).replace("`", f"`{dialect}.", 1)
 
 
 def op_named(context: Context, name: tree.Name) -> OpInfo | None:
@@ -55,19 +54,15 @@ def ops_called(context: Context, callee: tree.Name, scope: Scope) -> list[OpInfo
 
 def check_call(context: Context, call: tree.Call, ops: Sequence[OpInfo], is_new: bool) -> None:
     """Against each of the ops that the callee may be. Some members of a family may not fit."""
-    checks: list[Callable[[OpInfo], _Fault | None]] = [lambda op: _operands(call, op)]
+    before = context.errors
+    _report(context, [_operands(call, op) for op in ops])
     seen: dict[str, tree.Name] = {}
-    entries = call.attributes.entries if call.attributes else ()
-    for entry in entries:
+    for entry in call.attributes.entries if call.attributes else ():
         if seen.setdefault(entry.name.id, entry.name) is not entry.name:
             context.duplicate(entry.name, seen[entry.name.id], "attribute")
-    before = context.errors
-    for entry in entries:
         _report(context, [_attribute(entry, op) for op in ops])
     if is_new and context.errors == before:
-        checks.append(lambda op: _missing_attributes(call, op))
-    for check in checks:
-        _report(context, list(map(check, ops)))
+        _report(context, [_missing_attributes(call, op) for op in ops])
 
 
 def _report(context: Context, faults: list[_Fault | None]) -> None:

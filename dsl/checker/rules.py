@@ -210,20 +210,24 @@ def _result_count(
 
 
 def _check_effects(context: Context, rule: tree.Rule, family: _Family) -> None:
-    called = {n.callee.id for n in tree.walk(rule.right) if isinstance(n, tree.Call)}
-    functions = filter(None, map(context.functions.get, called))
+    nodes = tree.walk((rule.left, rule.right, rule.clauses))
+    names = {node.id: node for node in nodes if isinstance(node, tree.Name)}
+    functions = [context.functions[name] for name in names if name in context.functions]
     if any(function.result == kinds.CHANGE for function in functions):
         return  # what is inlined keeps its effects
+    named = (op for name in names.values() for op in ops.ops_called(context, name, family.scope))
+    if not any(op.effect for op in named) and not any(
+        f.writes and f.writes.most for f in functions
+    ):
+        return
     declared: set[tree.Name] = set()
     needed: set[tree.Name] = set()
     for scope in family.scopes():
         effects = Effects(context, scope)
-        changes = {
-            c for left, right in patterns.directions(rule) for c in effects.check(rule, left, right)
-        }
-        said = effects.declared(rule)
-        declared.update(said)
-        needed.update(name for name, change in said.items() if change in changes)
+        changes = [effects.check(rule, *sides) for sides in patterns.directions(rule)]
+        for name, change in effects.declared(rule).items():
+            declared.add(name)
+            needed |= {name for some in changes if change in some}
     for name in declared - needed:
         context.warn(name, f"this rule makes no such change to `{name.id}`", "remove the clause")
 

@@ -11,6 +11,7 @@ import click
 from dsl.diagnostics import plural
 from saturate.authoring.testing import tests_in
 from saturate.authoring.watching import wait_for_change
+from saturate.cli.colors import echo_diagnostics
 from saturate.errors import SaturateError
 from saturate.rewrite.library import Library, rule_files
 
@@ -31,6 +32,7 @@ def command(
     if not watch:
         context.exit(_run(paths, names, verbose))
     for _ in wait_for_change(paths):
+        click.clear()
         try:
             _run(paths, names, verbose)
         except SaturateError as error:
@@ -42,7 +44,7 @@ def _run(paths: Sequence[Path], names: Sequence[str], verbose: bool) -> int:
     start, library = time.perf_counter(), Library()
     units, errors = library.load_all(file for path in paths for file in rule_files(path))
     for message in (*errors, *(warning for unit in units for warning in unit.warnings)):
-        click.echo(message + "\n", err=True)
+        echo_diagnostics(message + "\n")
     rules = [rule for unit in units for rule in unit.rules]
     if names and not errors:
         rules = [rule for name in names for rule in library.named(name)]
@@ -51,7 +53,7 @@ def _run(paths: Sequence[Path], names: Sequence[str], verbose: bool) -> int:
     for test in tests:
         if report := test.run():
             failed += 1
-            click.echo(report + "\n")
+            echo_diagnostics(report + "\n", err=False)
         elif verbose:
             click.echo(f"ok  {test.rule.path}:{test.line}  {test.name}")
     if untested := [rule.name for rule in rules if not rule.tree.tests]:

@@ -56,7 +56,9 @@ class Unit:
         """The built-in ops, and those that it can see declared."""
         custom = {name: op for unit in self.imports for name, op in unit.ops.custom.items()}
         for declaration in self.file.declarations:
-            if isinstance(declaration, tree.OpDeclaration):
+            if isinstance(declaration, tree.OpDeclaration) and not BUILTIN.lookup(
+                declaration.name.id
+            ):
                 custom[declaration.name.id] = custom_ops.define(declaration, self)
         return OpTable(custom) if custom else BUILTIN
 
