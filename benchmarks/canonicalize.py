@@ -2,8 +2,8 @@
 
     python benchmarks/canonicalize.py CORPUS/tf-tests
 
-TensorFlow runs the pass that each file tests, and Saturate runs with `fast_math`. The functions
-where Saturate leaves more ops are listed last.
+TensorFlow runs the pass that each file tests, and Saturate runs with `fast_math`. Each function
+runs alone, with those that it calls. The functions where Saturate leaves more ops are listed last.
 """
 
 import argparse
@@ -13,7 +13,9 @@ import tensorflow as tf
 from measure import print_header, print_row
 
 import saturate
+from saturate.errors import SaturateError
 from saturate.files import read_text
+from saturate.ir.core import Block, Op
 from saturate.ir.count import is_counted
 
 PIPELINES = {
@@ -24,29 +26,21 @@ PIPELINES = {
 }
 
 
-def sizes(module):
-    """The number of ops in each function that has a body."""
-    functions = module.functions.items()
-    return {name: sum(map(is_counted, op.walk())) for name, op in functions if op.regions[0]}
+def programs(module):
+    """The name of each public function, and the text of a program with just what it needs."""
+    functions = module.functions
+    for name, function in functions.items():
+        if function.attrs.value("sym_visibility") == "private":
+            continue
+        needed = [function]
+        for each in needed:
+            named = {symbol for op in each.walk() for symbol in op.attrs.symbols}
+            needed += [op for key, op in functions.items() if key in named and op not in needed]
+        yield name, str(module.with_op(Op("builtin.module", regions=[[Block((), needed)]])))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("tests", type=Path, help="the folder of TensorFlow's MLIR tests")
-    arguments = parser.parse_args()
-
-    print_header(["File", "Functions", "Fewer ops", "As many", "More", "No more"])
-    everything, larger = [], []
-    for name, pipeline in PIPELINES.items():
-        text = read_text(arguments.tests / name)
-        theirs = sizes(saturate.parse(tf.mlir.experimental.run_pass_pipeline(text, pipeline)))
-        ours = sizes(saturate.optimize(text, assume="fast_math").module)
-        excess = {function: ours.get(function, 0) - size for function, size in theirs.items()}
-        larger += [f"{function} (+{count})" for function, count in excess.items() if count > 0]
-        everything += excess.values()
-        print_row([name, *tally(list(excess.values()))])
-    print_row(["All", *tally(everything)])
-    print("\nMore ops:", ", ".join(larger))
+def size(module, name):
+    return sum(map(is_counted, module.functions[name].walk()))
 
 
 def tally(excess):
@@ -54,5 +48,32 @@ def tally(excess):
     return len(excess), fewer, excess.count(0), more, f"{1 - more / len(excess):.1%}"
 
 
+def compare(folder):
+    print_header(["File", "Functions", "Fewer ops", "As many", "More", "No more"])
+    everything, larger, refused = [], [], []
+    for file, pipeline in PIPELINES.items():
+        excess = []
+        for name, text in programs(saturate.parse(read_text(folder / file))):
+            try:
+                theirs = tf.mlir.experimental.run_pass_pipeline(text, pipeline)
+            except tf.errors.OpError:
+                refused.append(name)
+                continue
+            ours = saturate.optimize(text, assume="fast_math").module
+            try:
+                tf.mlir.experimental.run_pass_pipeline(str(ours), "")
+            except tf.errors.OpError as error:
+                raise SaturateError(f"{name} does not verify: {error.message}") from None
+            excess.append(size(ours, name) - size(saturate.parse(theirs), name))
+            larger += [f"{name} (+{excess[-1]})"] * (excess[-1] > 0)
+        everything += excess
+        print_row([file, *tally(excess)])
+    print_row(["All", *tally(everything)])
+    print("\nMore ops:", ", ".join(larger))
+    print("\nLeft out, as TensorFlow refuses them:", ", ".join(refused) or "none")
+
+
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("tests", type=Path, help="the folder of TensorFlow's MLIR tests")
+    compare(parser.parse_args().tests)

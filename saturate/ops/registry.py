@@ -38,6 +38,13 @@ _MLIR_ONLY: dict[str, tuple[str, str, str, EffectKind]] = {
     "tf_device.cluster_func": ("*args", "*results", "func:func", _BODY),
     "tf_device.launch": ("", "*results", "", _BODY),
     "tf_device.launch_func": ("*args", "*results", "func:func", _BODY),
+    "tf_device.parallel_execute": ("", "*results", "", _BODY),
+    "tf_device.replicate": (
+        "*inputs",
+        "*results",
+        "n:int devices:any operandSegmentSizes:any",
+        _BODY,
+    ),
     "tf_device.return": ("*results", "", "", _PURE),
     "tf_executor.ControlTrigger": ("", "", "", _PURE),
     "tf_executor.Enter": (

@@ -14,7 +14,7 @@ Bindings = dict[str, "str | int | tuple[str, ...]"]
 
 
 def group(args: Sequence[Arg], count: int) -> list[range]:
-    """Which of `count` operands or results belong to each arg. Lists share the spare ones evenly."""
+    """Which of `count` operands or results belong to each arg. Lists get equal shares."""
     lists = sum(arg.variadic for arg in args)
     spare = count - (len(args) - lists)
     if spare < 0 or (spare % lists if lists else spare):

@@ -19,7 +19,8 @@ def probed(text):
 def test_a_variable_has_the_shape_of_its_handle():
     assert probed("""
         func.func @f(%v: tensor<!tf_type.resource<tensor<?x3xf32>>>, %x: tensor<2x3xf32>) {
-          %h = "tf.Identity"(%v) : (tensor<!tf_type.resource<tensor<?x3xf32>>>) -> tensor<*x!tf_type.resource>
+          %h = "tf.Identity"(%v)
+            : (tensor<!tf_type.resource<tensor<?x3xf32>>>) -> tensor<*x!tf_type.resource>
           "tf.AssignVariableOp"(%h, %x) : (tensor<*x!tf_type.resource>, tensor<2x3xf32>) -> ()
           %0 = "tf.ReadVariableOp"(%h) : (tensor<*x!tf_type.resource>) -> $
           %1 = "tf.Tanh"(%0) : ($) -> $
@@ -114,7 +115,8 @@ def test_a_v1_loop_widens_and_its_first_value_is_no_constant(step, carried):
     assert probed(f"""
         func.func @f() {{
           tf_executor.graph {{
-            %a, %c0 = tf_executor.island wraps "tf.Const"() {{value = dense<0.0> : tensor<2x3xf32>}} : () -> $
+            %a, %c0 = tf_executor.island wraps "tf.Const"()
+              {{value = dense<0.0> : tensor<2x3xf32>}} : () -> $
             %in, %c1 = tf_executor.Enter %a frame "loop" : $
             %back, %token, %c2 = tf_executor.NextIteration.Source : $
             %x, %index, %c3 = tf_executor.Merge %in, %back : $

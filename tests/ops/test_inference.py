@@ -47,9 +47,13 @@ def runs(name, rng):
     """Attributes, operands and results of uses of the op that succeed."""
     for _ in range(25):
         nested, given = CASES[name](Draw(rng, [], []))
-        operands = [np.asarray(x) for part in nested for x in (part if isinstance(part, list) else [part])]
+        operands = [
+            np.asarray(x) for part in nested for x in (part if isinstance(part, list) else [part])
+        ]
         spelled = {
-            key: Attr(from_numpy(value)) for key, value in given.items() if isinstance(value, np.dtype)
+            key: Attr(from_numpy(value))
+            for key, value in given.items()
+            if isinstance(value, np.dtype)
         }
         attrs = as_mlir(name, given)
         types = [Fact.of(x).type for x in operands]

@@ -42,7 +42,10 @@ def test_defaults_that_mlir_requires_stay():
         ("AddV2 NoOp StatelessRandomUniformV2 TensorScatterAdd ScatterNd", EffectKind.PURE),
         ("RandomUniform Placeholder VariableV2 StackV2", EffectKind.UNIQUE),
         ("ReadVariableOp ResourceGather IsVariableInitialized", EffectKind.READ),
-        ("Assign ApplyAdam ScatterNdAdd ResourceSparseApplyFtrl TensorArrayReadV3", EffectKind.WRITE),
+        (
+            "Assign ApplyAdam ScatterNdAdd ResourceSparseApplyFtrl TensorArrayReadV3",
+            EffectKind.WRITE,
+        ),
         ("PrintV2 SaveV2 ReadFile", EffectKind.OUTPUT),
         ("Assert CheckNumerics", EffectKind.CHECK),
         ("If StatelessWhile IfRegion PartitionedCall", EffectKind.BODY),

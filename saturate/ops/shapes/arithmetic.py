@@ -32,7 +32,7 @@ from saturate.ops.traits import SAME_SHAPE, TRAITS, UNARY
     LogSoftmax MatrixBandPart MatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3 OnesLike
     PreventGradient Print RandomShuffle RefIdentity ReverseSequence ReverseV2 Roll Snapshot Softmax
     StaticRegexFullMatch StopGradient TensorScatterAdd TensorScatterSub TensorScatterUpdate
-    XlaSharding ZerosLike
+    TensorScatterMax TensorScatterMin XlaSharding ZerosLike
     """,
 )
 def like_first(site: Site) -> Shape:

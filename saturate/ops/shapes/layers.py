@@ -10,6 +10,7 @@ from saturate.ops.shapes.site import (
     Dim,
     Dims,
     Site,
+    broadcast_shapes,
     check,
     divide,
     merge_dims,
@@ -73,6 +74,11 @@ def input_gradient(site: Site) -> Shape:
     return dims if dims and len(dims) == 4 else (None,) * 4
 
 
+@shape_of("Conv3DBackpropInputV2")
+def input_gradient_3d(site: Site) -> Shape:
+    return merge_shapes(site.dims(0), (None,) * 5)
+
+
 @shape_of("Conv2DBackpropFilter DepthwiseConv2dNativeBackpropFilter")
 def filter_gradient(site: Site) -> Shape:
     return merge_shapes(site.dims(1), (None,) * 4)
@@ -83,10 +89,29 @@ def pool_gradient(site: Site) -> Shape:
     return site.ranked(0, 4)
 
 
-@shape_of("ResizeBicubic ResizeBilinear ResizeNearestNeighbor")
+@shape_of("ResizeArea ResizeBicubic ResizeBilinear ResizeNearestNeighbor")
 def resize(site: Site) -> Shape:
     image = site.ranked(0, 4)
     return (image[0], *(site.dims(1) or (None, None)), image[3])
+
+
+@shape_of("DepthToSpace")
+def depth_to_space(site: Site) -> Shape:
+    block, channel = site.attrs.value("block_size"), _channel_axis(site, 4)
+    batch, *dims = site.ranked(0, 4)
+    scaled = tuple(times(dim, block) for dim in dims)
+    return (batch, *splice(scaled, channel - 1, divide(dims[channel - 1], block * block)))
+
+
+@shape_of("SpaceToDepth")
+def space_to_depth(site: Site) -> Shape:
+    block, channel = site.attrs.value("block_size"), _channel_axis(site, 4)
+    batch, *dims = site.ranked(0, 4)
+    scaled = (
+        times(dim, block * block) if axis == channel else divide(dim, block)
+        for axis, dim in enumerate(dims, 1)
+    )
+    return (batch, *scaled)
 
 
 @shape_of("BiasAdd BiasAddV1")
@@ -117,6 +142,12 @@ def batch_norm(site: Site) -> list[Shape]:
 def batch_norm_gradient(site: Site) -> list[Shape]:
     scale = site.ranked(2, 1)
     return [merge_shapes(site.shape(0), site.shape(1)), scale, scale, None, None]
+
+
+@shape_of("SoftmaxCrossEntropyWithLogits")
+def cross_entropy(site: Site) -> list[Shape]:
+    both = merge_shapes(broadcast_shapes(site.shape(0), site.shape(1)), (None, None)) or ()
+    return [both[:1], both]
 
 
 @shape_of("SparseSoftmaxCrossEntropyWithLogits")

@@ -61,6 +61,11 @@ def range_(site: Site) -> Shape:
     return (len(range(start, limit, step)),)
 
 
+@shape_of("LinSpace")
+def lin_space(site: Site) -> Shape:
+    return (site.scalar(2),)
+
+
 @shape_of("ReadVariableOp")
 def read(site: Site) -> Shape:
     held = subtype(site.type(0))
