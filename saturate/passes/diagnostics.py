@@ -44,8 +44,9 @@ def mismatches(source: str, path: str, error: SaturateError | None) -> list[Satu
 
 
 def _meets(error: SaturateError, expected: _Expectation) -> bool:
-    located = isinstance(error, SourceError)
-    line, message = (error.line, error.message) if located else (None, str(error))
+    line, message = None, str(error)
+    if isinstance(error, SourceError):
+        line, message = error.line, error.message
     same_place = expected.kind == "error" and expected.line == line
     return same_place and expected.pattern.search(message) is not None
 

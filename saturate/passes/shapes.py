@@ -9,7 +9,7 @@ from saturate.ir.core import Module, Op, Value
 from saturate.ir.types import Shape, function_type, tensor
 from saturate.ops.facts import Fact, meet
 from saturate.ops.table import BUILTIN
-from saturate.transforms.graphs import GRAPH, ISLAND, SINK, SOURCE
+from saturate.transforms.graphs import GRAPH, ISLAND, SINK, SOURCE, is_straight_line
 
 
 def infer_shapes(module: Module, input_arg_shapes: str = "") -> None:
@@ -23,7 +23,7 @@ def infer_shapes(module: Module, input_arg_shapes: str = "") -> None:
     for name, function in module.functions.items():
         if not function.regions[0]:
             continue
-        keeps_signature = name in exactly_called or len(function.regions[0]) > 1
+        keeps_signature = name in exactly_called or not is_straight_line(function)
         pinned = _pinned_values(function, keeps_signature)
         refinable = [] if keeps_signature else list(function.body.args)
         refinable += [value for op in function.walk() if _is_lenient(op) for value in op.results]

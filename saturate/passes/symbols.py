@@ -96,7 +96,8 @@ def _refuse_explosion(module: Module, functions: dict[str, Op]) -> None:
     except CycleError as error:
         cycle = " -> ".join(f"@{name}" for name in error.args[1])
         message = f"a recursive call graph cannot be transformed to one use per function: {cycle}"
-        raise module.error(module.op, message) from None
+        culprit = module.op if module.op.offset >= 0 else functions[error.args[1][0]]
+        raise module.error(culprit, message) from None
     instances: dict[str, int] = {}
     copied = 0
     for name in order:

@@ -13,6 +13,7 @@ from saturate.transforms.graphs import (
     SWITCHES,
     control_operands,
     inputs_of,
+    is_straight_line,
     new_island,
     set_controls,
     sole_graph,
@@ -24,7 +25,7 @@ from saturate.transforms.split import Edges, split_graph
 def wrap_in_graphs(module: Module) -> None:
     """Put the body of each lifted function of one block into a graph of one island."""
     for function in module.functions.values():
-        if len(function.regions[0]) != 1 or sole_graph(function):
+        if not is_straight_line(function) or sole_graph(function):
             continue
         *ops, terminator = function.body.ops
         island = new_island(ops, terminator.operands, (), function)

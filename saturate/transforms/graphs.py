@@ -28,10 +28,15 @@ def blocks_in(root: Op) -> list[Block]:
     return [block for op in root.walk() for region in op.regions for block in region][::-1]
 
 
+def is_straight_line(function: Op) -> bool:
+    """Whether the function is one block, which ends in a return."""
+    region = function.regions[0]
+    return len(region) == 1 and [op.name for op in region[0].ops[-1:]] == ["func.return"]
+
+
 def sole_graph(function: Op) -> Op | None:
     """The function's graph, if it does nothing else."""
-    region = function.regions[0]
-    ops = region[0].ops if len(region) == 1 else []
+    ops = function.body.ops if is_straight_line(function) else []
     return ops[0] if len(ops) == 2 and ops[0].name == GRAPH else None
 
 
