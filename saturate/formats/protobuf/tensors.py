@@ -78,7 +78,7 @@ def read_tensor(proto: TensorProto) -> Attr:
         raise SaturateError(f"a constant cannot have the type {type}")
     data = _dense_data(proto, type)
     if data is not None:
-        return Attr(Dense(type, data).text)
+        return Attr.of(Dense(type, data))
     spelled = _OPAQUE_MARK + text_format.MessageToBytes(proto)
     return Attr(f'{_OPAQUE_START}{spelled.hex().upper()}"> : {type}')
 
