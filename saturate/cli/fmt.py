@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 import click
 
 from saturate.errors import SaturateError
-from saturate.files import read_text, write_atomically
+from saturate.files import write_atomically
 from saturate.formats.mlir import read_source
 from saturate.formats.paths import Format, input_format
 from saturate.ir.printer import print_module
@@ -31,16 +32,17 @@ def command(
     generic: bool,
     locations: bool,
 ) -> None:
-    """Verify and reprint MLIR, or format .rules files. A file may be - for standard input."""
+    """Verify and reprint MLIR, or format .rules files and folders of them. - is standard input."""
+    paths = _with_folders_listed(files)
     if in_place + check + (output != "-") > 1:
         raise click.UsageError("give only one of --output, --in-place and --check")
-    if len(files) > 1 and not (in_place or check):
+    if len(paths) > 1 and not (in_place or check):
         raise click.UsageError("several files need --in-place or --check")
-    if in_place and not all(map(_is_rule_file, files)):
+    if in_place and not all(map(_is_rule_file, paths)):
         raise click.UsageError("--in-place is for .rules files, as MLIR would lose its comments")
 
     status = 0
-    for file in files:
+    for file in paths:
         errors: list[SaturateError] = []
         if _is_rule_file(file):
             text, formatted = _format_rules(file)
@@ -72,16 +74,22 @@ def _is_rule_file(file: str) -> bool:
     return file.lower().endswith(".rules")
 
 
-def _format_rules(file: str) -> tuple[str, str]:
-    from dsl.formatter import format_text  # it imports lark, which MLIR does not need
+def _with_folders_listed(files: tuple[str, ...]) -> list[str]:
+    if not any(map(os.path.isdir, files)):
+        return list(files)
+    from saturate.rewrite.library import rule_files
 
-    text = read_text(file)
-    return text, format_text(text, file)
+    return [str(path) for file in files for path in rule_files(Path(file))]
+
+
+def _format_rules(file: str) -> tuple[str, str]:
+    from saturate.rewrite.loader import format_rules, read_rules
+
+    text = read_rules(Path(file))
+    return text, format_rules(text, file)
 
 
 def _read_mlir(file: str) -> tuple[str, str]:
-    if file != "-" and Path(file).is_dir():
-        raise SaturateError(f"{file} is a folder, and fmt takes MLIR and .rules files")
     if (format := input_format(Path(file))) is not Format.MLIR:
         hint = "`saturate convert` gives its MLIR"
         raise SaturateError(f"{file} is a {format.value}\n  help: {hint}")

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
 
+from saturate.analysis.dataflow import ENTER, EXIT, MERGE, SINK, SOURCE, TRIGGER, Dataflow
+from saturate.analysis.effects import KEEP
+from saturate.analysis.frames import Frame, Frames
 from saturate.ir.core import Op, Value
 from saturate.ir.types import CONTROL
-from saturate.transforms import graphs
-from saturate.transforms.graphs import FETCH, ISLAND, MERGE, SINK, SOURCE, TRIGGER
+from saturate.ops.traits import tf_ops
+from saturate.transforms.graphs import data_operands
 
-if TYPE_CHECKING:
-    from saturate.analysis.effects import Effects
-
-ENTER = "tf_executor.Enter"
-EXIT = "tf_executor.Exit"
-ROOT = 0
-"""Frames are numbered, each after the one around it."""
+# These run even when dead, to tell the other device so.
+_TRANSFERS = tf_ops("Recv Send _HostRecv _HostSend _Recv _Send")
 
 
 class Decline(Exception):
@@ -26,140 +23,92 @@ class Decline(Exception):
 class Deadness:
     """A loop goes as a whole or not at all. For anything else, making one raises `Decline`."""
 
-    def __init__(self, graph: Op, routes: Mapping[Op, int], effects: Effects) -> None:
-        members = set(graph.body.ops)
-        self.inputs = {node: graphs.inputs_of(node, members) for node in graph.body.ops}
-        self.frame: dict[Op, int] = {}
-        """An Enter and an Exit are both in their loop's frame."""
-        self.after_effects: set[Op] = set()
-        """The nodes that have an effect, or may come after one."""
-        self.blocks = False
-        """Whether some op may wait for another process."""
-        self.dead_loop: dict[Op, int] = {}
+    def __init__(self, flow: Dataflow, frames: Frames, routes: Mapping[Op, int]) -> None:
+        self._flow, self._frames, self._routes = flow, frames, routes
+        acting = {
+            node
+            for node in flow.nodes
+            if (effect := flow.effects.get(node))
+            and (flow.is_ordered(node) or effect.must_run or effect.blocking)
+        }
+        self.after_effects = flow.downstream(acting)
+        """The nodes that have an effect, or come after one."""
+        self.dead_loop: dict[Op, Frame] = {}
         """For each node of a loop that never runs, the outermost such loop."""
-        self._routes = routes
-        self._outer = [ROOT]
-        self._partial: set[Op] = set()
-        self._acting: set[Op] = set()
-        self._cause: dict[Op, Op] = {}  # for each dead node, a routed Switch that kills it
+        self._partial: set[Op | None] = set()
+        self._cause: dict[Op | None, Op] = {}  # for each dead node, a routed Switch that kills it
 
-        self._find_frames()
-        self._find_effects(effects)
-        self._find_dead_nodes()
+        for node in flow.nodes:
+            self._visit(node)
         self._find_dead_loops()
-        self.removed = self._cause.keys() | self.dead_loop.keys()
-        self._check(graph)
+        self.removed = {node for node in flow.nodes if node in self._cause} | self.dead_loop.keys()
+        if any(map(self.is_dead, data_operands(flow.fetch))):
+            raise Decline
+        for node in flow.nodes:
+            if not self._may_change(node, node in acting):
+                raise Decline
 
     def is_dead(self, value: Value) -> bool:
         if value.op in self._cause:
             return True
-        if value.op in self._routes and value.op in self.inputs and value.type is not CONTROL:
-            return value.index != self._routes[value.op]
-        return False
+        is_routed = value.op in self._routes and value.type is not CONTROL
+        return is_routed and value.op is not None and value.index != self._routes[value.op]
 
     def is_partial(self, value: Value) -> bool:
         """Whether the value is absent, not merely dead, in some iterations."""
         return value.op in self._partial
 
+    def frame_of(self, node: Op) -> Frame | None:
+        """An Enter and an Exit are both in their loop's frame."""
+        return (self._frames.around if node.name == EXIT else self._frames.after).get(node)
+
     def cause_in_frame(self, node: Op) -> Op:
         """A routed Switch that kills one of the node's inputs."""
-        cause = self._killer(self.inputs[node])
-        if cause is None or cause in self.removed or self.frame[cause] != self.frame[node]:
+        cause = self._killer(self._flow.inputs[node])
+        if not cause or cause in self.removed or self.frame_of(cause) is not self.frame_of(node):
             raise Decline
         return cause
 
-    def _killer(self, values: list[Value]) -> Op | None:
-        return next((self._cause.get(v.op, v.op) for v in values if v.op and self.is_dead(v)), None)
+    def _killer(self, values: Iterable[Value]) -> Op | None:
+        return next((self._cause.get(v.op, v.op) for v in values if self.is_dead(v)), None)
 
-    def _find_frames(self) -> None:
-        numbers: dict[tuple[int, str], int] = {}
-        sources: dict[Op, int] = {}
-        for node, inputs in self.inputs.items():
-            producers = [value.op for value in inputs if value.op]
-            frames = {
-                self._outer[self.frame[op]] if op.name == EXIT else self.frame[op]
-                for op in producers
-                if op.name != SOURCE
-            }
-            back_edges = [op for op in producers if op.name == SOURCE]
-            if len(frames) > 1 or (back_edges and node.name not in (MERGE, SINK)):
-                raise Decline
-            frame = frames.pop() if frames else ROOT
-            if node.name == ENTER:
-                key = frame, node.attrs.value("frame_name")
-                if key not in numbers:
-                    numbers[key] = len(self._outer)
-                    self._outer.append(frame)
-                frame = numbers[key]
-            self.frame[node] = frame
-            if any(sources.setdefault(source, frame) != frame for source in back_edges):
-                raise Decline
-            if node.name == ENTER:
-                partial = not node.attrs.value("is_constant")
-            else:
-                partial = node.name not in (MERGE, EXIT) and any(map(self.is_partial, inputs))
-            if partial or node.name == SOURCE:
-                self._partial.add(node)
-        self.frame.update(sources)
-
-    def _find_effects(self, effects: Effects) -> None:
-        for node in self.inputs:
-            if node.name == ISLAND:
-                for effect in filter(None, map(effects.of, node.body.ops[:-1])):
-                    self.blocks |= effect.blocking
-                    if effect.reads or effect.writes or effect.must_run or effect.blocking:
-                        self._acting.add(node)
-            elif any(value.type.is_ref for value in node.operands):
-                self._acting.add(node)  # it may read the ref
-        for node, inputs in self.inputs.items():
-            # A back edge or an Exit can come after anything in its loop.
-            after_loop = node.name in (SOURCE, EXIT) and self._acting
-            if (
-                after_loop
-                or node in self._acting
-                or any(v.op in self.after_effects for v in inputs)
-            ):
-                self.after_effects.add(node)
-
-    def _find_dead_nodes(self) -> None:
-        """Supposes that back edges revive nothing, which `_find_dead_loops` then checks."""
-        for node, inputs in self.inputs.items():
-            if node.name == MERGE:
-                inputs = [v for v in graphs.data_operands(node) if not v.op or v.op.name != SOURCE]
-                if not all(map(self.is_dead, inputs)):
-                    continue
-            if node.name not in (TRIGGER, FETCH) and (cause := self._killer(inputs)):
-                self._cause[node] = cause
+    def _visit(self, node: Op) -> None:
+        """Supposes that back edges revive nothing, which is checked once dead loops are known."""
+        inputs = self._flow.inputs[node]
+        if node.name == ENTER:
+            partial = not node.attrs.value("is_constant")
+        else:
+            partial = node.name not in (MERGE, EXIT) and any(map(self.is_partial, inputs))
+        if partial or node.name == SOURCE:
+            self._partial.add(node)
+        if node.name == MERGE:
+            inputs = [v for v in data_operands(node) if not v.op or v.op.name != SOURCE]
+            if not all(map(self.is_dead, inputs)):
+                return
+        if node.name != TRIGGER and (cause := self._killer(inputs)):
+            self._cause[node] = cause
 
     def _find_dead_loops(self) -> None:
-        touched = {self.frame[node] for node in self._cause if node.name in (ENTER, EXIT, SINK)}
-        if ROOT in touched:
-            raise Decline
-        outermost: dict[int, int] = {}
-        for frame, outer in enumerate(self._outer):
-            if outer in outermost or frame in touched:
-                outermost[frame] = outermost.get(outer, frame)
-        for node, frame in self.frame.items():
-            if frame in outermost:
-                self.dead_loop[node] = outermost[frame]
-                runs_on = node.name in (EXIT, SINK) or (
-                    node in self._acting and node.name == ISLAND
-                )
-                if runs_on and node not in self._cause:
-                    raise Decline
+        touched = {self.frame_of(op) for op in self._cause if op and op.name in (ENTER, EXIT, SINK)}
+        outermost: dict[Frame | None, Frame] = {}
+        for frame in self._frames.all:  # each after the one around it
+            if frame.parent in outermost or frame in touched:
+                outermost[frame] = outermost.get(frame.parent, frame)
+        for node in self._flow.nodes if outermost else ():
+            if loop := outermost.get(self.frame_of(node)):
+                self.dead_loop[node] = loop
 
-    def _check(self, graph: Op) -> None:
-        fetch = graph.body.ops[-1]
-        if fetch in self.removed or any(map(self.is_dead, graphs.data_operands(fetch))):
-            raise Decline
-        needed = graphs.needed_nodes(graph, lambda _: False) if self.dead_loop else set()
-        for node, inputs in self.inputs.items():
-            if node in self.dead_loop:
-                # What only an unfetched Enter uses would come to be fetched through the Exits.
-                if node.name == ENTER and node not in needed and node in self.after_effects:
-                    raise Decline
-            elif node in self._partial and (node in self.removed or node in self._routes):
-                raise Decline
-            changes = node in self.removed or any(map(self.is_dead, inputs))
-            if changes and any("_saturate_keep" in op.attrs for op in node.walk()):
-                raise Decline
+    def _may_change(self, node: Op, acts: bool) -> bool:
+        flow, is_removed = self._flow, node in self.removed
+        if not (is_removed or node in self._routes or any(map(self.is_dead, flow.inputs[node]))):
+            return True
+        if any(KEEP in op.attrs or op.name in _TRANSFERS for op in node.walk()):
+            return False
+        follows_effects = any(value.op in self.after_effects for value in flow.inputs[node])
+        if is_removed and follows_effects and flow.unfetched.get(node) == "must run":
+            return False  # it may be all that makes them run
+        if node not in self.dead_loop:
+            return node not in self._partial
+        if node.name == ENTER:  # what lies behind it would come to be fetched through the Exits
+            return not (follows_effects and node in flow.unfetched)
+        return node in self._cause or not (node.name in (EXIT, SINK) or acts)

@@ -7,66 +7,73 @@ fetch. So where effects lie behind one, a ControlTrigger, which ignores deadness
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
 
+from saturate.analysis.dataflow import ENTER, EXIT, MERGE, SOURCE, SWITCHES, TRIGGER, Dataflow
+from saturate.analysis.effects import KEEP, Effects
+from saturate.analysis.frames import Frame, Frames, Unstructured
 from saturate.ir.attributes import Attr, Attrs, Dense
 from saturate.ir.core import Op, Value
 from saturate.ir.types import CONTROL, tensor
 from saturate.transforms import graphs
-from saturate.transforms.deadness import ENTER, EXIT, Deadness, Decline
-from saturate.transforms.graphs import FETCH, MERGE, SWITCHES, TRIGGER, control_of
+from saturate.transforms.deadness import Deadness, Decline
+from saturate.transforms.graphs import control_of
 
-if TYPE_CHECKING:
-    from saturate.analysis.effects import Effects
-
-_MAX_RETRIES = 16  # each takes a pass over the graph
+_MAX_ATTEMPTS = 32  # each takes a pass over the graph
 
 
 def route(graph: Op, routes: Mapping[Op, int], effects: Effects) -> bool:
-    """Send the data of the graph's Switches in `routes` to the given outputs, if that is safe."""
-    by_predicate: dict[Value, dict[Op, int]] = {}
+    """Send the data of the graph's Switches in `routes` to the given outputs, where it is safe."""
+    by_predicate: dict[Value, list[Op]] = {}
     for node in graph.body.ops:
         if node in routes and node.name in SWITCHES and 0 <= routes[node] < len(node.results) - 1:
-            by_predicate.setdefault(node.operands[1], {})[node] = routes[node]
-    groups = list(by_predicate.values())
-    if not groups:
-        return False
-    if _attempt(graph, {node: way for group in groups for node, way in group.items()}, effects):
-        return True
-    return len(groups) > 1 and any(_attempt(graph, g, effects) for g in groups[:_MAX_RETRIES])
+            by_predicate.setdefault(node.operands[1], []).append(node)
+    # All at once if possible. Otherwise halve them, so that one cond does not hold up the others.
+    pending, changed = [list(by_predicate.values())] if by_predicate else [], False
+    for _ in range(_MAX_ATTEMPTS):
+        if not pending:
+            break
+        conds = pending.pop(0)
+        try:
+            changed |= _route(graph, {node: routes[node] for c in conds for node in c}, effects)
+        except Unstructured:
+            break
+        except Decline:
+            half = len(conds) // 2
+            pending += [conds[:half], conds[half:]] if half else []
+    if changed and not any(node.name in (*SWITCHES, ENTER) for node in graph.body.ops):
+        _dissolve_triggers(graph)
+    return changed
 
 
-def _attempt(graph: Op, routes: Mapping[Op, int], effects: Effects) -> bool:
-    try:
-        rebuilt = _Rebuilder(graph, routes, Deadness(graph, routes, effects))
-    except Decline:
+def _route(graph: Op, routes: Mapping[Op, int], effects: Effects) -> bool:
+    flow = Dataflow(graph, effects, is_entry=False)  # so that it keeps every write
+    if routes.keys().isdisjoint(flow.nodes):
         return False
+    rebuilt = _Rebuilder(flow, Frames(flow), routes)
     graph.body.ops = rebuilt.nodes
     graphs.substitute(graph, rebuilt.replacements)
-    if not any(node.name in (*SWITCHES, ENTER) for node in graph.body.ops):
-        _dissolve_triggers(graph)
     return True
 
 
 class _Rebuilder:
     """Lays out the new graph without touching the old one, since it may yet decline."""
 
-    def __init__(self, graph: Op, routes: Mapping[Op, int], deadness: Deadness) -> None:
+    def __init__(self, flow: Dataflow, frames: Frames, routes: Mapping[Op, int]) -> None:
         self.nodes: list[Op] = []
         self.replacements: dict[Value, Value] = {}
-        self._deadness = deadness
-        self._used = {value for op in graph.walk() for value in op.operands}
-        self._stand_ins: dict[Op, list[Value]] = {}
-        """For a removed node, the control that comes when it would have, if that matters."""
-        self._entered: dict[int, list[Value]] = {}
-        self._exited: dict[int, list[Value]] = {}
-        for node in graph.body.ops:
-            inputs = deadness.inputs[node]
+        self._flow = flow
+        self._deadness = deadness = Deadness(flow, frames, routes)
+        self._used = {value for inputs in flow.inputs.values() for value in inputs}
+        self._blocks = any(effect.blocking for effect in flow.effects.values())
+        self._stand_ins: dict[Op | Frame, list[Value]] = {}
+        """For a removed node or loop, the control that comes when it would have, if needed."""
+        # Sources come first, since that order does not put them before their Sinks.
+        for node in [*sorted(frames.order, key=lambda node: node.name != SOURCE), flow.fetch]:
             if node in deadness.removed:
                 self._remove(node)
             elif node in routes:
                 self._forward(node, routes[node])
-            elif not any(map(deadness.is_dead, inputs)):
+            elif not any(map(deadness.is_dead, flow.inputs[node])):
                 self.nodes.append(node)
             elif node.name == MERGE:
                 self._narrow_merge(node)
@@ -88,31 +95,23 @@ class _Rebuilder:
         return control_of(self.nodes[-1])
 
     def _remove(self, node: Op) -> None:
-        deadness = self._deadness
-        loop = deadness.dead_loop.get(node)
+        loop = self._deadness.dead_loop.get(node)
         if loop is None:
-            waits = self._waits(deadness.inputs[node])
-        elif node.name == ENTER and deadness.frame[node] == loop:
-            entering = self._waits(deadness.inputs[node])
-            if entering and loop in self._exited:
-                raise Decline
-            self._entered.setdefault(loop, []).extend(entering)
-            waits = []
-        elif node.name == EXIT and deadness.frame[node] == loop:
+            self._stand_ins[node] = self._stand_in(self._flow.inputs[node], node)
+        elif node.name == EXIT and self._deadness.frame_of(node) is loop:
             # Dead Exits fire together when the frame ends, which is after all its Enters.
-            if loop not in self._exited:
-                self._exited[loop] = self._joined(self._entered.get(loop, []), node)
-            waits = self._exited[loop]
-        else:
-            waits = []
-        self._stand_ins[node] = self._joined(waits, node)
+            if loop not in self._stand_ins:
+                entering = (value for enter in loop.enters for value in self._flow.inputs[enter])
+                self._stand_ins[loop] = self._stand_in(entering, node)
+            self._stand_ins[node] = self._stand_ins[loop]
 
-    def _joined(self, waits: list[Value], origin: Op) -> list[Value]:
-        return [self._trigger(list(dict.fromkeys(waits)), origin)] if len(waits) > 1 else waits
+    def _stand_in(self, inputs: Iterable[Value], origin: Op) -> list[Value]:
+        waits = self._waits(inputs)
+        return [self._trigger(waits, origin)] if len(waits) > 1 else waits
 
     def _forward(self, switch: Op, way: int) -> None:
         data, predicate, *controls = switch.operands
-        if predicate.op in self._deadness.inputs:
+        if predicate.op in self._flow.inputs:
             controls.append(graphs.pivot(predicate, switch, self.nodes))
         island = self._identity_island(switch, data, switch.results[way], controls)
         self.nodes.append(island)
@@ -137,7 +136,7 @@ class _Rebuilder:
         deadness, data = self._deadness, graphs.data_operands(merge)
         live = [value for value in data if not deadness.is_dead(value)]
         # The Merge did not wait for its dead data. It will, so that their effects still happen.
-        if deadness.blocks and self._waits(filter(deadness.is_dead, data)):
+        if self._blocks and self._waits(filter(deadness.is_dead, data)):
             raise Decline
         controls, index = self._surviving_controls(merge), merge.results[1]
         if len(live) > 1 or deadness.is_partial(live[0]):
@@ -146,7 +145,7 @@ class _Rebuilder:
             count = {"N": Attr.of(len(live))} if "N" in merge.attrs else {}
             self._copy(merge, live + controls, merge.attrs.updated(count))
             return
-        if live[0].op not in deadness.inputs and deadness.frame[merge]:
+        if live[0].op not in self._flow.inputs and deadness.frame_of(merge):
             raise Decline
         waits = [self._trigger(controls, merge)] if controls else []
         island = self._identity_island(merge, live[0], merge.results[0], waits)
@@ -160,7 +159,7 @@ class _Rebuilder:
     def _rewire(self, node: Op) -> None:
         """A trigger or the fetch."""
         controls = self._surviving_controls(node)
-        if node.name != FETCH and not controls and self._deadness.frame[node]:
+        if not controls and self._deadness.frame_of(node):
             controls = [control_of(self._deadness.cause_in_frame(node))]  # or it would leave it
         self._copy(node, graphs.data_operands(node) + controls, node.attrs)
 
@@ -174,7 +173,7 @@ def _dissolve_triggers(graph: Op) -> None:
     """Where nothing can be dead, a trigger is a NoOp, and the graph can then be lifted."""
     nodes, replacements = graph.body.ops, {}
     for position, node in enumerate(nodes):
-        if node.name == TRIGGER and "_saturate_keep" not in node.attrs:
+        if node.name == TRIGGER and KEEP not in node.attrs:
             nodes[position] = graphs.wrap(graphs.no_op(node), node.operands)
             replacements[control_of(node)] = control_of(nodes[position])
     graphs.substitute(graph, replacements)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
-from saturate.analysis.effects import Effects
+from saturate.analysis.dataflow import FETCH, GRAPH, ISLAND, Dataflow
+from saturate.analysis.effects import KEEP, Effects
 from saturate.ir.attributes import Attrs
 from saturate.ir.core import MAX_REGION_DEPTH, Module, Op
 from saturate.ir.count import is_counted
 from saturate.ops.definition import EffectKind
-from saturate.transforms.graphs import FETCH, GRAPH, ISLAND, needed_nodes
 
 if TYPE_CHECKING:
     from saturate.ops.table import OpTable
@@ -23,7 +23,7 @@ MAX_INLINED_DEPTH = MAX_REGION_DEPTH // 2 - 1
 _BOUNDARY_MARKS = (
     "_noinline",
     "_replication_info",
-    "_saturate_keep",
+    KEEP,
     "_tpu_replicate",
     "_xla_compile_device_type",
     "_xla_outside_compilation",
@@ -36,33 +36,37 @@ _BOUNDARY_MARKS = (
 )
 
 
-class FunctionSummary(NamedTuple):
+class FunctionInfo(NamedTuple):
+    """What a rule's guard can ask of a function."""
+
     size: int
     uses: int
     is_private: bool
     can_inline: bool
 
 
-def function_infos(module: Module, ops: OpTable) -> dict[str, FunctionSummary]:
+def function_infos(module: Module, ops: OpTable) -> dict[str, FunctionInfo]:
+    """Of the functions that something refers to."""
     functions = module.functions
     references = {op: _references(op) for op in module.op.body.ops}
     uses = Counter(module.op.attrs.symbols)
     for names in references.values():
         uses.update(names)
-    finite = _never_recursing({name: references[op] for name, op in functions.items()})
-    effects = Effects(module, ops) if uses else None
+    used = {name: function for name, function in functions.items() if uses[name]}
+    if not used:
+        return {}
+    finite = _never_recursing({name: references[function] for name, function in used.items()})
+    effects = Effects(module, ops)
     infos = {}
-    for name, function in functions.items():
+    for name, function in used.items():
         private = is_private(function)
         can_inline = (
-            effects is not None
-            and uses[name] > 0
-            and name in finite
+            name in finite
             and _has_plain_body(function, effects)
             and ((private and uses[name] == 1) or _can_copy(function, ops))
         )
         size = sum(map(is_counted, function.walk()))
-        infos[name] = FunctionSummary(size, uses[name], private, can_inline)
+        infos[name] = FunctionInfo(size, uses[name], private, can_inline)
     return infos
 
 
@@ -136,13 +140,9 @@ def _is_sequence(graph: Op, effects: Effects) -> bool:
     """Whether running a graph's needed islands one after another is a way to run the graph."""
     if any(node.name not in (ISLAND, FETCH) for node in graph.body.ops):
         return False
-    needed = needed_nodes(graph, lambda _: False)
-    for island in graph.body.ops[:-1]:
-        for effect in filter(None, map(effects.of, island.body.ops[:-1])):
-            # Whether an unfetched effect happens is up to the caller.
-            if effect.blocking or (island not in needed and (effect.writes or effect.must_run)):
-                return False
-    return True
+    flow = Dataflow(graph, effects, is_entry=False)
+    # Whether an unfetched effect happens is up to the caller.
+    return not flow.unfetched and not any(effect.blocking for effect in flow.effects.values())
 
 
 def _can_copy(function: Op, ops: OpTable) -> bool:

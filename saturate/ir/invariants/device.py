@@ -11,6 +11,7 @@ from saturate.ir.invariants.shared import (
     Invalid,
     attribute,
     body,
+    callee_signature,
     counts,
 )
 
@@ -87,9 +88,15 @@ def check_remote_run(op: Op, context: Context) -> None:
     attribute(op, "callee", Symbol)
 
 
+def check_cluster_call(op: Op, context: Context) -> None:
+    counts(op)
+    callee_signature(op, context, attribute(op, "func", Symbol))
+
+
 CHECKS: dict[str, Check] = {
     RETURN: lambda op, _: counts(op, results=0),
     "tf_device.cluster": check_wrapper,
+    "tf_device.cluster_func": check_cluster_call,
     "tf_device.launch": check_wrapper,
     "tf_device.parallel_execute": check_parallel_execute,
     "tf_device.receive": check_transfer,

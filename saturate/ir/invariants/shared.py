@@ -51,7 +51,8 @@ def attribute(op: Op, name: str, kind: type, optional: bool = False) -> Any:
     value = op.attrs.value(name)
     if value is None and not optional:
         raise Invalid(op, f"requires attribute '{name}'")
-    if value is not None and not isinstance(value, kind):
+    is_typed_string = kind is str and value is not None and op.attrs[name].text[-1] != '"'
+    if is_typed_string or (value is not None and not isinstance(value, kind)):
         raise Invalid(op, f"attribute '{name}' must be {_KINDS.get(kind, f'a {kind.__name__}')}")
     return value
 
