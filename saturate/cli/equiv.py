@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 
 import click
 
 from saturate.cli.program_options import program_options
 from saturate.equiv.check import TIME_LIMIT, equivalent
-from saturate.formats import load_pair
+from saturate.formats import select_pair
+from saturate.formats.source import Selection
 
 
 @click.command()
@@ -54,7 +56,20 @@ def command(
 
     Exits with 0 for equivalent, 1 for different, 3 for unknown, and 2 for bad input.
     """
-    first, second = load_pair(a, b, inputs, outputs, fixed)
+    (first, of_first), (second, of_second) = select_pair(a, b, inputs, outputs, fixed)
     verdict = equivalent(first, second, function, rules, assume, explain, time_limit)
+    if found := verdict.counterexample:
+        replay_a, replay_b = found.replay_a + _flags(of_first), found.replay_b + _flags(of_second)
+        verdict = replace(
+            verdict, counterexample=replace(found, replay_a=replay_a, replay_b=replay_b)
+        )
     click.echo(json.dumps(verdict.to_json(), indent=2) if as_json else str(verdict))
     click.get_current_context().exit(verdict.exit_code)
+
+
+def _flags(selection: Selection) -> tuple[str, ...]:
+    ends = {"inputs": selection.inputs, "outputs": selection.outputs}
+    return (
+        *(f"--{flag}={','.join(names)}" for flag, names in ends.items() if names),
+        *(f"--set={name}={value}" for name, value in selection.fixed.items()),
+    )

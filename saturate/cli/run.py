@@ -10,6 +10,7 @@ from saturate.cli.program_options import program_options
 from saturate.formats import load_runnable
 from saturate.interpreter import STEP_LIMIT, CannotRun, run
 from saturate.interpreter.feeds import read_inputs, read_variables, save_outcome
+from saturate.interpreter.state import UNINITIALIZED
 
 
 @click.command()
@@ -74,9 +75,13 @@ def command(
 
     Exits with 1 if the program fails, and with 2 if it cannot be run.
     """
+    if output and not output.endswith(".npz"):
+        raise click.BadParameter("it must be a .npz file", param_hint="--output")
     module = load_runnable(program, inputs, outputs, fixed)
     arguments, made_up = read_inputs(module, function, given, seed)
-    contents = read_variables(module, variables, seed, fill=random_variables)
+    contents, strangers = read_variables(module, variables, seed, fill=random_variables)
+    if strangers:
+        click.echo(f"note: the program has no variable {', '.join(strangers)}", err=True)
     if made_up:
         names = ", ".join(made_up) if len(made_up) <= 4 else f"{len(made_up)} inputs"
         click.echo(f"note: random values for {names} (--seed {seed})", err=True)
@@ -94,7 +99,9 @@ def command(
         raise error.located() from None
     click.echo(json.dumps(outcome.to_json()) if as_json else str(outcome) or "no results")
     if outcome.error:
-        click.echo(str(module.error(outcome.error.op, outcome.error.message)), err=True)
+        lacks_contents = outcome.error.message.endswith(UNINITIALIZED)
+        hint = "give it with --variable NAME=VALUE, or pass --random-variables" * lacks_contents
+        click.echo(str(module.error(outcome.error.op, outcome.error.message, hint)), err=True)
         click.get_current_context().exit(1)
     if outcome.races:
         click.echo(

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from saturate.equiv.latitude import Inconclusive
 from saturate.equiv.referee import Case, Finding, Referee
-from saturate.interpreter.comparison import same_elements
 from saturate.interpreter.inputs import arguments_of, function_name
 from saturate.interpreter.literals import SHOWN_ELEMENTS
 from saturate.ir.types import Shape
@@ -23,11 +22,10 @@ def shrink(referee: Referee, finding: Finding) -> Finding:
     """A finding of the same kind with fewer and simpler numbers, as far as time allows."""
     function = referee.a.functions[function_name(referee.a, referee.function)]
     declared = [argument.type.shape for argument in arguments_of(function)]
-    tried: set[tuple[object, ...]] = set()
+    tried = {_key(finding.case)}
     while True:
         for case in _simpler(finding.case, declared):
-            key = (*case.variables, *((x.shape, hash(x.tobytes())) for x in case.inputs))
-            if key in tried:
+            if (key := _key(case)) in tried:
                 continue
             if len(tried) == _ATTEMPTS or referee.out_of_time:
                 return finding
@@ -41,6 +39,10 @@ def shrink(referee: Referee, finding: Finding) -> Finding:
                 break
         else:
             return finding
+
+
+def _key(case: Case) -> Hashable:
+    return tuple((x.shape, hash(x.tobytes())) for x in (*case.inputs, *case.variables.values()))
 
 
 def _kind(finding: Finding) -> list[object]:
@@ -67,17 +69,17 @@ def _simpler(case: Case, declared: Sequence[Shape]) -> Iterator[Case]:
             yield replace(case, inputs=tuple(inputs))
     for index, x in enumerate(case.inputs):
         for simpler in _simpler_arrays(x):
-            if not same_elements(simpler, x).all():
-                yield replace(
-                    case, inputs=(*case.inputs[:index], simpler, *case.inputs[index + 1 :])
-                )
+            yield replace(case, inputs=(*case.inputs[:index], simpler, *case.inputs[index + 1 :]))
+    for name, x in case.variables.items():
+        for simpler in _simpler_arrays(x):
+            yield replace(case, variables={**case.variables, name: simpler})
 
 
 def _simpler_arrays(x: Array) -> Iterator[Array]:
-    if x.dtype.kind in "Oc":
+    if x.dtype.kind == "O":
         return
     yield np.zeros_like(x)
-    if x.size > SHOWN_ELEMENTS:
+    if x.size > SHOWN_ELEMENTS or x.dtype.kind == "c":
         return
     for at in np.ndindex(x.shape):
         for value in _simpler_numbers(x[at].item(), kind_of(x) == "f"):
@@ -87,7 +89,7 @@ def _simpler_arrays(x: Array) -> Iterator[Array]:
 
 
 def _simpler_numbers(value: float, is_float: bool) -> Iterator[float]:
-    """Each is strictly simpler, so that shrinking ends."""
+    """None is less simple, so that shrinking ends."""
     yield 0
     if value == 0:
         return
@@ -95,10 +97,10 @@ def _simpler_numbers(value: float, is_float: bool) -> Iterator[float]:
     if is_float and value % 1:  # true of NaN and the infinities too
         yield from (-1, 2, 3)
         if abs(value) < 2**24:
-            yield round(value)
+            yield from (round(value, digits) for digits in (0, 1, 2))
     elif abs(value) > 1:
-        yield from (
-            n for n in (-1, 2, 3, 5, 10, 100, 1000) if abs(n) < abs(value) and (n > 0 or value < 0)
-        )
+        plain = (-1, 2, 3, 5, 10, 100, 1000)
+        yield from (n for n in plain if abs(n) < abs(value) and (n > 0 or value < 0))
         if not is_float:
-            yield value // 2 if abs(value) > 16 else value - (1 if value > 0 else -1)
+            size, sign = abs(int(value)), 1 if value > 0 else -1
+            yield from (sign * (size - (size >> bits)) for bits in range(1, size.bit_length()))

@@ -43,7 +43,8 @@ def _enter(
 def _call(
     machine: Machine, op: Op, operands: list[Datum], scope: Scope, thread: Thread
 ) -> Task[list[Datum]]:
-    body = _bodies(machine, op, "callee" if "callee" in op.attrs else "f")[0]
+    attribute = next((name for name in ("callee", "func") if name in op.attrs), "f")
+    body = _bodies(machine, op, attribute)[0]
     return _enter(machine, op, body, operands, scope, thread)
 
 
@@ -84,7 +85,7 @@ OPS: dict[str, Callable[..., Task[list[Datum]]]] = {
     name: function
     for function, names in {
         _call: "func.call tf.PartitionedCall tf.StatefulPartitionedCall tf.LegacyCall "
-        "tf_device.launch tf_device.cluster",
+        "tf_device.launch tf_device.launch_func tf_device.cluster tf_device.cluster_func",
         _if: "tf.If tf.StatelessIf tf.IfRegion",
         _case: "tf.Case tf.StatelessCase tf.CaseRegion",
         _while: "tf.While tf.StatelessWhile tf.WhileRegion",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import re
 import zipfile
 from collections.abc import Sequence
@@ -54,17 +55,18 @@ def read_inputs(
     return values, [each.name for index, each in enumerate(wanted) if index not in named]
 
 
-def read_variables(module: Module, given: Sequence[str], seed: int, fill: bool) -> dict[str, Array]:
-    """With `fill`, those not given are random. One that the program lacks is passed over."""
+def read_variables(
+    module: Module, given: Sequence[str], seed: int, fill: bool
+) -> tuple[dict[str, Array], list[str]]:
+    """Contents by name, and the names that the program lacks. With `fill`, the rest are random."""
     wanted = variables_of(module)
     values: dict[str, str | Array] = dict.fromkeys(wanted if fill else (), "random")
     for name, value in (entry for text in given for entry in _entries(text)):
         if name is None:
             raise SaturateError("a variable is given as NAME=VALUE")
         values[name] = value
-    return {
-        name: _value(wanted[name], x, seed, name) for name, x in values.items() if name in wanted
-    }
+    contents = {n: _value(wanted[n], x, seed, n) for n, x in values.items() if n in wanted}
+    return contents, [name for name in values if name not in wanted]
 
 
 def _listing(names: Sequence[str]) -> str:
@@ -72,7 +74,7 @@ def _listing(names: Sequence[str]) -> str:
 
 
 def _entries(text: str) -> list[tuple[str | None, str | Array]]:
-    match = _NAMED.fullmatch(text)
+    match = None if os.path.isfile(text) else _NAMED.fullmatch(text)
     name, value = (match[1], match[2]) if match else (None, text)
     if not value.endswith((".npy", ".npz")):
         return [(name, value)]

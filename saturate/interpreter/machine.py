@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from saturate.interpreter import control_flow, state
+from saturate.interpreter import containers, control_flow, state
 from saturate.interpreter.executor import run_graph
 from saturate.interpreter.lists import evaluate_list_op, is_list_op
 from saturate.interpreter.outcome import CannotRun, Endless, Failed, FailureKind
@@ -143,6 +143,8 @@ class Machine:
             return [self.state.handle(op)]
         if name in state.VARIABLE_OPS:
             return (yield from self._run_on_variable(op, operands, thread))
+        if name in containers.MAKERS or name in containers.USERS:
+            return (yield from self._run_on_container(op, operands, thread))
         if name in state.CHECKS or name in state.PRINTS:
             arrays = yield from self.tensors(op, operands, thread)
             if name in state.PRINTS:
@@ -191,6 +193,17 @@ class Machine:
             raise self.cannot_run(op, f"there is no kernel for {name}")
         _check_types(op, results)
         return results
+
+    def _run_on_container(self, op: Op, operands: list[Datum], thread: Thread) -> Task[list[Array]]:
+        first, *rest = arrays = yield from self.tensors(op, operands, thread)
+        if op.name in containers.MAKERS:
+            return self._guarded(op, containers.MAKERS[op.name], op, _call(op), first)
+        container = next(first.flat, None)
+        if not isinstance(container, containers.Container):
+            raise self.cannot_run(op, f"the first operand of {op.name} is not a handle for it")
+        yield from self._access(container.origin, thread, op.name not in containers.READERS)
+        results = self._guarded(op, containers.USERS[op.name], _call(op), container, *rest)
+        return self.observer.executed(op, arrays, results)
 
     def _run_on_variable(self, op: Op, operands: list[Datum], thread: Thread) -> Task[list[Datum]]:
         action, handle = state.VARIABLE_OPS[op.name], operands[0]

@@ -18,6 +18,7 @@ from saturate.ops.kernels.indexing import check_indices, gather
 from saturate.ops.kernels.registry import Call, require, same_shapes, scalar
 
 HANDLE_OPS = ("tf.VarHandleOp", "tf.VariableV2", "tf.Variable")
+UNINITIALIZED = "is not initialized"
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # TensorFlow's name for "a new one each time"
 _COUNTERS_PER_ELEMENT = 256  # what a random op reserves of its stream for each call
 
@@ -143,7 +144,7 @@ VARIABLE_OPS = {
 
 def contents_of(variable: Variable) -> Array:
     if variable.contents is None:
-        raise BadValue(f"{variable} is not initialized")
+        raise BadValue(f"{variable} {UNINITIALIZED}")
     return variable.contents
 
 

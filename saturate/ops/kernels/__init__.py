@@ -48,6 +48,8 @@ __all__ = [
     "precision",
 ]
 
+_PART_BY_PART = ("tf.Add", "tf.AddV2", "tf.Sub", "tf.Neg", "tf.Cast")
+
 
 def has_kernel(name: str) -> bool:
     return name in KERNELS
@@ -61,9 +63,9 @@ def moves_elements(name: str) -> bool:
 def precision(name: str, dtype: str) -> Precision:
     """How far TensorFlow may stray from this kernel, for a result of `dtype`."""
     stated = KERNELS[name].precision
-    if is_complex(dtype):  # products and quotients of complex numbers take several roundings
+    if is_complex(dtype) and name not in _PART_BY_PART:  # a product takes several roundings
         return stated if stated in (Precision.MOVED, Precision.SUMMED) else Precision.COMPOSITE
-    return stated if is_float(dtype) else Precision.EXACT
+    return stated if is_float(dtype) or is_complex(dtype) else Precision.EXACT
 
 
 def is_exact(name: str, dtype: str) -> bool:
