@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 import textwrap
 from collections import Counter
@@ -11,10 +12,10 @@ from collections.abc import Iterator
 import click
 
 from saturate.authoring.verify import STATUSES, RuleReport, verify_rules
+from saturate.authoring.verify.report import listed
 
 _COLOURS = {"proved": "green", "tested": "cyan", "refuted": "red", "unchecked": "yellow"}
 _INDENT = " " * 11
-_LISTED_GAPS = 6
 
 
 @click.command("verify")
@@ -26,16 +27,24 @@ _LISTED_GAPS = 6
     help="Multiply the instances, the inputs and the solver's budget.",
 )
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Search other instances.")
+@click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(min=1),
+    help="Processes to use. Default: one for each core.",
+)
 @click.option("-v", "--verbose", is_flag=True, help="List each equation proved, and every gap.")
 @click.option("--json", "as_json", is_flag=True, help="Print the reports as a JSON list.")
-def command(paths: tuple[str, ...], effort: int, seed: int, verbose: bool, as_json: bool) -> None:
+def command(
+    paths: tuple[str, ...], effort: int, seed: int, jobs: int | None, verbose: bool, as_json: bool
+) -> None:
     """Check that rules are sound: each is proved, tested, refuted or unchecked.
 
     A PATH is a rule file, a folder of them, FILE:NAME, or a shipped set or rule. The exit status is
     1 if a rule is refuted.
     """
     reports = []
-    for report in verify_rules(paths, seed, effort):
+    for report in verify_rules(paths, seed, effort, jobs or os.cpu_count() or 1):
         reports.append(report)
         if not as_json:
             status = click.style(f"{report.status:10}", fg=_COLOURS[report.status], bold=True)
@@ -57,11 +66,12 @@ def _details(report: RuleReport, verbose: bool) -> Iterator[str]:
         yield f"B: {refutation.after}"
         yield from refutation.inputs
         if refutation.mended_by:
-            yield f"help: no counterexample was found with `assumes {', '.join(refutation.mended_by)}`"
+            clause = f"assumes {', '.join(refutation.mended_by)}"
+            yield f"help: no counterexample was found with `{clause}`"
     if verbose:
         yield from report.proofs
-        yield from (f"not checked: {member}: {why}" for member, why in report.gaps.items())
+        yield from (f"not checked: {what}: {why}" for what, why in report.gaps.items())
     elif report.gaps:
-        more = len(report.gaps) - _LISTED_GAPS
-        listed = ", ".join(list(report.gaps)[:_LISTED_GAPS])
-        yield f"not checked: {listed}" + (f" and {more} more" if more > 0 else "")
+        reasons = set(report.gaps.values())
+        why = reasons.pop() if len(reasons) == 1 else "-v says why"
+        yield f"not checked: {listed(list(report.gaps))} ({why})"

@@ -2,25 +2,49 @@
 
 from __future__ import annotations
 
+import multiprocessing
 import os
+import signal
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache, partial
 from pathlib import Path
 
+from saturate.authoring.verify.modules import acts_on_programs, verify_on_programs
 from saturate.authoring.verify.report import STATUSES, Refutation, RuleReport
 from saturate.authoring.verify.terms import TermVerifier
+from saturate.errors import SaturateError
 from saturate.rewrite.library import RuleSet, Spec, load_rules, rule_files
 from saturate.rewrite.rule import ASSUMPTIONS, Rule
 
 __all__ = ["STATUSES", "Refutation", "RuleReport", "verify_rules"]
 
-
-def verify_rules(specs: Sequence[Spec], seed: int = 0, effort: int = 1) -> Iterator[RuleReport]:
-    """A report for each rule of some files, folders, sets or names. Errors in files come first."""
-    chosen = _chosen(specs)
-    return (TermVerifier(rules, rule, seed, effort).verify() for rules, rule in chosen)
+_RULES_PER_PROCESS = 4
+"""Fewer are done before another process has started."""
 
 
-def _chosen(specs: Sequence[Spec]) -> list[tuple[RuleSet, Rule]]:
+def verify_rules(
+    specs: Sequence[Spec], seed: int = 0, effort: int = 1, jobs: int = 1
+) -> Iterator[RuleReport]:
+    """A report for each rule of some files, folders, sets or names. Errors in files come first.
+
+    The reports and their order do not depend on `jobs`, the number of processes.
+    """
+    chosen = _chosen(tuple(specs))
+    jobs = min(jobs, len(chosen) // _RULES_PER_PROCESS)
+    if jobs > 1:
+        return _in_processes(tuple(specs), len(chosen), seed, effort, jobs)
+    return (_verify(rules, rule, seed, effort) for rules, rule in chosen)
+
+
+def _verify(rules: RuleSet, rule: Rule, seed: int, effort: int) -> RuleReport:
+    if acts_on_programs(rule):
+        return verify_on_programs(rules, rule, effort)
+    return TermVerifier(rules, rule, seed, effort).verify()
+
+
+def _chosen(specs: tuple[Spec, ...]) -> list[tuple[RuleSet, Rule]]:
     """Files are loaded one by one, since unrelated ones may use the same names."""
     chosen: dict[tuple[str, str], tuple[RuleSet, Rule]] = {}
     for spec in specs:
@@ -30,3 +54,23 @@ def _chosen(specs: Sequence[Spec]) -> list[tuple[RuleSet, Rule]]:
             for rule in own or rules.rules.values():
                 chosen.setdefault((os.path.realpath(rule.path), rule.name), (rules, rule))
     return list(chosen.values())
+
+
+_chosen_in_worker = cache(_chosen)
+
+
+def _verify_in_worker(specs: tuple[Spec, ...], seed: int, effort: int, index: int) -> RuleReport:
+    return _verify(*_chosen_in_worker(specs)[index], seed, effort)
+
+
+def _in_processes(
+    specs: tuple[Spec, ...], count: int, seed: int, effort: int, jobs: int
+) -> Iterator[RuleReport]:
+    leave_ctrl_c_to_parent = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), leave_ctrl_c_to_parent)
+    try:
+        yield from pool.map(partial(_verify_in_worker, specs, seed, effort), range(count))
+    except BrokenProcessPool:
+        raise SaturateError("a process died, perhaps out of memory; try --jobs 1") from None
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,7 +1,7 @@
 """Finding instances on which a rule fires, in the manner of a fuzzer.
 
-Instances come from the rule's tests and from its pattern. Those that fire are varied to reach other
-dtypes, shapes and members of a family; if none fires, those that got furthest through the guards are.
+Instances come from the rule's tests and from its pattern. Those that fire are varied to reach
+other dtypes, shapes and members of a family; so are those that got furthest through the guards.
 """
 
 from __future__ import annotations
@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from random import Random
 
 from dsl import tree
-from saturate.authoring.verify.firing import Firing, Miss, fire
-from saturate.authoring.verify.instance import Instance, weight
+from saturate.authoring.verify.firing import CASTS, Firing, Matcher, Miss
+from saturate.authoring.verify.instance import Instance, contents, sizes, weight
 from saturate.authoring.verify.mutation import Variation
 from saturate.authoring.verify.patterns import PatternSketcher, hints_of, sketch_of_test
 from saturate.authoring.verify.realize import DTYPES, realize
@@ -26,9 +26,11 @@ from saturate.rewrite.values import Unknown
 _PER_TEST = 6
 _FROM_PATTERN = 48
 _FOR_STUBBORN_RULE = 1500
-_RETYPED = 160
-_MUTATED = 64
-_ENOUGH = 16
+_PER_STUBBORN_MEMBER = 12
+_RETYPED = 800
+_RECAST = 400
+_MUTATED = 600
+_NEW_LAYOUTS = 100
 
 Found = Firing | Miss
 """A miss is reported only if it is a conflict of types, which is the rule's fault."""
@@ -43,7 +45,10 @@ class Explorer:
         """By the index of the alternative."""
         self.nearest: list[Miss] = []
         """The misses that got furthest."""
+        self._matcher = Matcher(rules, rule.name)
+        self._layouts: dict[object, list[Firing]] = defaultdict(list)
         self._tried: set[Instance] = set()
+        self._indexes = {id(each): index for index, each in enumerate(rule.alternatives)}
 
     @property
     def unreached(self) -> list[Alternative]:
@@ -56,19 +61,26 @@ class Explorer:
             yield from self._from_pattern(alternatives[attempt % len(alternatives)])
         yield from self._persist()
         yield from self._retyped()
-        for attempt in range(4 * _MUTATED * self.effort if self.fired else 0):
-            if attempt >= _MUTATED * self.effort and self._count() >= _ENOUGH * self.effort:
-                break
-            yield from self.near(self._any_firing().instance)
+        yield from self._recast()
+        yield from self._mutated()
 
-    def near(self, instance: Instance) -> Iterator[Found]:
-        return self._attempt(self._vary(instance).mutate().sketch)
+    def simpler(self, instance: Instance) -> Iterator[Found]:
+        return self._attempt(self._vary(instance).simplify().sketch)
 
-    def _count(self) -> int:
-        return sum(map(len, self.fired.values()))
-
-    def _any_firing(self) -> Firing:
-        return self.rng.choice(self.rng.choice(list(self.fired.values())))
+    def _mutated(self) -> Iterator[Found]:
+        """Until enough new layouts have fired. Each layout is as likely a parent as any other."""
+        wanted = len(self._layouts) + _NEW_LAYOUTS * self.effort
+        for _ in range(_MUTATED * self.effort):
+            if not 0 < len(self._layouts) < wanted:
+                return
+            way = self.rng.random()
+            parent: Found = self.rng.choice(self.rng.choice(list(self._layouts.values())))
+            if self.nearest and way < 0.15:
+                parent = self.rng.choice(self.nearest)
+            variation = self._vary(parent.instance)
+            yield from self._attempt(
+                (variation.mutate() if way < 0.65 else variation.betray()).sketch
+            )
 
     def _vary(self, instance: Instance) -> Variation:
         return Variation(instance, self.rules.ops, self.rng)
@@ -93,37 +105,52 @@ class Explorer:
 
     def _persist(self) -> Iterator[Found]:
         """Keep at the directions and family members that have not fired."""
-        for _ in range(_FOR_STUBBORN_RULE * self.effort // (5 if self.fired else 1)):
+        for_members = _FOR_STUBBORN_RULE // 5 + _PER_STUBBORN_MEMBER * len(self.unreached)
+        for _ in range((for_members if self.fired else _FOR_STUBBORN_RULE) * self.effort):
             if not (unreached := self.unreached):
                 return
             wanted, way = self.rng.choice(unreached), self.rng.random()
-            if self.fired and way < 0.5:
-                index = self.rng.choice(list(self.fired))
+            if self.fired and way < 0.7:
+                some = self.rng.choices(list(self.fired), k=8)
+                index = max(some, key=lambda i: self._likeness(self.rule.alternatives[i], wanted))
                 names = dict(zip(self.rule.alternatives[index].ops, wanted.ops))
                 sibling = self.rng.choice(self.fired[index]).instance
                 yield from self._attempt(self._vary(sibling).rename(names).sketch)
             elif self.nearest and way < 0.5:
-                yield from self.near(self.rng.choice(self.nearest).instance)
+                miss = self.rng.choice(self.nearest)
+                yield from self._attempt(self._vary(miss.instance).mutate().sketch)
             else:
                 yield from self._from_pattern(wanted)
 
+    def _likeness(self, a: Alternative, b: Alternative) -> int:
+        pairs = zip(map(self.rules.ops.lookup, a.ops), map(self.rules.ops.lookup, b.ops))
+        return sum((x is y) + (len(x.inputs) == len(y.inputs)) for x, y in pairs if x and y)
+
+    def _seeds(self) -> list[Firing]:
+        return [max(firings, key=_telling) for firings in self.fired.values()]
+
     def _retyped(self) -> Iterator[Found]:
         """Each alternative in every dtype, and with unknown ranks, which proves the most."""
-        seeds = [max(firings, key=_telling) for firings in self.fired.values()]
-        plans = [(dtype, seed) for dtype in DTYPES for seed in seeds]
+        plans = [(dtype, seed) for dtype in DTYPES for seed in self._seeds() if seed.dtypes]
         for dtype, seed in plans[: _RETYPED * self.effort]:
-            if seed.dtypes:
-                variation = self._vary(seed.instance).retype(seed.dtypes[0], dtype)
-                yield from self._attempt(variation.sketch)
-                if seed.is_elementwise:
-                    yield from self._attempt(variation.hide_ranks().sketch)
+            variation = self._vary(seed.instance).retype(seed.dtypes[0], dtype)
+            yield from self._attempt(variation.sketch)
+            if seed.is_elementwise:
+                yield from self._attempt(variation.hide_ranks().sketch)
+
+    def _recast(self) -> Iterator[Found]:
+        """A rule about casts is typically wrong for a few combinations of dtypes."""
+        seeds = [seed for seed in self._seeds() if not CASTS.isdisjoint(seed.alternatives[0].ops)]
+        for attempt in range(_RECAST * self.effort * len(seeds) // len(self.rule.alternatives)):
+            variation = self._vary(seeds[attempt % len(seeds)].instance).recast(DTYPES)
+            yield from self._attempt(variation.sketch)
 
     def _attempt(self, sketch: Sketch) -> Iterator[Found]:
         instance = realize(sketch, self.rules.ops, self.rng, self.hints)
         if not instance or instance in self._tried:
             return
         self._tried.add(instance)
-        for outcome in fire(self.rules, self.rule.name, instance):
+        for outcome in self._matcher.fire(instance):
             if isinstance(outcome, Firing):
                 self._record(outcome)
                 yield outcome
@@ -133,10 +160,9 @@ class Explorer:
                 self._record_miss(outcome)
 
     def _record(self, firing: Firing) -> None:
-        present, root = {step.op for step in firing.instance}, firing.instance[firing.root].op
-        for index, alternative in enumerate(self.rule.alternatives):
-            if present.issuperset(alternative.ops) and alternative.ops[:1] in ((), (root,)):
-                self.fired[index].append(firing)
+        for index in dict.fromkeys(self._indexes[id(each)] for each in firing.alternatives):
+            self.fired[index].append(firing)
+        self._layouts[_layout(firing.instance)].append(firing)
 
     def _record_miss(self, miss: Miss) -> None:
         if self.nearest and miss.progress > self.nearest[0].progress:
@@ -145,6 +171,16 @@ class Explorer:
             self.nearest.append(miss)
 
 
-def _telling(firing: Firing) -> tuple[bool, int]:
-    """Best is an instance of one dtype with elements enough to meet, but few enough to prove."""
-    return len(firing.dtypes) == 1, -abs(firing.elements - 6) - weight(firing.instance)[0]
+def _layout(instance: Instance) -> object:
+    """All but the dtypes and the data."""
+    return tuple(
+        (step.attrs, step.operands, step.is_index and fact, sizes(fact), contents(told.type).shape)
+        for step in instance
+        for fact, told in zip(step.actual, step.known)
+    )
+
+
+def _telling(firing: Firing) -> tuple[int, ...]:
+    """Best is a general instance, with elements enough to meet but few enough to prove."""
+    size = abs(firing.elements - 6) + weight(firing.instance)[0]
+    return firing.elements > 0, -firing.data_constants, len(firing.dtypes) == 1, -size

@@ -5,14 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
+from saturate.authoring.term_graph import TermGraph
 from saturate.authoring.verify.instance import CONST, INPUT, Instance, Ref, Step, contents, sizes
 from saturate.ir.attributes import NO_ATTRS
 from saturate.ops.dtypes import is_bool
 from saturate.ops.facts import Fact
 from saturate.ops.traits import TRAITS, tf_ops
+from saturate.rewrite.expansion import Variant
 from saturate.rewrite.library import RuleSet
 from saturate.rewrite.query import (
     Head,
@@ -24,7 +26,9 @@ from saturate.rewrite.query import (
     Signature,
     TermInfo,
 )
+from saturate.rewrite.rule import Alternative
 
+CASTS = tf_ops("Cast Bitcast")
 WHOLE = -1
 """The position that stands for an op with all its results; for a write, the state after it."""
 _START = Ref(-1, WHOLE)
@@ -45,6 +49,8 @@ class Firing:
     right: Side
     assumed: frozenset[str]
     root: int
+    alternatives: tuple[Alternative, ...] = ()
+    """The directions and family members whose pattern this is."""
 
     @cached_property
     def inputs(self) -> list[int]:
@@ -58,17 +64,25 @@ class Firing:
     def is_elementwise(self) -> bool:
         return all(op in _ELEMENTWISE for op in self.ops)
 
+    @property
+    def has_tables(self) -> bool:
+        """Whether a constant has elements that differ."""
+        constants = (fact.constant for step in self.steps for fact in step.actual)
+        return any(constant and not constant.is_splat for constant in constants)
+
     @cached_property
     def data(self) -> list[Fact]:
         """The inputs and constants, other than axes and the like; then the results of casts."""
-        leaves = (s for s in self.instance if s.op in (INPUT, CONST) and not s.is_index)
-        return [step.actual[0] for step in (*leaves, *(s for s in self.instance if s.op == "tf.Cast"))]
+        leaves = [s for s in self.instance if s.op in (INPUT, CONST) and not s.is_index]
+        return [step.actual[0] for step in leaves + [s for s in self.instance if s.op in CASTS]]
 
     @cached_property
     def dtypes(self) -> tuple[str, ...]:
-        """Of the data; booleans come last, since they are often only a condition."""
+        """Of the data, without booleans that are only a condition."""
         found = dict.fromkeys(contents(fact.type).dtype for fact in self.data)
-        return tuple(sorted(found, key=is_bool))
+        if any(step.op in CASTS for step in self.instance):
+            return tuple(found)
+        return tuple(dtype for dtype in found if not is_bool(dtype)) or tuple(found)
 
     @property
     def data_constants(self) -> int:
@@ -103,19 +117,26 @@ class Miss(NamedTuple):
         return self.rejection.kind in ("guard", "type"), self.rejection.line
 
 
-def fire(rules: RuleSet, rule: str, instance: Instance) -> Iterator[Firing | Miss]:
-    """The outcome of each match of the rule's pattern."""
-    graph = _Graph(instance)
-    queries = rules.queries({head.signature for head in graph.heads}, [rule])
-    graph.analyse(rules, [query for query in queries if query.rule != rule])
-    for query in queries:
-        if query.rule == rule:
-            for slots, answer in graph.answers(rules, query):
+class Matcher:
+    def __init__(self, rules: RuleSet, rule: str) -> None:
+        self.rules, self.rule = rules, rule
+        self._queries = cache(lambda present: rules.queries(present, [rule]))
+
+    def fire(self, instance: Instance) -> Iterator[Firing | Miss]:
+        """The outcome of each match of the rule's pattern."""
+        graph = _Graph(self.rules, instance)
+        queries = self._queries(frozenset(graph.terms.signatures))
+        graph.analyse([query for query in queries if query.rule != self.rule])
+        for query in (query for query in queries if query.rule == self.rule):
+            assert isinstance(query.variant, Variant)
+            alternatives = tuple(reading.alternative for reading in query.variant.readings)
+            for classes, answer in graph.answers(query):
+                slots = [graph.refs[each] for each in classes]
                 if isinstance(answer, Rejection):
                     yield Miss(instance, answer, slots[0].step)
-                else:
-                    for unions in _by_reading(answer.unions):
-                        yield graph.firing(slots, answer._replace(unions=unions))
+                    continue
+                for unions in _by_reading(answer.unions):
+                    yield graph.firing(slots, answer._replace(unions=unions), alternatives)
 
 
 def _by_reading(unions: Sequence[tuple[int, int]]) -> Iterator[tuple[tuple[int, int], ...]]:
@@ -128,89 +149,43 @@ def _by_reading(unions: Sequence[tuple[int, int]]) -> Iterator[tuple[tuple[int, 
 
 
 class _Graph:
-    def __init__(self, instance: Instance) -> None:
-        self.instance = instance
-        self.heads = [
-            Head(
-                Signature(step.op, len(step.operands), len(step.known), step.effect),
-                step.attrs,
-                tuple(fact.type.dtype for fact in step.known),
-            )
-            for step in instance
-        ]
-        self.marks: dict[Ref, frozenset[str]] = {}
+    """An instance in an e-graph, in which nothing is ever merged."""
+
+    def __init__(self, rules: RuleSet, instance: Instance) -> None:
+        self.rules, self.instance = rules, instance
+        self.terms = TermGraph(rules.ops)
         self.states = [_START]
         """Before each step, and at the end."""
+        classes = {_START: self.terms.leaf("", TermInfo(None))}
         for index, step in enumerate(instance):
+            refs = [Ref(index, position) for position in range(len(step.known))]
+            if step.op == INPUT:
+                classes[refs[0]] = self.terms.leaf("", TermInfo(step.known[0]))
+            else:
+                count = len(step.operands)
+                signature = Signature(step.op, count, len(refs), step.effect)
+                head = Head(signature, step.attrs, tuple(fact.type.dtype for fact in step.known))
+                op = NewOp(head, tuple(range(count)), step.known, count if step.effect else None)
+                made = self.terms.add(op, [classes[x] for x in (*step.operands, self.states[-1])])
+                classes.update(zip([Ref(index, WHOLE)] * signature.packed + refs, made))
             self.states.append(Ref(index, WHOLE) if step.effect == "write" else self.states[-1])
+        self.refs = {term: ref for ref, term in classes.items()}
 
-    def analyse(self, rules: RuleSet, cases: Sequence[Query]) -> None:
-        known = None
-        while cases and known != self.marks:
-            known = dict(self.marks)
-            for slots, answer in (found for case in cases for found in self.answers(rules, case)):
-                for slot, mark in answer.marks if isinstance(answer, Recipe) else ():
-                    self.marks[slots[slot]] = self.marks.get(slots[slot], frozenset()) | {mark}
+    def analyse(self, cases: Sequence[Query]) -> None:
+        version = None
+        while cases and version != self.terms.version:
+            version = self.terms.version
+            for classes, answer in (found for case in cases for found in self.answers(case)):
+                if isinstance(answer, Recipe):
+                    self.terms.carry_out(answer, classes)
 
-    def answers(
-        self, rules: RuleSet, query: Query
-    ) -> Iterator[tuple[list[Ref], Recipe | Rejection]]:
-        for slots in self.matches(query):
-            heads = tuple(self.heads[slots[atom.slot].step] for atom in query.atoms)
-            yield slots, rules.apply(query, heads, tuple(map(self.info, slots)))
+    def answers(self, query: Query) -> Iterator[tuple[Sequence[int], Recipe | Rejection]]:
+        for heads, classes in self.terms.matches(query):
+            yield classes, self.rules.apply(query, heads, tuple(map(self.terms.info, classes)))
 
-    def info(self, ref: Ref) -> TermInfo:
-        facts = () if ref == _START else self.instance[ref.step].known
-        if ref.position == WHOLE:
-            return TermInfo(None, results=facts)
-        return TermInfo(facts[ref.position], marks=self.marks.get(ref, frozenset()))
-
-    def term(self, step: int) -> Ref:
-        return Ref(step, WHOLE if self.heads[step].signature.packed else 0)
-
-    def matches(self, query: Query) -> list[list[Ref]]:
-        """A join: each part of the query offers assignments to its slots."""
-        steps = list(enumerate(self.instance))
-        values = [
-            (Ref(index, position), fact)
-            for index, step in steps
-            for position, fact in enumerate(step.known)
-        ]
-        parts = [
-            [
-                [
-                    (atom.slot, self.term(index)),
-                    *zip(atom.operands, step.operands),
-                    *([] if atom.token is None else [(atom.token, self.states[index])]),
-                ]
-                for index, step in steps
-                if self.heads[index].signature == atom.signature
-            ]
-            for atom in query.atoms
-        ]
-        parts += [
-            [[(slot, ref), (of, Ref(ref.step, WHOLE))] for ref, _ in values if ref.position == index]
-            for slot, of, index in query.projections
-        ]
-        parts += [
-            [[(slot, ref)] for ref, fact in values if fact.constant is not None]
-            for slot, _ in query.constants
-        ]
-        bound = {slot for part in parts for offer in part for slot, _ in offer}
-        if all(parts) and 0 not in bound:  # the pattern is a bare name
-            parts.append([[(0, ref)] for ref, _ in values])
-        partial: list[dict[int, Ref]] = [{}]
-        for offers in parts:
-            partial = [
-                extended
-                for assigned in partial
-                for offer in offers
-                if (extended := dict(assigned)) is not None
-                if all(extended.setdefault(slot, ref) == ref for slot, ref in offer)
-            ]
-        return [[assigned[slot] for slot in range(query.slots)] for assigned in partial]
-
-    def firing(self, matched: Sequence[Ref], recipe: Recipe) -> Firing:
+    def firing(
+        self, matched: Sequence[Ref], recipe: Recipe, alternatives: tuple[Alternative, ...]
+    ) -> Firing:
         slots, steps = list(matched), list(self.instance)
         before = {index: state.step for index, state in enumerate(self.states[:-1])}
         for made in recipe.steps:
@@ -244,4 +219,5 @@ class _Graph:
 
         left = Side(tuple(old for old, _ in values), writes({}))
         right = Side(tuple(new for _, new in values), writes(replaced))
-        return Firing(self.instance, tuple(steps), left, right, recipe.assumed, matched[0].step)
+        root = matched[0].step
+        return Firing(self.instance, tuple(steps), left, right, recipe.assumed, root, alternatives)

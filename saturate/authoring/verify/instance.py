@@ -16,7 +16,9 @@ from saturate.ops.traits import tf_ops
 
 INPUT, CONST = "input", "tf.Const"
 _MAX_ELEMENTS = 4096
-_ON_WHOLE_VARIABLE = tf_ops("ReadVariableOp AssignVariableOp AssignAddVariableOp AssignSubVariableOp")
+_ON_WHOLE_VARIABLE = tf_ops(
+    "ReadVariableOp AssignVariableOp AssignAddVariableOp AssignSubVariableOp"
+)
 
 
 class Ref(NamedTuple):

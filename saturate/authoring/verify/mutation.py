@@ -1,14 +1,17 @@
-"""New sketches near an instance. Where a rule has fired once, small changes find its other cases."""
+"""New sketches near an instance. Once a rule has fired, small changes find its other cases."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from random import Random
 
 import numpy as np
 
+from saturate.authoring.verify.firing import CASTS
 from saturate.authoring.verify.instance import CONST, INPUT, Instance, Step, contents, sizes
+from saturate.authoring.verify.operands import Sizes, grown, shrunk
 from saturate.authoring.verify.sketch import Apply, Leaf, Result, Sketch
+from saturate.ir.types import Shape
 from saturate.ops import dtypes
 from saturate.ops.table import OpTable
 
@@ -51,6 +54,19 @@ class Variation:
             node.dtype = new if node.dtype == old else node.dtype
         return self
 
+    def recast(self, choices: Sequence[str]) -> Variation:
+        """Other dtypes for the data and for each cast. One often comes back, as in a round trip."""
+        casts = [node for node in self.applied if node.op.name in CASTS]
+        present = dict.fromkeys(leaf.dtype for leaf in self.data)
+        drawn = {old: self.rng.choice(choices) for old in present}
+        for leaf in self.data:
+            leaf.dtype = drawn[leaf.dtype]
+        for node in self.applied:
+            returns = drawn and casts[1:] and node is casts[-1] and self.rng.random() < 0.5
+            pool = list(drawn.values()) if returns else choices
+            node.dtype = self.rng.choice(pool) if node in casts else None
+        return self
+
     def rename(self, names: Mapping[str, str]) -> Variation:
         """Swap ops for other members of their family."""
         for node in self.applied:
@@ -70,10 +86,45 @@ class Variation:
         edits: tuple[Callable[[], None], ...] = (
             *(self._open_types, self._open_leaf, self._open_leaf, self._open_value),
             *(self._open_attribute, self._open_index, self._resize, self._open_shapes),
+            *(self._broadcast_leaf, self._hide_sizes),
         )
         for edit in self.rng.choices(edits, k=self.rng.choice((1, 1, 2, 3))):
             edit()
         return self
+
+    def betray(self) -> Variation:
+        """Change what the types leave open. The rule cannot tell, and so fires as before."""
+        if not any(leaf.hidden for leaf in self.data if not leaf.is_constant):
+            self._hide_sizes()
+        others: dict[int | None, int] = {}
+        for leaf in self._some([x for x in self.data if x.hidden and not x.is_constant]):
+            if leaf.hidden == "rank" and self.rng.random() < 0.7:
+                _reshape(leaf, self._broadcast_shape(leaf))
+                continue
+            shape = list(leaf.shape or ())
+            axes = [
+                i for i in range(len(shape)) if leaf.hidden == "rank" or i in (leaf.hidden or ())
+            ]
+            for axis in self.rng.sample(axes, min(len(axes), self.rng.choice((1, 1, 9)))):
+                other = self.rng.choice((0, 1, 1, 1, 2, 3, 2 * (shape[axis] or 2)))
+                shape[axis] = others.setdefault(shape[axis], other)
+            _reshape(leaf, tuple(shape))
+        return self
+
+    def simplify(self) -> Variation:
+        """A step towards a counterexample that is easier to read."""
+        way, limit = self.rng.randrange(5), self.rng.choice((1, 2))
+        for leaf in self.data if self.rng.random() < 0.6 else self._some(self.data):
+            shape = leaf.shape or ()
+            if way == 0:
+                leaf.hidden = frozenset()
+            elif way == 1:
+                _reshape(leaf, tuple(min(size or 0, limit) for size in shape))
+            elif way == 2:
+                _reshape(leaf, shape[1:] if limit == 1 else ())
+            elif way == 3 and leaf.dtype:
+                self.retype(leaf.dtype, "i32" if dtypes.is_int(leaf.dtype) else "f32")
+        return self.mutate() if way == 4 else self
 
     def _some(self, leaves: list[Leaf]) -> list[Leaf]:
         return self.rng.sample(leaves, min(len(leaves), self.rng.choice((1, 1, 2, 9))))
@@ -82,12 +133,25 @@ class Variation:
         for leaf in self._some(self.data + self.indices):
             leaf.hidden = self.rng.choice((None, frozenset(), "rank", self._some_axes()))
 
+    def _hide_sizes(self) -> None:
+        hidden = self.rng.choice((frozenset({0}), frozenset(range(8)), "rank", self._some_axes()))
+        for leaf in self.data if self.rng.random() < 0.6 else self._some(self.data):
+            leaf.hidden = hidden
+
+    def _broadcast_shape(self, leaf: Leaf) -> Sizes:
+        shape = tuple(size or 0 for size in leaf.shape or ())
+        return self.rng.choice((shrunk, grown))(shape, self.rng)
+
+    def _broadcast_leaf(self) -> None:
+        for leaf in self.rng.sample(self.data, min(len(self.data), 1)):
+            _reshape(leaf, self._broadcast_shape(leaf))
+
     def _some_axes(self) -> frozenset[int]:
         return frozenset(axis for axis in range(5) if self.rng.random() < 0.6)
 
     def _open_leaf(self) -> None:
         for leaf in self._some(self.data):
-            _forget_shape(leaf)
+            _reshape(leaf, None)
             if self.rng.random() < 0.2:
                 leaf.is_constant = None
 
@@ -116,7 +180,7 @@ class Variation:
 
     def _open_shapes(self) -> None:
         for leaf in self.data:
-            _forget_shape(leaf)
+            _reshape(leaf, None)
         if self.rng.random() < 0.7:
             self._open_index()
 
@@ -128,8 +192,7 @@ class Variation:
         old, new = self.rng.choice(present), self.rng.choice((0, 1, 1, 2, 2, 3, 4, 5))
         for leaf in self.data:
             if leaf.shape is not None and old in leaf.shape:
-                leaf.shape = tuple(new if size == old else size for size in leaf.shape)
-                leaf.value = leaf.value if leaf.is_splat else None
+                _reshape(leaf, tuple(new if size == old else size for size in leaf.shape))
         for leaf in self.indices:
             if leaf.value is not None and not leaf.is_splat and self.rng.random() < 0.5:
                 leaf.value = np.where(leaf.value == old, new, leaf.value)
@@ -147,6 +210,7 @@ def _leaf(step: Step) -> Leaf:
     return leaf
 
 
-def _forget_shape(leaf: Leaf) -> None:
-    leaf.shape = None
-    leaf.value = leaf.value if leaf.is_splat else None
+def _reshape(leaf: Leaf, shape: Shape) -> None:
+    if shape != leaf.shape and not leaf.is_splat:
+        leaf.value = None
+    leaf.shape = shape

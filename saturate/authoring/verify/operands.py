@@ -102,7 +102,7 @@ def main_shape(op: str, wanted: Sizes, rng: Random) -> Sizes:
     if op in ("tf.Reshape", "tf.Transpose") and rng.random() < 0.5:
         return tuple(rng.sample(wanted, len(wanted)))
     if (op in TRAITS["broadcasting"] or op == "tf.BroadcastTo") and rng.random() < 0.3:
-        return _shrunk(wanted, rng)
+        return shrunk(wanted, rng)
     return wanted
 
 
@@ -124,20 +124,20 @@ def _proposes(names: str) -> Callable[[Callable[[Request], Proposal]], None]:
     return lambda proposer: _PROPOSERS.update(dict.fromkeys(tf_ops(names), proposer))
 
 
-def _shrunk(shape: Sizes, rng: Random) -> Sizes:
+def shrunk(shape: Sizes, rng: Random) -> Sizes:
     """A shape that broadcasts to `shape`."""
     kept = shape[rng.choice((0, rng.randint(0, len(shape)))) :]
     return tuple(1 if rng.random() < 0.5 else size for size in kept)
 
 
-def _grown(shape: Sizes, rng: Random) -> Sizes:
+def grown(shape: Sizes, rng: Random) -> Sizes:
     """A shape that `shape` broadcasts to."""
     added = rng.choice(((), (), (1,), (2,)))
     return added + tuple(rng.choice((1, 2, 3)) if size == 1 else size for size in shape)
 
 
 def _partner(shape: Sizes, rng: Random) -> Sizes:
-    return rng.choice((shape, shape, (), shape[-1:], _shrunk(shape, rng), _grown(shape, rng)))
+    return rng.choice((shape, shape, (), shape[-1:], shrunk(shape, rng), grown(shape, rng)))
 
 
 def _broadcasting(r: Request) -> Proposal:
@@ -195,7 +195,7 @@ def _ensure_shape(r: Request) -> Proposal:
 
 @_proposes("BroadcastTo")
 def _broadcast_to(r: Request) -> Proposal:
-    return [(), Exactly(list(_grown(r.shape, r.rng)))]
+    return [(), Exactly(list(grown(r.shape, r.rng)))]
 
 
 @_proposes("Fill RandomUniform RandomStandardNormal")
@@ -339,6 +339,46 @@ def _matmul(r: Request) -> Proposal:
     flip_b = r.attrs.get("transpose_b") or r.attrs.get("adj_y")
     matrix = _size_along(r, -2 if flip_a else -1), r.size()
     return [(), _partner(r.shape[:-2], r.rng) * (r.rank > 2) + matrix[:: -1 if flip_b else 1]]
+
+
+@_proposes("Einsum")
+def _einsum(r: Request) -> Proposal:
+    first = "abcdefgh"[: r.rank]
+    size_of = dict(zip(first, r.shape)) | {"z": r.size()}
+    others = (r.rng.sample(list(size_of), r.rng.randint(1, r.rank + 1)) for _ in range(r.count - 1))
+    operands = [first, *map("".join, others)]
+    labels = list(dict.fromkeys("".join(operands)))
+    result = "".join(r.rng.sample(labels, r.rng.randint(len(labels) // 2, len(labels))))
+    r.attr("equation", f"{','.join(operands)}->{result}")
+    return [tuple(size_of[label] for label in operand) for operand in operands]
+
+
+@_proposes("OneHot")
+def _one_hot(r: Request) -> Proposal:
+    r.attr("axis", r.rng.randint(-1, r.rank))
+    return [(), Exactly(r.size()), (), ()]
+
+
+@_proposes("TopKV2")
+def _top_k(r: Request) -> Proposal:
+    return [(), Exactly(r.rng.randint(0, _size_along(r, -1)))]
+
+
+@_proposes("MatrixBandPart")
+def _band_part(r: Request) -> Proposal:
+    return [(), Exactly(r.rng.randint(-1, 1)), Exactly(r.rng.randint(-1, 1))]
+
+
+@_proposes("GatherNd")
+def _gather_nd(r: Request) -> Proposal:
+    indexed = r.shape[: r.rng.randint(1, max(r.rank, 1))]
+    return [(), Exactly([[r.rng.randrange(size or 1) for size in indexed] for _ in range(2)])]
+
+
+@_proposes("UnsortedSegmentSum")
+def _segment_sum(r: Request) -> Proposal:
+    count = r.rng.randint(1, 3)
+    return [(), Exactly([r.rng.randrange(count) for _ in range(_size_along(r, 0))]), Exactly(count)]
 
 
 @_proposes("BiasAdd BiasAddV1 FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3")

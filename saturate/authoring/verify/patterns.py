@@ -156,7 +156,9 @@ class PatternSketcher:
     def _apply(self, node: tree.Call, repetition: int) -> Apply:
         op = self._op(node.callee)
         runs = sum(isinstance(arg, tree.Spread) for arg in node.args)
-        spare = None if any(a.variadic for a in op.inputs) else len(op.inputs) - len(node.args) + runs
+        spare = (
+            None if any(a.variadic for a in op.inputs) else len(op.inputs) - len(node.args) + runs
+        )
         operands: list[Use] = []
         for arg in node.args:
             if not isinstance(arg, tree.Spread):
@@ -175,7 +177,9 @@ class PatternSketcher:
             applied.dtype = stated if isinstance(stated, str) else stated.dtype
         return applied
 
-    def _run_length(self, run: tree.Spread, is_alone: bool, spare: int | None, is_last: bool) -> int:
+    def _run_length(
+        self, run: tree.Spread, is_alone: bool, spare: int | None, is_last: bool
+    ) -> int:
         if spare is not None:
             return spare if is_last else self.rng.randint(0, max(spare, 0))
         if isinstance(run.value, tree.Name) and not is_alone and self.rng.random() < 0.6:
@@ -205,7 +209,9 @@ def sketch_of_test(test: tree.Test, unit: Unit, ops: OpTable) -> Sketch:
     """Raises `Unknown` if the test is ill-typed."""
     assert not isinstance(test.before, tree.Mlir)
     inputs = [Fact(Type(parameter.type.text)) for parameter in test.parameters]
-    env = {p.name.id: Term(fact, slot) for slot, (p, fact) in enumerate(zip(test.parameters, inputs))}
+    env = {
+        p.name.id: Term(fact, slot) for slot, (p, fact) in enumerate(zip(test.parameters, inputs))
+    }
     nodes: dict[Made | int, Leaf | Apply] = dict(enumerate(map(_input, inputs)))
 
     def node_of(source: Made | int) -> Leaf | Apply:
@@ -220,7 +226,9 @@ def sketch_of_test(test: tree.Test, unit: Unit, ops: OpTable) -> Sketch:
         if op.name == "tf.Const" and (constant := source.results[0].constant):
             return Leaf(True, value=constant.array, dtype=dtype)
         counts = {arg.count_attr: len(source.results) for arg in op.outputs if arg.count_attr}
-        applied = Apply(op, list(map(use, source.operands)), {**source.attrs, **counts}, dtype=dtype)
+        applied = Apply(
+            op, list(map(use, source.operands)), {**source.attrs, **counts}, dtype=dtype
+        )
         if isinstance(source.after, Made) and isinstance(earlier := node_of(source.after), Apply):
             applied.after = earlier
         return applied

@@ -7,11 +7,11 @@ from string import ascii_lowercase
 
 from saturate.authoring.verify.firing import Firing, Side
 from saturate.authoring.verify.instance import CONST, INPUT, Ref, Step, needed
-from saturate.formats.entry import function_type
 from saturate.interpreter.literals import literal
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import Block, Module, Op, Value
-from saturate.ops.table import OpTable
+from saturate.ir.types import function_type
+from saturate.ops.table import EffectKind, OpTable
 
 
 def input_names(firing: Firing) -> dict[int, str]:
@@ -19,6 +19,19 @@ def input_names(firing: Firing) -> dict[int, str]:
         step: ascii_lowercase[number % 26] + "'" * (number // 26)
         for number, step in enumerate(firing.inputs)
     }
+
+
+def declared_inputs(firing: Firing) -> tuple[str, ...]:
+    names = input_names(firing).items()
+    return tuple(f"{name}: {firing.steps[step].known[0].type}" for step, name in names)
+
+
+def equation(firing: Firing, ops: OpTable, for_any_shape: bool) -> str:
+    shaped = (f"{name}: {firing.steps[at].actual[0]}" for at, name in input_names(firing).items())
+    inputs = ", ".join(declared_inputs(firing) if for_any_shape else shaped)
+    return (
+        f"({inputs}): {to_text(firing, firing.left, ops)} => {to_text(firing, firing.right, ops)}"
+    )
 
 
 def steps_of(firing: Firing, side: Side) -> list[int]:
@@ -40,7 +53,7 @@ def to_module(firing: Firing, side: Side) -> Module:
     results = [values[at][position] for at, position in side.results]
     body.ops.append(Op("func.return", results))
     signature = function_type([x.type for x in body.args], [x.type for x in results])
-    attrs = Attrs({"sym_name": Attr.of("main"), "function_type": signature})
+    attrs = Attrs({"sym_name": Attr.of("main"), "function_type": Attr.of(signature)})
     function = Op("func.func", attrs=attrs, regions=[[body]])
     return Module(Op("builtin.module", regions=[[Block(ops=[function])]]))
 
@@ -58,8 +71,19 @@ def to_text(firing: Firing, side: Side, ops: OpTable) -> str:
         if step.op != INPUT:
             texts[index] = _call(step, list(map(result, step.operands)), ops)
     returned = {ref.step for ref in side.results}
-    writes = [texts[step] for step in side.writes if step not in returned]
-    return " after ".join(filter(None, [", ".join(map(result, side.results)), *writes])) or "nothing"
+    writes = [
+        texts[step]
+        for step in side.writes
+        if step not in returned and not _is_draw(firing.steps[step], ops)
+    ]
+    return (
+        " after ".join(filter(None, [", ".join(map(result, side.results)), *writes])) or "nothing"
+    )
+
+
+def _is_draw(step: Step, ops: OpTable) -> bool:
+    op = ops.lookup(step.op)
+    return op is not None and op.effect is EffectKind.UNIQUE
 
 
 def _call(step: Step, operands: Sequence[str], ops: OpTable) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -12,16 +12,18 @@ from saturate.authoring.verify.firing import Firing
 from saturate.authoring.verify.instance import CONST, INPUT, sizes
 from saturate.equiv.smt.scalars import is_encodable
 from saturate.equiv.smt.solver import Budget
-from saturate.equiv.smt.terms import Outcome, Term, equal_as_shaped, equal_for_any_shape
+from saturate.equiv.smt.terms import Term, equal_as_shaped, equal_for_any_shape
 from saturate.ops import dtypes
+from saturate.ops.facts import Fact
 from saturate.ops.kernels import Array
 
 # At an effort of 1. Steps, unlike seconds, give the same verdict on every machine.
-_SOLVER_STEPS = 400_000
+_SOLVER_STEPS = 250_000
 _SOLVER_SECONDS = 20
-_PER_FORM = 2
-_MAX_ELEMENTS = 48
-_MAX_FAILURES = 3
+_PER_RULE = 40
+_PER_FORM = 3
+_WASTED_CALLS = 3
+_MAX_ELEMENTS = 24
 
 
 class Attempt(NamedTuple):
@@ -38,15 +40,19 @@ def attempts(firings: Sequence[Firing], granted: frozenset[str], effort: int) ->
     for firing in firings:
         if firing.elements and all(map(is_encodable, firing.dtypes)):
             forms[firing.dtypes, firing.ops].append(firing)
-    failures = dict.fromkeys((False, True), 0)
+    per_form = min(_PER_FORM, 1 + _PER_RULE // (len(forms) or 1)) * effort
+    wasted: Counter[bool] = Counter()
     for alike in sorted(forms.values(), key=lambda each: _bits(each[0])):
         has_floats = any(map(dtypes.is_float, alike[0].dtypes))
-        for firing in sorted(alike, key=_generality, reverse=True)[: _PER_FORM * effort]:
-            # Wider types only take the solver longer.
-            gave_up = failures[has_floats] >= _MAX_FAILURES * effort
-            attempt = Attempt(firing) if gave_up else _attempt(firing, firing.assumed | granted, effort)
+        fewest = min(firing.data_constants for firing in alike)
+        general = [firing for firing in alike if firing.data_constants == fewest]
+        for firing in sorted(general, key=_generality, reverse=True)[:per_form]:
+            # After some calls in vain only simplification is tried: wider types take longer still.
+            steps = 1 if wasted[has_floats] >= _WASTED_CALLS * effort else _SOLVER_STEPS * effort
+            budget = Budget(_SOLVER_SECONDS * effort, steps)
+            attempt = _attempt(firing, firing.assumed | granted, budget)
             yield attempt
-            failures[has_floats] += not attempt.is_proved
+            wasted[has_floats] += budget.was_wasted
             if attempt.for_any_shape or not attempt.is_proved:
                 break
 
@@ -55,52 +61,42 @@ def _bits(firing: Firing) -> int:
     return sum(dtypes.bit_width(dtype) or 0 for dtype in firing.dtypes)
 
 
-def _is_unranked(firing: Firing) -> bool:
+def _is_for_any_shape(firing: Firing) -> bool:
     leaves = (step for step in firing.instance if step.op in (INPUT, CONST))
-    return all(step.known[0].type.shape is None for step in leaves)
+    return firing.is_elementwise and all(step.known[0].type.shape is None for step in leaves)
 
 
-def _generality(firing: Firing) -> tuple[bool, int, int]:
-    is_general = firing.is_elementwise and _is_unranked(firing)
-    return is_general, -firing.data_constants, firing.elements if firing.elements <= _MAX_ELEMENTS else -firing.elements
+def _generality(firing: Firing) -> tuple[bool, int]:
+    elements = firing.elements
+    return _is_for_any_shape(firing), elements if elements <= _MAX_ELEMENTS else -elements
 
 
-def _attempt(firing: Firing, assumed: frozenset[str], effort: int) -> Attempt:
+def _attempt(firing: Firing, assumed: frozenset[str], budget: Budget) -> Attempt:
     if "rounding" in assumed or any(step.effect for step in firing.steps):
         return Attempt(firing)
-    budget = Budget(_SOLVER_SECONDS * effort, _SOLVER_STEPS * effort)
-    if firing.is_elementwise and _is_unranked(firing):
-        attempt = _compare(firing, assumed, budget, any_shape=True)
-        if attempt.is_proved or attempt.suspects:
-            return attempt
-    return _compare(firing, assumed, budget, any_shape=False)
-
-
-def _compare(firing: Firing, assumed: frozenset[str], budget: Budget, any_shape: bool) -> Attempt:
+    any_shape = _is_for_any_shape(firing)
     terms: list[list[Term]] = []
     for step in firing.steps:
         operands = tuple(terms[at][position] for at, position in step.operands)
         facts = step.known if any_shape else step.actual
         op = None if step.op == INPUT else step.op
-        terms.append([Term(op, step.attrs, operands, f, i, len(facts)) for i, f in enumerate(facts)])
-    has_tables = any(
-        constant and not constant.is_splat for s in firing.steps for f in s.actual
-        for constant in [f.constant]
-    )
-    by_element = firing.is_elementwise and not has_tables
+        terms.append(
+            [Term(op, step.attrs, operands, f, i, len(facts)) for i, f in enumerate(facts)]
+        )
+    by_element = firing.is_elementwise and not firing.has_tables
     equal = equal_for_any_shape if by_element else equal_as_shaped
     for sides in zip(firing.left.results, firing.right.results):
         left, right = (terms[at][position] for at, position in sides)
-        outcome: Outcome = equal(left, right, assumed, budget)
+        outcome = equal(left, right, assumed, budget)
         if outcome is None:
             return Attempt(firing)
         if outcome is not True:
-            return Attempt(firing, suspects=[_input(terms[i][0], firing, i, outcome.values) for i in firing.inputs])
+            leaves = ((terms[step][0], firing.steps[step].actual[0]) for step in firing.inputs)
+            return Attempt(firing, suspects=[_input(*leaf, outcome.values) for leaf in leaves])
     return Attempt(firing, True, any_shape)
 
 
-def _input(term: Term, firing: Firing, step: int, values: Mapping[Term, Array]) -> Array:
-    [fact] = firing.steps[step].actual
+def _input(term: Term, fact: Fact, values: Mapping[Term, Array]) -> Array:
     if fact.constant is not None:
         return fact.constant.array
     return np.broadcast_to(values.get(term, np.ones((), dtypes.to_numpy(term.dtype))), sizes(fact))

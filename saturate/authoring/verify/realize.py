@@ -49,20 +49,18 @@ class _Want(NamedTuple):
     """Set for an axis, a shape or the like."""
 
 
-def realize(
-    sketch: Sketch, ops: OpTable, rng: Random, hints: Hints, dtype: str | None = None
-) -> Instance | None:
-    """None if the choices did not fit together. `dtype` is the one to use where there is a choice."""
+def realize(sketch: Sketch, ops: OpTable, rng: Random, hints: Hints) -> Instance | None:
+    """None if the choices did not fit together."""
     try:
-        return _Realizer(ops, rng, hints, dtype).instance(sketch)
+        return _Realizer(ops, rng, hints).instance(sketch)
     except InferenceError:
         return None
 
 
 class _Realizer:
-    def __init__(self, ops: OpTable, rng: Random, hints: Hints, dtype: str | None) -> None:
+    def __init__(self, ops: OpTable, rng: Random, hints: Hints) -> None:
         self.builder, self.rng, self.hints = Builder(ops), rng, hints
-        self.dtype = dtype or self.any_dtype()
+        self.dtype = self.any_dtype()
         self.secrecy = rng.choice((0, 0, 0, 0.3, 0.6, 1))
         self.dynamic_size = rng.choice((1, 2, 2, 3, 4, 6))
         self.leaves: dict[Leaf, Ref] = {}
@@ -262,10 +260,14 @@ class _Realizer:
     def result_types(self, node: Apply, want: _Want) -> dict[str, str]:
         """What the wish for the result says of attributes like `T`."""
         op = node.op
-        types = {n: v for n, v in node.attrs.items() if n in op.attrs and op.attrs[n].kind == "type"}
+        types = {
+            n: v for n, v in node.attrs.items() if n in op.attrs and op.attrs[n].kind == "type"
+        }
         if op.outputs and (name := op.outputs[0].type_attr):
             dtype, allowed = node.dtype or want.dtype, _allowed(op, name)
-            types.setdefault(name, dtype if dtype in (allowed or [dtype]) else self.any_dtype(allowed))
+            types.setdefault(
+                name, dtype if dtype in (allowed or [dtype]) else self.any_dtype(allowed)
+            )
         return types
 
     def operand_dtype(self, op: OpDef, arg: Arg, types: dict[str, str]) -> str:

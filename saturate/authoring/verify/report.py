@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
+
+from saturate.rewrite.rule import Rule
 
 Status = Literal["proved", "tested", "refuted", "unchecked"]
 STATUSES: tuple[Status, ...] = ("proved", "tested", "refuted", "unchecked")
+
+_LISTED = 4
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,9 @@ class Refutation:
     difference: str
     mended_by: tuple[str, ...] = ()
     """Assumptions under which no counterexample was found."""
+
+    def of(self, rule: Rule) -> RuleReport:
+        return replace(RuleReport.on(rule, "refuted", self.difference), refutation=self)
 
 
 @dataclass(frozen=True)
@@ -35,8 +43,22 @@ class RuleReport:
     """Each equation that Z3 proved for all values of its inputs, with their types."""
     assumptions: tuple[str, ...] = ()
     gaps: dict[str, str] = field(default_factory=dict)
-    """Why some members of the rule's family went unchecked."""
+    """The family members and instances that went unchecked, each with the reason."""
     refutation: Refutation | None = None
+
+    @classmethod
+    def on(cls, rule: Rule, status: Status, detail: str) -> RuleReport:
+        return cls(rule.name, rule.path, rule.line, status, detail)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def listed(names: Sequence[str]) -> str:
+    if len(names) <= _LISTED + 1:
+        return ", ".join(names)
+    return f"{', '.join(names[:_LISTED])} and {len(names) - _LISTED} more"

@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from itertools import combinations
 
-from dsl import tree
-from saturate.authoring.verify import proving
+from saturate.authoring.verify import extent, proving
 from saturate.authoring.verify.explore import Explorer
 from saturate.authoring.verify.firing import Firing, Miss
+from saturate.authoring.verify.gradients import unstopped_input
 from saturate.authoring.verify.instance import weight
-from saturate.authoring.verify.programs import input_names, to_text
+from saturate.authoring.verify.programs import declared_inputs, input_names, to_text
 from saturate.authoring.verify.realize import DTYPES
 from saturate.authoring.verify.report import Refutation, RuleReport
 from saturate.authoring.verify.trials import Failure, Trials
 from saturate.interpreter.literals import literal
 from saturate.rewrite.library import RuleSet
-from saturate.rewrite.rule import FAST_MATH, Alternative, Rule
+from saturate.rewrite.rule import FAST_MATH, Rule
 
 # At an effort of 1.
 _RUNS_PER_FIRING = 2
 _MIN_RUNS = 150
 _HYPOTHESIS_EXAMPLES = 15
+_SHRINKING_ATTEMPTS = 150
 _HOPELESS = 24
 """Firings that cannot be run, with none that can, after which the search ends."""
-_SHRINKING_ATTEMPTS = 150
+_ENOUGH_FAILURES = 24
 
 
 class TermVerifier:
@@ -35,7 +35,6 @@ class TermVerifier:
         self.trials = Trials(seed)
         self.firings: list[Firing] = []
         self.attempts: list[proving.Attempt] = []
-        self.blank = RuleReport(rule.name, rule.path, rule.line, "unchecked", "")
 
     def verify(self) -> RuleReport:
         failures: list[Failure] = []
@@ -45,15 +44,27 @@ class TermVerifier:
                 conflicts += [found] * _can_run(found.firing)
                 continue
             self.firings.append(found)
-            if failure := self.trials.try_edges(found, _RUNS_PER_FIRING):
-                failures.append(failure)
-            if len(self.trials.unrunnable) == len(self.firings) >= _HOPELESS:
+            if len(failures) < _ENOUGH_FAILURES:
+                failures += filter(None, [self.trials.try_edges(found, _RUNS_PER_FIRING)])
+            if len(self.trials.unrunnable) == len(self.firings) >= self._hopeless:
                 break
         if conflicts and not failures:
-            return self._conflict(min(conflicts, key=lambda miss: weight(miss.instance)))
+            return self._conflict(min(conflicts, key=lambda miss: _size(miss.firing)))
         if failures := failures or list(filter(None, [self._look_closer(self.trials)])):
             return self._refuted(self._simplest(failures), can_mend=not conflicts)
-        return self._passed() if self.trials.passed else self._unchecked()
+        if exposing := [each for each in self.firings if unstopped_input(each) is not None]:
+            return self._lost_marker(min(exposing, key=_size))
+        if not self.trials.passed:
+            return RuleReport.on(self.rule, "unchecked", self._obstacle())
+        members = {
+            extent.label(self.rule, alternative): self.explorer.fired.get(index, [])
+            for index, alternative in enumerate(self.rule.alternatives)
+        }
+        return extent.passed(self.rule, members, self.trials, self.attempts, self.ops)
+
+    @property
+    def _hopeless(self) -> int:
+        return _HOPELESS + 3 * len(self.rule.alternatives)
 
     def _look_closer(self, trials: Trials) -> Failure | None:
         """More inputs where there were few firings; then Hypothesis's; then the solver's."""
@@ -61,7 +72,9 @@ class TermVerifier:
         for firing in passed:
             if failure := trials.try_edges(firing, _MIN_RUNS * self.effort // len(passed)):
                 return failure
-        if failure := trials.try_hypothesis(_HYPOTHESIS_EXAMPLES * self.effort):
+        if failure := trials.try_combinations() or trials.try_hypothesis(
+            _HYPOTHESIS_EXAMPLES * self.effort
+        ):
             return failure
         self.attempts = []
         for attempt in proving.attempts(list(trials.passed), trials.granted, self.effort):
@@ -71,15 +84,12 @@ class TermVerifier:
         return None
 
     def _simplest(self, failures: Sequence[Failure]) -> Failure:
-        def size(firing: Firing) -> tuple[object, ...]:
-            rarity = sum(DTYPES.index(dtype) for dtype in firing.dtypes if dtype in DTYPES)
-            return not firing.elements, bool(firing.data_constants), rarity, weight(firing.instance)
-
-        best = min(failures, key=lambda failure: size(failure.firing))
+        best = min(failures, key=lambda failure: _size(failure.firing))
+        best = self.trials.shrunk(best)
         for _ in range(_SHRINKING_ATTEMPTS):
-            for found in self.explorer.near(best.firing.instance):
-                if isinstance(found, Firing) and size(found) < size(best.firing):
-                    best = self.trials.try_edges(found, 10 * _RUNS_PER_FIRING) or best
+            for found in self.explorer.simpler(best.firing.instance):
+                if isinstance(found, Firing) and _size(found) < _size(best.firing):
+                    best = self.trials.try_like(found, best) or self.trials.try_hard(found) or best
         return self.trials.shrunk(best)
 
     def _mending(self, failure: Failure) -> tuple[str, ...]:
@@ -90,7 +100,7 @@ class TermVerifier:
                 trials = Trials(self.seed, granted)
                 found = (
                     trials.judge(failure.firing, failure.finding.case.inputs)
-                    or trials.try_edges(failure.firing, 20 * _RUNS_PER_FIRING)
+                    or trials.try_hard(failure.firing)
                     or any(trials.try_edges(firing, _RUNS_PER_FIRING) for firing in self.firings)
                     or self._look_closer(trials)
                 )
@@ -98,96 +108,43 @@ class TermVerifier:
                     return granted
         return ()
 
-    def _inputs(self, firing: Firing) -> list[str]:
-        return [f"{name}: {firing.steps[at].known[0].type}" for at, name in input_names(firing).items()]
+    def _sides(self, firing: Firing) -> tuple[str, str]:
+        return to_text(firing, firing.left, self.ops), to_text(firing, firing.right, self.ops)
 
     def _refuted(self, failure: Failure, can_mend: bool) -> RuleReport:
         firing, finding = failure
-        values = zip(self._inputs(firing), finding.case.inputs)
-        refutation = Refutation(
-            to_text(firing, firing.left, self.ops),
-            to_text(firing, firing.right, self.ops),
+        values = zip(declared_inputs(firing), finding.case.inputs)
+        return Refutation(
+            *self._sides(firing),
             tuple(f"{name} = {literal(value)}" for name, value in values),
             finding.difference.message,
             self._mending(failure) if can_mend else (),
-        )
-        return replace(self.blank, status="refuted", detail=refutation.difference, refutation=refutation)
+        ).of(self.rule)
 
     def _conflict(self, miss: Miss) -> RuleReport:
-        firing, reason = miss.firing, miss.rejection.reason
-        before = to_text(firing, firing.left, self.ops)
-        refutation = Refutation(before, "a value of another type", tuple(self._inputs(firing)), reason)
-        return replace(self.blank, status="refuted", detail=reason, refutation=refutation)
+        before, inputs = self._sides(miss.firing)[0], declared_inputs(miss.firing)
+        refutation = Refutation(before, "a value of another type", inputs, miss.rejection.reason)
+        return refutation.of(self.rule)
 
-    def _unchecked(self) -> RuleReport:
+    def _lost_marker(self, firing: Firing) -> RuleReport:
+        name = input_names(firing)[unstopped_input(firing) or 0]
+        difference = f"the gradient reaches {name} in B, and is stopped in A"
+        inputs = declared_inputs(firing)
+        return Refutation(*self._sides(firing), inputs, difference, ("no_gradients",)).of(self.rule)
+
+    def _obstacle(self) -> str:
         if self.trials.obstacles:
-            reason = self.trials.obstacles.most_common(1)[0][0]
-        elif self.explorer.nearest:
+            return self.trials.obstacles.most_common(1)[0][0]
+        if self.explorer.nearest:
             rejection = self.explorer.nearest[0].rejection
-            reason = f"no instance satisfies the guards (line {rejection.line}: {rejection.reason})"
-        else:
-            reason = "no well-typed instance of the pattern was found; a test would show one"
-        return replace(self.blank, detail=reason)
+            return f"no instance satisfies the guards (line {rejection.line}: {rejection.reason})"
+        return "no well-typed instance of the pattern was found; a test would show one"
 
-    def _passed(self) -> RuleReport:
-        passed = list(self.trials.passed)
-        proved = [attempt for attempt in self.attempts if attempt.is_proved]
-        failed = {a.firing.dtypes for a in self.attempts if not a.is_proved}
-        sure = [attempt for attempt in proved if attempt.firing.dtypes not in failed]
-        gaps = self._gaps()
-        is_proved = bool(sure) and not failed and not gaps and not self._has_open_data(proved)
-        tested = f"{_count(len(passed), 'instance')}"
-        extent = f"for {_dtypes(a.firing for a in sure)} {_shapes(sure)}" if sure else ""
-        if is_proved:
-            detail = f"{extent}; tested on {tested}"
-        else:
-            drawn = ", with the constants drawn" * self._has_open_data(sure)
-            detail = f"on {tested}" + (f"; proved {extent}{drawn}" if sure else "")
-        return replace(
-            self.blank,
-            status="proved" if is_proved else "tested",
-            detail=detail,
-            instances=len(passed),
-            proofs=tuple(dict.fromkeys(map(self._equation, proved))),
-            assumptions=tuple(sorted({name for firing in passed for name in firing.assumed})),
-            gaps=gaps,
-        )
 
-    def _has_open_data(self, attempts: Sequence[proving.Attempt]) -> bool:
-        """Whether the rule takes any constant where a proof had a particular one."""
-        nodes = (node for each in self.rule.alternatives for node in tree.walk(each.left))
-        family = self.rule.alternatives[0].family
-        is_open = any(
-            isinstance(name, tree.Name) and name.id not in (*family, "inf", "nan")
-            for node in nodes
-            if isinstance(node, tree.Prefixed)
-            for name in tree.walk(node.value)
-        )
-        return is_open and any(attempt.firing.data_constants for attempt in attempts)
-
-    def _equation(self, attempt: proving.Attempt) -> str:
-        firing = attempt.firing
-        inputs = ", ".join(
-            f"{name}: {(step.known if attempt.for_any_shape else step.actual)[0]}"
-            for at, name in input_names(firing).items()
-            for step in [firing.steps[at]]
-        )
-        left, right = (to_text(firing, side, self.ops) for side in (firing.left, firing.right))
-        return f"({inputs}): {left} => {right}"
-
-    def _gaps(self) -> dict[str, str]:
-        gaps = {}
-        for index, alternative in enumerate(self.rule.alternatives):
-            firings = self.explorer.fired.get(index, [])
-            if not any(firing in self.trials.passed for firing in firings):
-                reasons = (self.trials.unrunnable.get(firing) for firing in firings)
-                gaps[self._label(alternative)] = next(filter(None, reasons), "no instance")
-        return gaps
-
-    def _label(self, alternative: Alternative) -> str:
-        members = [str(value) for value in alternative.family.values()]
-        is_backwards = alternative.left != self.rule.tree.left
-        return " with ".join(members) + " from right to left" * is_backwards or "from left to right"
+def _size(firing: Firing) -> tuple[object, ...]:
+    """Less for a firing that makes a better counterexample."""
+    rarity = sum(DTYPES.index(dtype) for dtype in firing.dtypes if dtype in DTYPES)
+    return not firing.elements, bool(firing.data_constants), rarity, weight(firing.instance)
 
 
 def _can_run(firing: Firing) -> bool:
@@ -195,24 +152,3 @@ def _can_run(firing: Firing) -> bool:
     trials = Trials(seed=0)
     trials.try_edges(firing, 1)
     return bool(trials.passed or trials.unrunnable)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
-def _dtypes(firings: Iterable[Firing]) -> str:
-    """Where a firing has several dtypes, as a cast does, they are shown together."""
-    kinds = dict.fromkeys(firing.dtypes for firing in firings)
-    ordered = sorted(kinds, key=lambda kind: (len(kind), [DTYPES.index(dtype) for dtype in kind]))
-    shown = ["/".join(kind) or "constants" for kind in ordered]
-    return ", ".join(shown[:12]) + (f" and {len(shown) - 12} more" if len(shown) > 12 else "")
-
-
-def _shapes(attempts: Sequence[proving.Attempt]) -> str:
-    if all(attempt.for_any_shape for attempt in attempts):
-        return "at any shape"
-    shapes = {max(attempt.firing.shapes, key=len, default=()) for attempt in attempts}
-    low, high = min(map(len, shapes)), max(map(len, shapes))
-    ranks = f"rank {low}" if low == high else f"ranks {low} to {high}"
-    return f"at {_count(len(shapes), 'shape')} of {ranks}"

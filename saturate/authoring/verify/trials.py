@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 import hypothesis
@@ -13,6 +14,7 @@ from hypothesis import strategies
 from hypothesis.configuration import set_hypothesis_home_dir
 from hypothesis.extra import numpy as numpy_strategies
 
+from saturate.authoring.verify.edges import suspects
 from saturate.authoring.verify.firing import Firing
 from saturate.authoring.verify.instance import CONST, contents, sizes
 from saturate.authoring.verify.programs import to_module
@@ -27,6 +29,7 @@ from saturate.ops.kernels import Array
 
 _STYLES = ("edge", "small", "mixed", "spread", "edge", "splat", "spread")
 _HYPOTHESIS_ELEMENTS = 16
+_HARD_RUNS = 20
 
 set_hypothesis_home_dir(platformdirs.user_cache_path("saturate") / "hypothesis")
 
@@ -46,7 +49,7 @@ class Trials:
         self.obstacles: Counter[str] = Counter()
         self._random = np.random.default_rng(seed)
         self._referees: dict[Firing, Referee] = {}
-        self._drawn = 0
+        self._styles = cycle(_STYLES)
 
     def referee(self, firing: Firing) -> Referee:
         if firing not in self._referees:
@@ -78,20 +81,49 @@ class Trials:
             return None
         assumed, landmarks = firing.assumed | self.granted, _landmarks(firing)
 
-        def draw(fact: Fact) -> Array:
-            if fact.constant is not None:
-                return fact.constant.array
-            dtype, style = contents(fact.type).dtype, _STYLES[self._drawn % len(_STYLES)]
-            return draw_array(dtype, sizes(fact), self._random, style, assumed, landmarks)
+        def judge(style: str) -> Failure | None:
+            inputs = [
+                draw_array(
+                    contents(x.type).dtype, sizes(x), self._random, style, assumed, landmarks
+                )
+                if x.constant is None
+                else x.constant.array
+                for x in facts
+            ]
+            return self.judge(firing, inputs)
 
         can_vary = any(fact.constant is None and all(sizes(fact)) for fact in facts)
-        for _ in range(count if can_vary else 1):
-            self._drawn += 1
-            if failure := self.judge(firing, list(map(draw, facts))):
+        for style in islice(self._styles, count if can_vary else 1):
+            if failure := judge(style):
                 return failure
-            if firing in self.unrunnable:
-                break
-        return None
+        if not firing.elements and all(dtypes.is_int(fact.type.dtype) for fact in facts):
+            # A zero divisor, which the solver would find, had there been elements to divide.
+            return self.judge(firing, [_filled(0, fact) for fact in facts])
+        return None if firing in self.passed or not can_vary else judge("small")
+
+    def try_like(self, firing: Firing, failure: Failure) -> Failure | None:
+        """Fill each input with a value that made a larger firing fail."""
+        facts, old = (
+            [firing.steps[at].actual[0] for at in firing.inputs],
+            failure.finding.case.inputs,
+        )
+        wanted = [contents(fact.type).dtype for fact in facts]
+        if dtypes.STRING in wanted or wanted != [dtypes.from_numpy(x.dtype) for x in old]:
+            return None
+        values = (x.flat[np.flatnonzero(x)[0]] if x.any() else 0 for x in old)
+        return self.judge(firing, list(map(_filled, values, facts)))
+
+    def try_hard(self, firing: Firing) -> Failure | None:
+        return self._try_suspects(firing) or self.try_edges(firing, _HARD_RUNS)
+
+    def try_combinations(self) -> Failure | None:
+        """For elementwise firings; once for those that differ only in shapes."""
+        forms = {_form(firing): firing for firing in self.passed if firing.elements}
+        return next(filter(None, map(self._try_suspects, forms.values())), None)
+
+    def _try_suspects(self, firing: Firing) -> Failure | None:
+        found = suspects(firing, firing.assumed | self.granted, _landmarks(firing), self._random)
+        return next(filter(None, (self.judge(firing, inputs) for inputs in found)), None)
 
     def try_hypothesis(self, count: int) -> Failure | None:
         """Let Hypothesis choose among the firings that ran, and draw their inputs."""
@@ -120,6 +152,17 @@ class Trials:
 
     def shrunk(self, failure: Failure) -> Failure:
         return failure._replace(finding=shrink(self.referee(failure.firing), failure.finding))
+
+
+def _filled(value: Any, fact: Fact) -> Array:
+    if fact.constant is not None:
+        return fact.constant.array
+    return np.full(sizes(fact), value, dtypes.to_numpy(contents(fact.type).dtype))
+
+
+def _form(firing: Firing) -> object:
+    steps = ((step.op, step.attrs, step.operands) for step in firing.steps)
+    return (*steps, firing.dtypes, firing.has_tables, repr(_landmarks(firing)))
 
 
 def _landmarks(firing: Firing) -> list[float]:

@@ -10,24 +10,24 @@ import z3
 
 from saturate.equiv.smt.scalars import NEAREST, Expr, is_encodable, sort_of
 from saturate.ops import dtypes
+from saturate.ops.traits import tf_ops
 
 Formula = Callable[..., Expr]
 
-DIVISIONS = frozenset(
-    f"tf.{name}" for name in ("Div", "TruncateDiv", "FloorDiv", "Mod", "TruncateMod", "FloorMod")
-)
+DIVISIONS = tf_ops("Div RealDiv TruncateDiv FloorDiv Mod TruncateMod FloorMod")
 """On integers, these fail when an element of the second operand is zero."""
 
-_TRANSCENDENTAL = {
+_APPROXIMATED = {
     **dict.fromkeys(("Exp", "Expm1", "Log", "Log1p", "Rsqrt", "Erf", "Erfc", "Lgamma"), 1),
     **dict.fromkeys(("Sin", "Cos", "Tan", "Asin", "Acos", "Atan", "Sinh", "Cosh", "Tanh"), 1),
     **dict.fromkeys(("Asinh", "Acosh", "Atanh", "Sigmoid", "Softplus", "Elu", "Selu"), 1),
+    **dict.fromkeys(("Reciprocal", "Inv"), 1),  # TensorFlow refines an estimate
     **dict.fromkeys(("Pow", "Atan2", "Xlogy", "Xlog1py"), 2),
 }
 
 
 def _constant(number: float, like: Expr) -> Expr:
-    return like.sort().cast(number)
+    return z3.simplify(like.sort().cast(number))
 
 
 _ANY_TYPE: dict[str, Formula] = {
@@ -92,6 +92,7 @@ def _integer(less: Formula, shift_right: Formula) -> dict[str, Formula]:
         "BitwiseOr": operator.or_,
         "BitwiseXor": operator.xor,
         "Invert": operator.invert,
+        "Round": lambda x: x,
         "LeftShift": lambda x, y: x << distance(y),
         "RightShift": lambda x, y: shift_right(x, distance(y)),
     }
@@ -107,6 +108,7 @@ _SIGNED: dict[str, Formula] = _integer(operator.lt, operator.rshift) | {
     "Abs": lambda x: z3.If(x < 0, -x, x),
     "Sign": lambda x: z3.If(x < 0, _constant(-1, x), z3.If(x == 0, x, _constant(1, x))),
     "Div": operator.truediv,
+    "RealDiv": operator.truediv,
     "TruncateDiv": operator.truediv,
     "FloorDiv": _floor_divide,
     "Mod": z3.SRem,
@@ -116,7 +118,7 @@ _SIGNED: dict[str, Formula] = _integer(operator.lt, operator.rshift) | {
 
 _UNSIGNED: dict[str, Formula] = (
     _integer(z3.ULT, z3.LShR)
-    | dict.fromkeys(("Div", "TruncateDiv", "FloorDiv"), z3.UDiv)
+    | dict.fromkeys(("Div", "RealDiv", "TruncateDiv", "FloorDiv"), z3.UDiv)
     | dict.fromkeys(("Mod", "TruncateMod", "FloorMod"), z3.URem)
 )
 
@@ -136,16 +138,38 @@ def _float_extreme(beats: Formula, wins_ties: Formula) -> Formula:
     return extreme
 
 
-_add, _multiply = _commuted(z3.fpAdd), _commuted(z3.fpMul)
-_divide = partial(z3.fpDiv, NEAREST)
+_add = _commuted(z3.fpAdd)
+
+
+def _multiply(x: Expr, y: Expr) -> Expr:
+    """Products with 1 and -1 are spelled out, since the solver needs minutes for them in f64."""
+    for factor, other in ((x, y), (y, x)):
+        if factor.eq(_constant(1, x)):
+            return other
+        if factor.eq(_constant(-1, x)):
+            return z3.fpNeg(other)
+    return _commuted(z3.fpMul)(x, y)
+
+
+def _divide(x: Expr, y: Expr) -> Expr:
+    """Dividing by a power of two is multiplying by its reciprocal, if that is a normal number."""
+    if z3.is_fp_value(y) and y.isNormal() and not y.significand_as_long():
+        reciprocal = z3.simplify(z3.fpDiv(NEAREST, _constant(1, y), y))
+        if reciprocal.isNormal():
+            return _multiply(x, reciprocal)
+    return z3.fpDiv(NEAREST, x, y)
+
+
+def _zero_if_last_is(operation: Formula) -> Formula:
+    return lambda x, y: z3.If(z3.fpIsZero(y), _constant(0, y), operation(x, y))
 
 
 def _subtract(x: Expr, y: Expr) -> Expr:
     return _add(x, z3.simplify(z3.fpNeg(y)))
 
 
-def _reciprocal(x: Expr) -> Expr:
-    return _divide(_constant(1, x), x)
+def leaky_relu(alpha: Expr, x: Expr) -> Expr:
+    return z3.If(z3.fpGT(x, _constant(0, x)), x, _multiply(x, alpha))
 
 
 _FLOAT: dict[str, Formula] = _numeric(
@@ -159,8 +183,8 @@ _FLOAT: dict[str, Formula] = _numeric(
     "Abs": z3.fpAbs,
     "Div": _divide,
     "RealDiv": _divide,
-    "Reciprocal": _reciprocal,
-    "Inv": _reciprocal,
+    "DivNoNan": _zero_if_last_is(_divide),
+    "MulNoNan": _zero_if_last_is(_multiply),
     "Sqrt": partial(z3.fpSqrt, NEAREST),
     "Floor": partial(z3.fpRoundToIntegral, z3.RTN()),
     "Ceil": partial(z3.fpRoundToIntegral, z3.RTP()),
@@ -191,8 +215,8 @@ def formulas(dtype: str) -> Mapping[str, Formula]:
 
 @cache
 def uninterpreted(name: str, dtype: str) -> Formula | None:
-    """A transcendental op, of which only this is known: equal elements give equal results."""
-    arity = _TRANSCENDENTAL.get(name.removeprefix("tf."))
+    """An approximated op, of which only this is known: equal elements give equal results."""
+    arity = _APPROXIMATED.get(name.removeprefix("tf."))
     if arity is None or not dtypes.is_float(dtype) or not is_encodable(dtype):
         return None
     function = z3.Function(f"{name}.{dtype}", *[sort_of(dtype)] * (arity + 1))

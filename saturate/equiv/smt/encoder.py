@@ -67,8 +67,12 @@ class Encoder:
         if not operands or not all(map(is_encodable, (*operands, result))):
             return None
         if name == "tf.Cast":
-            truncates = attrs.value("Truncate", False)
+            rounds = dtypes.is_float(result) and result != operands[0]
+            truncates = rounds and attrs.value("Truncate", False)
             return None if truncates else partial(cast, source=operands[0], target=result)
+        if name == "tf.LeakyRelu" and "alpha" in attrs:
+            alpha = cast(literal(attrs.value("alpha"), "f32"), "f32", result)
+            return partial(elementwise.leaky_relu, z3.simplify(alpha))
         if not attrs.value("incompatible_shape_error", True):
             return None
         if name in _GRADIENT_MARKERS and "no_gradients" in self.assume:
@@ -103,13 +107,15 @@ class Encoder:
     def _elements(
         self, name: str, attrs: Attrs, operands: Sequence[Tensor], dtype: str, shape: Sequence[int]
     ) -> list[Expr] | None:
-        if name == "tf.BiasAdd":
+        if name in ("tf.BiasAdd", "tf.BiasAddV1"):
             value, bias = operands
             trailing = len(value.shape) - 2 if attrs.value("data_format") == "NCHW" else 0
             name, operands = "tf.AddV2", [value, _with_trailing_axes(bias, trailing)]
         elif name == "tf.Select":
             condition = _with_trailing_axes(operands[0], len(shape) - len(operands[0].shape))
             name, operands = "tf.SelectV2", [condition, *operands[1:]]
+        elif name in ("tf.Equal", "tf.NotEqual") and operands[0].shape == operands[1].shape:
+            attrs = attrs.without("incompatible_shape_error")
         elif name == "tf.AddN":
             columns = zip(*(operand.elements for operand in operands))
             return [self._fold("tf.AddV2", column, dtype) for column in columns]

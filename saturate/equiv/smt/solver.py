@@ -18,6 +18,8 @@ class Budget:
     def __init__(self, seconds: float, steps: int = 0) -> None:
         self.deadline = time.monotonic() + seconds
         self.steps = steps
+        self.was_wasted = False
+        """Whether the solver was called and proved nothing."""
 
     @property
     def seconds_left(self) -> float:
@@ -39,6 +41,7 @@ def solve(conditions: Sequence[Expr], given: Sequence[Expr], budget: Budget) -> 
     solver.set(timeout=int(min(budget.seconds_left, 1e6) * 1000) + 1, rlimit=budget.steps)
     solver.add(goal, *given)
     verdict = solver.check()
+    budget.was_wasted |= verdict != z3.unsat
     if verdict == z3.sat:
         return Answer("possible", solver.model())
     if verdict == z3.unknown and "keyboard" in solver.reason_unknown():

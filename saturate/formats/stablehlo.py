@@ -1,0 +1,182 @@
+"""What lowering to StableHLO needs besides its rules: a signature before, and regions after."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from saturate.analysis.shapes import infer_facts
+from saturate.engine.session import optimize_module
+from saturate.formats.entry import ENTRY, argument_attrs, declare_names, declared_names
+from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
+from saturate.ir.clone import clone
+from saturate.ir.core import Block, Module, Op, Value
+from saturate.ir.types import Type, function_type, tensor
+from saturate.ops import dtypes
+from saturate.ops.facts import subtype
+from saturate.ops.table import BUILTIN
+from saturate.ops.traits import tf_ops
+from saturate.options import Options
+from saturate.transforms.symbols import is_private
+
+_FLATTENING = Options(rules=("islands", "identity", "functions", "stablehlo_calls"))
+_VARIABLES = tf_ops("VarHandleOp Variable VariableV2")
+_GRADIENT_MARKERS = tf_ops("PreventGradient StopGradient")
+_READS = {
+    "tf.ReadVariableOp": "tf.Identity",
+    "tf.ResourceGather": "tf.Gather",
+    "tf.VariableShape": "tf.Shape",
+}
+"""Each with the op that does the same to a tensor."""
+_COMBINING = ("stablehlo.reduce", "stablehlo.reduce_window")
+_STRUCTURE = ("builtin.module", "func.func", "func.return")
+_HINTS = ("api_implements", "device", "gradient", "no_inline")
+
+
+def prepare(module: Module) -> Module:
+    """A flat copy, in which variables that are only read are arguments and results have shapes."""
+    module = module.with_op(clone(module.op, {}))
+    for op in module.op.walk():
+        _drop_hints(op)
+    module = optimize_module(module, _FLATTENING).module
+    functions = [function for function in module.functions.values() if not is_private(function)]
+    for function in functions:
+        _promote_variables(function)
+        _require_static_arguments(module, function)
+    facts = infer_facts(module, BUILTIN)
+    for function in functions:
+        for value in function.body.ops[-1].operands:
+            value.type = facts[value].type if value in facts else value.type
+        _update_signature(function)
+    return module
+
+
+def finish(module: Module) -> Module:
+    """A copy that XLA accepts. Raises if an op of another dialect remains."""
+    _require_lowered(module)
+    module = module.with_op(clone(module.op, {}))
+    module.op.attrs = NO_ATTRS
+    for op in list(module.op.walk()):
+        if op.name in _COMBINING and "body" in op.attrs:
+            op.regions = [[_combiner(op.attrs.value("body"), op.operands[-1].type)]]
+            op.attrs = op.attrs.without("body")
+        elif op.name == "func.func":
+            op.attrs = _portable(op.attrs)
+    if len(module.functions) == 1:
+        [function] = module.functions.values()
+        function.attrs = function.attrs.updated({"sym_name": Attr.of("main")})
+    return module
+
+
+def _drop_hints(op: Op) -> None:
+    """Devices, compilation marks and gradient markers speak to TensorFlow's runtime."""
+    if op.name in _GRADIENT_MARKERS:
+        op.name, op.attrs = "tf.Identity", op.attrs.without("message")
+    op.attrs = op.attrs.without(*filter(_is_hint, op.attrs))
+
+
+def _is_hint(name: str) -> bool:
+    bare = name.removeprefix("tf.")
+    return bare in _HINTS or (bare.startswith("_") and bare != "_saturate_keep")
+
+
+def _promote_variables(function: Op) -> None:
+    """A variable that is written stays, so the write is named as an op with no rule."""
+    body, attrs = function.body, argument_attrs(function)
+    users: dict[Value, list[Op]] = defaultdict(list)
+    for op in function.walk():
+        for operand in op.operands:
+            users[operand].append(op)
+
+    def promote(handle: Value, argument: Value) -> None:
+        for user in users[handle]:
+            user.operands = [argument if x is handle else x for x in user.operands]
+            if handle.type.is_resource:
+                user.name, user.attrs = _READS[user.name], NO_ATTRS
+        argument.type = _contents(handle)
+
+    for argument in body.args:
+        if _is_only_read(argument, users[argument]):
+            promote(argument, argument)
+    added: dict[object, Value] = {}
+    names = declared_names(function, "inputs")
+    for op in [op for op in body.ops if op.name in _VARIABLES]:
+        [handle] = op.results
+        if not _is_only_read(handle, users[handle]):
+            continue
+        name = op.attrs.value("shared_name", "")
+        key = (op.attrs.value("container", ""), name) if name else op
+        if key not in added:
+            name = name or f"variable{len(added)}"
+            added[key] = Value(handle.type, None, len(body.args))
+            body.args.append(added[key])
+            attrs.append(Attrs({"tf.resource_name": Attr.of(name)}))
+            names.append(name)
+        promote(handle, added[key])
+        body.ops.remove(op)
+    if added:
+        changes = {"arg_attrs": Attr.of_dictionaries(attrs)}
+        if len(names) == len(body.args) and ENTRY in function.attrs:
+            changes[ENTRY] = declare_names(names, declared_names(function, "outputs"), ())
+        function.attrs = function.attrs.updated(changes)
+
+
+def _is_only_read(handle: Value, users: Sequence[Op]) -> bool:
+    if handle.type.is_ref:
+        definitions = [BUILTIN.lookup(user.name) for user in users]
+        return all(op and not any(arg.ref for arg in op.inputs) for op in definitions)
+    reads = (user.name in _READS and not user.attrs.value("batch_dims", 0) for user in users)
+    return subtype(handle.type) is not None and all(reads)
+
+
+def _contents(handle: Value) -> Type:
+    return subtype(handle.type) or tensor(dtypes.value_dtype(handle.type.dtype), handle.type.shape)
+
+
+def _require_static_arguments(module: Module, function: Op) -> None:
+    for argument in function.body.args:
+        if not (argument.type.is_static or argument.type.is_resource):
+            raise module.error(
+                function,
+                f"lowering to StableHLO needs static shapes, and argument {argument.index} of "
+                f"@{function.attrs.value('sym_name')} is a {argument.type}",
+                "trace or export the model with fixed sizes, that of the batch included",
+            )
+
+
+def _update_signature(function: Op) -> None:
+    inputs = [argument.type for argument in function.body.args]
+    results = [value.type for value in function.body.ops[-1].operands]
+    signature = Attr.of(function_type(inputs, results))
+    function.attrs = function.attrs.updated({"function_type": signature})
+
+
+def _require_lowered(module: Module) -> None:
+    left = [
+        op
+        for op in module.op.walk()
+        if op.name not in _STRUCTURE and not op.name.startswith("stablehlo.")
+    ]
+    if left:
+        counts = Counter(op.name for op in left)
+        names = ", ".join(f"{name} ({count})" for name, count in counts.items())
+        hint = "`--set NAME=VALUE` removes the Switch and Merge ops that an input decides"
+        has_switch = "tf_executor.Switch" in counts
+        raise module.error(left[0], f"cannot lower to StableHLO: {names}", hint * has_switch)
+
+
+def _combiner(name: str, scalar: Type) -> Block:
+    block = Block([scalar, scalar])
+    combined = Op(name, block.args, [scalar])
+    block.ops = [combined, Op("stablehlo.return", combined.results)]
+    return block
+
+
+def _portable(attrs: Attrs) -> Attrs:
+    """Without the attributes that only TensorFlow's dialects can read."""
+    kept = {name: attr for name, attr in attrs.items() if "tf_type." not in attr.text}
+    for name in ("arg_attrs", "res_attrs"):
+        if name in attrs:
+            entries = [_portable(item.entries) for item in attrs[name].items]
+            kept[name] = Attr.of_dictionaries(entries)
+    return Attrs(kept, attrs.properties)
