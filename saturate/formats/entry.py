@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from saturate.errors import SaturateError
-from saturate.ir import types
 from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
 from saturate.ir.core import Module, Op
-from saturate.ir.types import Type
 
 ENTRY = "tf.entry_function"
 PARTIAL_RUNS = "saturate.partial_runs"
@@ -66,10 +64,6 @@ def input_names(function: Op) -> list[str]:
 def output_names(function: Op) -> list[str]:
     names, count = declared_names(function, "outputs"), len(function.body.ops[-1].operands)
     return names if len(names) == count else [f"output{index}" for index in range(count)]
-
-
-def function_type(inputs: Sequence[Type], results: Sequence[Type]) -> Attr:
-    return Attr.of(types.function_type(inputs, results))
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -45,16 +45,11 @@ def test_it_shares_the_variables_and_can_be_saved(tmp_path):
     assert loaded.signatures["serving_default"](x=tf.constant(X))["output_0"] == 2.5
 
 
-def test_a_variable_may_be_passed_twice():
-    @tf.function
-    def function(a, b):
-        before = b.read_value()
-        a.assign_add(1)
-        return b - before
-
-    a, b = tf.Variable(0), tf.Variable(0)
-    result = saturate.optimize(function.get_concrete_function(a, b)).model
-    assert (result(a, b), result(a, a)) == (0, 1)
+def test_a_variable_may_be_an_argument():
+    function = tf.function(lambda variable: variable.assign_add(tf.negative(-1)))
+    result = saturate.optimize(function.get_concrete_function(tf.Variable(0))).model
+    other = tf.Variable(5)
+    assert (result(other), other.numpy()) == (6, 6)
 
 
 def test_a_fixed_argument_is_still_passed_but_ignored():

@@ -74,6 +74,18 @@ def test_tensorflow_reads_the_mlir():
     assert "tf_executor.NextIteration.Sink" in tf.mlir.experimental.run_pass_pipeline(text, "")
 
 
+def test_datasets_and_tensor_lists_are_spelled_as_tensorflow_spells_them(tmp_path):
+    with tf.Graph().as_default() as graph:
+        doubled = tf.data.Dataset.range(3).map(lambda n: n * 2).reduce(np.int64(0), tf.add)
+        tf.TensorArray(tf.int64, 1).write(0, doubled).stack()
+    graph_def = graph.as_graph_def()
+    text = tf.mlir.experimental.run_pass_pipeline(str(load(graph_def).module), "")
+    assert "f._tf_data_function" in text
+    assert "tf.TensorListReserve" in text
+    original, nodes = described(graph_def.node), described(through_text(graph_def, tmp_path).node)
+    assert nodes == original
+
+
 def test_constants_keep_their_bits(tmp_path):
     def make():
         v1.constant(np.uint32([0x7FC00123, 0x80000000, 1]).view(np.float32))

@@ -95,7 +95,7 @@ def test_a_model_runs_with_its_checkpoint_and_by_its_keys(trainable):
     module = load_runnable(trainable)
     train = module.functions["train"]
     assert (input_names(train), output_names(train)) == (["x"], ["change", "loss"])
-    expected = tf.saved_model.load(str(trainable)).predict(models.X)
+    expected = tf.tanh(tf.matmul(models.X, models.WEIGHTS))
     assert_same(run(module, [models.X]).results[0], expected)
 
 

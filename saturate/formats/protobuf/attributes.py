@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from tensorflow.core.framework.attr_value_pb2 import AttrValue, NameAttrList
@@ -20,6 +21,18 @@ def read_attr(value: AttrValue) -> Attr:
     if field is None:
         return Attr.of(UNIT)
     return Attr.of(_read_item(field, getattr(value, field)))
+
+
+def read_node_attrs(values: Mapping[str, AttrValue]) -> dict[str, Attr]:
+    """As in TensorFlow's MLIR, the attribute `a` of a node's function `f` becomes `f.a`."""
+    attrs = {}
+    for name, value in values.items():
+        if value.HasField("func"):
+            attrs[name] = Attr.of(Symbol(value.func.name))
+            attrs |= {f"{name}.{key}": read_attr(item) for key, item in value.func.attr.items()}
+        else:
+            attrs[name] = read_attr(value)
+    return attrs
 
 
 def _read_item(field: str, item: Any) -> object:

@@ -54,11 +54,8 @@ class FunctionSource(MlirSource):
         super().__init__(make_module(functions, graph_def, f"<{self._name}>", partial_runs=False))
 
         op = self._module.functions[self._name]
-        explicit = len(op.body.args) - len(function.captured_inputs)
-        # An entry function's resources are distinct, which only captured ones are sure to be.
-        if not any(argument.type.is_resource for argument in op.body.args[:explicit]):
-            outputs = [output.name for output in entry.signature.output_arg]
-            op.attrs = op.attrs.updated({ENTRY: declare_names(input_names(op), outputs, ())})
+        outputs = [output.name for output in entry.signature.output_arg]
+        op.attrs = op.attrs.updated({ENTRY: declare_names(input_names(op), outputs, ())})
 
     def module(self, selection: Selection) -> Module:
         module = super().module(selection._replace(fixed={}))

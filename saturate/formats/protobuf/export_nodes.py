@@ -7,12 +7,13 @@ from typing import Any
 
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 
+from saturate.analysis.effects import KEEP
 from saturate.errors import SaturateError
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import write_attr
 from saturate.formats.protobuf.flatten import Node, Port
 from saturate.formats.protobuf.import_graph import OUTPUT_SHAPES
-from saturate.formats.protobuf.import_nodes import FED, KEEP
+from saturate.formats.protobuf.import_nodes import FED
 from saturate.formats.protobuf.locations import NodeName
 from saturate.formats.protobuf.origin import Origin
 from saturate.formats.protobuf.signatures import Signature
@@ -20,6 +21,7 @@ from saturate.formats.protobuf.topology import Edge
 from saturate.ir.attributes import Attr, ShapeAttr
 from saturate.ir.core import Module
 from saturate.ir.types import Type
+from saturate.ops.facts import subtype
 
 _ONLY_IN_MLIR = frozenset(
     (KEEP, FED, "device", "name", "operandSegmentSizes", "resultSegmentSizes", "shape_invariant")
@@ -69,10 +71,14 @@ class NodeWriter:
         signature = signatures[node.op] if self._in_function else signatures.get(node.op)
         declared = signature.attr_types if signature else {}
         for name, attr in node.attrs.items():
-            if name in declared or not (name in _ONLY_IN_MLIR or "." in name):
-                value = self._colocation(node, attr.value) if name == "_class" else attr.value
-                if name != "_class" or value:
-                    write_attr(value, proto.attr[name], declared.get(name, ""))
+            owner, dot, inner = name.partition(".")
+            if dot and owner in proto.attr and proto.attr[owner].HasField("func"):
+                write_attr(attr.value, proto.attr[owner].func.attr[inner])
+            elif name == "_class":
+                if leaders := self._colocation(node, attr.value):
+                    write_attr(leaders, proto.attr[name])
+            elif name in declared or not (name in _ONLY_IN_MLIR or dot):
+                write_attr(attr.value, proto.attr[name], declared.get(name, ""))
         if signature is not None:
             self._complete(node, proto, signature)
         if self._records_shapes and node.types:
@@ -137,6 +143,8 @@ def _derived_attr(node: Node, name: str, declared: str, is_required: bool) -> ob
         if held is None:
             raise SaturateError("its result type does not say what the variable holds")
         return Type(held.dtype) if name == "dtype" else ShapeAttr(held.shape)
+    if name == "element_dtype" and node.types and (element := subtype(node.types[0])):
+        return Type(element.dtype)
     if name == "output_shapes" and "shape_invariant" in node.attrs:
         is_required = True
     if is_required and declared == "list(shape)" and "Dataset" not in node.op:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from saturate.formats.protobuf.import_nodes import FED, FUNCTIONAL, KEEP
+from saturate.analysis.effects import KEEP
+from saturate.formats.protobuf.import_nodes import FED, FUNCTIONAL
 from saturate.formats.protobuf.locations import NodeName
 from saturate.ir.attributes import NO_ATTRS, Attrs
 from saturate.ir.clone import clone

@@ -6,11 +6,12 @@ from collections.abc import Collection, Mapping
 
 from tensorflow.core.framework.graph_pb2 import GraphDef
 
+from saturate.analysis.effects import KEEP
 from saturate.formats.entry import ENTRY, PARTIAL_RUNS, declare_names
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import read_attr
 from saturate.formats.protobuf.import_library import concrete_names, import_library, reachable
-from saturate.formats.protobuf.import_nodes import FED, KEEP, BodyBuilder, result_types
+from saturate.formats.protobuf.import_nodes import FED, BodyBuilder, result_types
 from saturate.formats.protobuf.interface import PLACEHOLDERS, Interface
 from saturate.formats.protobuf.locations import NodeName
 from saturate.formats.protobuf.signatures import Signatures

@@ -8,10 +8,11 @@ from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.function_pb2 import FunctionDef, FunctionDefLibrary
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 
+from saturate.analysis.effects import KEEP
 from saturate.errors import SaturateError
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import read_attr
-from saturate.formats.protobuf.import_nodes import KEEP, BodyBuilder, function_attrs
+from saturate.formats.protobuf.import_nodes import BodyBuilder, function_attrs
 from saturate.formats.protobuf.signatures import Signatures
 from saturate.formats.protobuf.topology import Edge, Topology, blame
 from saturate.ir.attributes import UNIT, Attr, Symbol

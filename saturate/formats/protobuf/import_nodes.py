@@ -8,7 +8,7 @@ from tensorflow.core.framework.node_def_pb2 import NodeDef
 
 from saturate.errors import SaturateError
 from saturate.formats.protobuf import tensors
-from saturate.formats.protobuf.attributes import read_attr
+from saturate.formats.protobuf.attributes import read_node_attrs
 from saturate.formats.protobuf.locations import NodeName
 from saturate.formats.protobuf.topology import (
     CONTROL_FLOW,
@@ -20,20 +20,17 @@ from saturate.formats.protobuf.topology import (
 )
 from saturate.ir.attributes import Attr, Attrs, Symbol
 from saturate.ir.core import Block, Op, Value, wrap_in_island
+from saturate.ir.registered import registered_ops
 from saturate.ir.types import CONTROL, TOKEN, Type, function_type, tensor
 
-KEEP = "_saturate_keep"
 FED = "_saturate_fed"
 """On a kept op whose result a session may feed."""
 
 FUNCTIONAL = ("If", "While", "Case")
 """Each has a Stateless twin, which in MLIR is an attribute."""
 
-# MLIR needs the lengths of these ops' several lists spelled out.
-_OPERAND_SEGMENTS = frozenset(
-    ("BatchFunction", "GeneratorDataset", "ParseExample", "SendTPUEmbeddingGradients", "XlaLaunch")
-)
-_RESULT_SEGMENTS = frozenset(("ParseExample", "ParseExampleV2"))
+# MLIR needs these ops' element_dtype in their result type.
+_NEW_LISTS = ("EmptyTensorList", "TensorListReserve")
 
 
 def result_types(topology: Topology, name: str) -> list[Type]:
@@ -44,6 +41,8 @@ def result_types(topology: Topology, name: str) -> list[Type]:
     if node.op == "VarHandleOp":
         shape = tensors.read_shape(signature.attr(node, "shape").shape)
         return [tensors.resource_type(signature.attr(node, "dtype").type, shape)]
+    if node.op in _NEW_LISTS:
+        return [tensors.list_type(signature.attr(node, "element_dtype").type)]
     data_types = topology.output_types[name]
     shapes = list(node.attr["_output_shapes"].list.shape) if "_output_shapes" in node.attr else []
     if node.op == "PlaceholderWithDefault":
@@ -152,20 +151,21 @@ class BodyBuilder:
 
     def _attrs(self, node: NodeDef) -> dict[str, Attr]:
         signature = self._topology.signatures[node.op]
-        omitted = signature.implied_attrs(node) | {"_output_shapes"}
+        dialect = "tf_executor" if kind(node) in CONTROL_FLOW else "tf"
+        registered = registered_ops().get(f"{dialect}.{node.op}")
+        required = registered.properties if registered else ()
+        omitted = signature.implied_attrs(node).difference(required) | {"_output_shapes"}
         if node.op == "VarHandleOp":
             omitted |= {"dtype", "shape"}
-        if node.op == "_SwitchN":
-            omitted.remove("num_outs")
         given = {**signature.defaults, **node.attr}
-        attrs = {name: read_attr(value) for name, value in given.items() if name not in omitted}
+        attrs = read_node_attrs({name: given[name] for name in given.keys() - omitted})
         if node.device:
             attrs["device"] = Attr.of(node.device)
-        for name, ops, arguments in (
-            ("operandSegmentSizes", _OPERAND_SEGMENTS, signature.inputs),
-            ("resultSegmentSizes", _RESULT_SEGMENTS, signature.outputs),
+        for name, arguments in (
+            ("operandSegmentSizes", signature.inputs),
+            ("resultSegmentSizes", signature.outputs),
         ):
-            if node.op in ops:
+            if name in required:
                 sizes = [str(len(group)) for group in signature.data_types(node, arguments)]
                 attrs[name] = Attr(f"array<i32: {', '.join(sizes)}>")
         return attrs

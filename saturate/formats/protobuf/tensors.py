@@ -55,6 +55,11 @@ def resource_type(data_type: int, shape: Shape) -> Type:
     return tensor(f"{dtypes.RESOURCE}<{tensor(element_of(data_type), shape)}>", ())
 
 
+def list_type(data_type: int) -> Type:
+    """The type of a TensorList whose elements may have any shape."""
+    return tensor(f"{dtypes.VARIANT}<{tensor(element_of(data_type), None)}>", ())
+
+
 def variable_type(handle: Type) -> Type | None:
     """What a handle's variable holds, if its type says."""
     return subtype(handle) if handle.is_resource else None
