@@ -36,3 +36,7 @@ class SourceError(SaturateError):
         if self.hint:
             lines.append(f"  help: {self.hint}")
         return "\n".join(lines)
+
+
+class EngineError(SaturateError):
+    """A fault of Saturate or of egglog, not of the input."""

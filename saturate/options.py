@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal
 
 from saturate.errors import SaturateError
@@ -43,6 +43,8 @@ class Options:
     partial_runs: bool = False
     """Callers may fetch any subset of a graph's outputs, as a V1 session does. No order is added
     between effects, so graphs stay graphs, with one op per island."""
+    keep_functions: bool = False
+    """Private functions stay even if nothing refers to them."""
 
     def __post_init__(self) -> None:
         for name in ("rules", "disable", "assume", "illegal"):
@@ -57,3 +59,14 @@ class Options:
             limit = getattr(self, name)
             if limit is not None and not limit >= 0:
                 raise SaturateError(f"{name} must be zero or more, not {limit}")
+
+    @property
+    def lowers_to_stablehlo(self) -> bool:
+        return "stablehlo" in self.rules and "tf.*" in self.illegal
+
+    def expanded(self) -> Options:
+        """With `target` spelled out."""
+        if self.target is None:
+            return self
+        rules = tuple(dict.fromkeys((*self.rules, self.target)))
+        return replace(self, target=None, rules=rules, illegal=(*self.illegal, "tf.*"))

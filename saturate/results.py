@@ -70,6 +70,8 @@ class Stats:
     """Of this process and the e-graph's, together."""
     iterations: tuple[IterationStats, ...] = ()
     rules: dict[str, RuleStats] = field(default_factory=dict)
+    skipped: tuple[str, ...] = ()
+    """The functions that were left as they are, each with the reason."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -1,0 +1,117 @@
+"""The nodes of a `tf_executor.graph` that run, and the edges between them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from saturate.analysis.effects import Effect, Effects, combine
+from saturate.ir.core import Op, Value
+from saturate.ir.types import TOKEN
+
+GRAPH = "tf_executor.graph"
+ISLAND = "tf_executor.island"
+FETCH = "tf_executor.fetch"
+YIELD = "tf_executor.yield"
+MERGE = "tf_executor.Merge"
+ENTER = "tf_executor.Enter"
+EXIT = "tf_executor.Exit"
+LOOP_COND = "tf_executor.LoopCond"
+TRIGGER = "tf_executor.ControlTrigger"
+SOURCE = "tf_executor.NextIteration.Source"
+SINK = "tf_executor.NextIteration.Sink"
+SWITCHES = ("tf_executor.Switch", "tf_executor._SwitchN")
+
+
+class Dataflow:
+    """A *node* is an op that stands directly in the graph, other than its fetch."""
+
+    def __init__(self, graph: Op, effects: Effects, is_entry: bool) -> None:
+        *nodes, self.fetch = graph.body.ops
+        self.graph = graph
+        self.inputs: dict[Op, list[Value]] = {}
+        """The results of other nodes that a node, or the fetch, takes or captures."""
+        self.effects: dict[Op, Effect] = {}
+        """Of nodes, and of the ops in islands. Pure ones are absent."""
+        self.sinks: dict[Op | None, Op] = {}
+        """For each Source, its Sink."""
+        members = set(nodes)
+        for node in graph.body.ops:
+            self._connect(node, members, effects)
+
+        self._needed: set[Op] = set()
+        self._reach([self.fetch])
+        idle = {
+            op: self.effects[op] for op in nodes if op not in self._needed and op in self.effects
+        }
+        must_run = self._reach(op for op, effect in idle.items() if effect.must_run)
+        writing = self._reach(op for op, effect in idle.items() if effect.writes and not is_entry)
+        self.unfetched = dict.fromkeys(must_run, "must run") | dict.fromkeys(writing, "writes")
+        """Nodes that reach no fetch and still stay, since a caller may run them; with the cause."""
+        self.nodes = [node for node in nodes if node in self._needed]
+
+    def _connect(self, node: Op, members: set[Op], effects: Effects) -> None:
+        inputs = [value for value in node.operands if value.op in members]
+        if node.name == ISLAND:
+            found = []
+            for op in node.regions[0][0].ops:
+                for user in op.walk() if op.regions else (op,):
+                    for value in user.operands:
+                        if value.op in members:
+                            inputs.append(value)
+                if op.name != YIELD and (effect := effects.of(op)):
+                    self.effects[op] = effect
+                    found.append(effect)
+            own = combine(found) if found else None
+        else:
+            own = effects.of(node)
+        if node.name == SINK:
+            self.sinks[node.operands[0].op] = node
+            inputs = [value for value in inputs if value.type is not TOKEN]
+        if own:
+            self.effects[node] = own
+        self.inputs[node] = inputs
+
+    def _reach(self, roots: Iterable[Op]) -> list[Op]:
+        """Mark what the roots depend on as needed, and return those that were not yet."""
+        needed, inputs = self._needed, self.inputs
+        found = [root for root in roots if root not in needed]
+        needed.update(found)
+        for node in found:
+            if node in self.sinks and self.sinks[node] not in needed:
+                needed.add(self.sinks[node])
+                found.append(self.sinks[node])
+            for value in inputs[node]:
+                if value.op not in needed and value.op:
+                    needed.add(value.op)
+                    found.append(value.op)
+        return found
+
+    @cached_property
+    def has_executor_ops(self) -> bool:
+        return any(node.name != ISLAND for node in self.nodes)
+
+    @cached_property
+    def written(self) -> Effect:
+        """An effect that writes all that any node does."""
+        effects = combine(map(self.effects.get, self.nodes))
+        return Effect(writes=effects.writes) if effects else Effect()
+
+    def is_ordered(self, op: Op) -> bool:
+        """Whether it matters when an op runs: it writes, or reads what some node writes."""
+        effect = self.effects.get(op)
+        return effect is not None and effect.conflicts(self.written)
+
+    def downstream(self, starts: Iterable[Op]) -> set[Op]:
+        """The nodes that depend on any of `starts`, also through back edges; and those."""
+        users: dict[Op | None, list[Op]] = {sink: [op] for op, sink in self.sinks.items() if op}
+        for node in self.nodes:
+            for value in self.inputs[node]:
+                users.setdefault(value.op, []).append(node)
+        pending = list(starts)
+        reached = set(pending)
+        while pending:
+            fresh = [user for user in users.get(pending.pop(), ()) if user not in reached]
+            reached.update(fresh)
+            pending += fresh
+        return reached

@@ -1,0 +1,87 @@
+"""Which Switches of a graph branch on the same value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from saturate.analysis.dataflow import ISLAND, LOOP_COND, SWITCHES, Dataflow
+from saturate.analysis.frames import Frames
+from saturate.ir.core import Op, Value
+
+
+@dataclass(frozen=True, eq=False)
+class Pivot:
+    """A Switch that depends on little but a predicate, and so can stand for all on it."""
+
+    data: Value
+    predicate: Value
+    like: Op
+    """A Switch of the graph on this predicate; this very one if `exists`."""
+    exists: bool
+
+    @property
+    def ways(self) -> int:
+        return len(self.like.results) - 1
+
+
+class Predicates:
+    def __init__(self, flow: Dataflow, frames: Frames | None) -> None:
+        self._flow, self._frames = flow, frames
+        self._copies: dict[Value, Value] = {}
+        """For a value that repeats an earlier one whenever it is live, the earliest."""
+        self._switches: dict[object, Op] = {}
+        self._pivots: dict[object, Pivot] = {}
+        for node in flow.nodes if frames else ():
+            if node.name == ISLAND:
+                self._note_copies(node)
+            elif node.name in SWITCHES and node not in flow.effects:
+                data = self._original(node.operands[0])
+                self._switches.setdefault((data, self._key(node)), node)
+                self._copies.update(dict.fromkeys(node.results[:-1], data))
+
+    @property
+    def all(self) -> list[Value]:
+        return list(dict.fromkeys(pivot.predicate for pivot in self._pivots.values()))
+
+    def pivot(self, switch: Op) -> Pivot | None:
+        """None if the predicate may differ between reads, or is made outside the frame."""
+        key, frames = self._key(switch), self._frames
+        if switch in self._flow.effects or not frames:
+            return None
+        if frames.after.get(key[0].op) is not frames.around[switch]:
+            return None
+        if key not in self._pivots:
+            predicate = key[0]
+            data = self._loop_variable(predicate) or predicate
+            existing = self._switches.get((data, key))
+            self._pivots[key] = Pivot(data, predicate, existing or switch, existing is not None)
+        return self._pivots[key]
+
+    def _original(self, value: Value) -> Value:
+        return self._copies.get(value, value)
+
+    def _key(self, switch: Op) -> tuple[Value, str, int]:
+        return self._original(switch.operands[1]), switch.name, len(switch.results)
+
+    def _loop_variable(self, predicate: Value) -> Value | None:
+        """TensorFlow's own passes expect a LoopCond to switch only its loop's Merges."""
+        node = predicate.op
+        frame = self._frames.around.get(node) if self._frames else None
+        if not (node and node.name == LOOP_COND and frame and frame.pivot):
+            return None
+        return frame.pivot.results[0] if node is frame.condition else None
+
+    def _note_copies(self, island: Op) -> None:
+        *ops, terminator = island.body.ops
+        inner: dict[Value, Value] = {}
+        for op in ops:
+            if op.name == "tf.Identity" and op not in self._flow.effects and op.operands:
+                inner.update(dict.fromkeys(op.results, inner.get(op.operands[0], op.operands[0])))
+        own = set(ops)
+        first: dict[Value, Value] = {}
+        for result, yielded in zip(island.results, terminator.operands):
+            value = inner.get(yielded, yielded)
+            if value.op not in own:
+                self._copies[result] = self._original(value)
+            elif first.setdefault(value, result) is not result:
+                self._copies[result] = first[value]

@@ -1,0 +1,128 @@
+"""Starting, asking and killing the egglog process."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import pickle
+import select
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from saturate.errors import EngineError
+
+_POLL_SECONDS = 0.05
+
+
+class Worker:
+    """One egglog process, and the folder from which it reads tables."""
+
+    def __init__(self) -> None:
+        self._owner = os.getpid()
+        self._folder = Path(tempfile.mkdtemp(prefix="saturate-"))
+        self._history: list[str] = []
+        _running.add(self)
+        with (self._folder / "errors.txt").open("wb") as errors:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                cwd=self._folder,
+                # One thread makes runs repeatable. Ctrl-C is for the parent to handle.
+                env={**os.environ, "RAYON_NUM_THREADS": "1"},
+                process_group=0,
+            )
+
+    def ask(
+        self,
+        program: str,
+        tables: Mapping[str, str],
+        relations: Sequence[tuple[str, int, int]],
+        while_waiting: Callable[[], None],
+    ) -> list[tuple[int, ...]]:
+        """Run a program and return the rows of the relations. `while_waiting` may raise."""
+        replies = self.process.stdout
+        assert replies
+        for name, text in tables.items():
+            (self._folder / name).write_text(text)
+        self._history.append(program)
+        try:
+            self._send((program, list(map(tuple, relations))))
+            while not select.select([replies], [], [], _POLL_SECONDS)[0]:
+                while_waiting()
+            rows: list[tuple[int, ...]] = pickle.load(replies)
+            return rows
+        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+            raise self._crash() from None
+        except BaseException:
+            self.kill()
+            raise
+
+    def release(self) -> None:
+        """Keep the process for the next run, with an empty e-graph."""
+        if self in _running and not _idle and self.process.poll() is None:
+            self._send(None)
+            self._history.clear()
+            for table in self._folder.glob("*.tsv"):
+                table.unlink()
+            _idle.append(self)
+        else:
+            self.kill()
+
+    def kill(self) -> None:
+        if self in _running and self._owner == os.getpid():
+            self.process.kill()
+            self.process.communicate()
+            shutil.rmtree(self._folder, ignore_errors=True)
+        _running.discard(self)
+
+    def _send(self, request: object) -> None:
+        assert self.process.stdin
+        pickle.dump(request, self.process.stdin, pickle.HIGHEST_PROTOCOL)
+        self.process.stdin.flush()
+
+    def _crash(self) -> EngineError:
+        status = self.process.wait()
+        said = (self._folder / "errors.txt").read_text(errors="replace").strip().splitlines()
+        reproducer = Path(tempfile.mkdtemp(prefix="saturate-crash-"))
+        shutil.copytree(self._folder, reproducer, dirs_exist_ok=True)
+        (reproducer / "program.egg").write_text("".join(self._history))
+        self.kill()
+        return EngineError(
+            f"egglog stopped with status {status}{': ' + said[-1] if said else ''}\n"
+            f"  help: to reproduce this, run program.egg with egglog in {reproducer}"
+        )
+
+
+_running: set[Worker] = set()
+_idle: list[Worker] = []
+
+
+def acquire() -> Worker:
+    while _idle:
+        worker = _idle.pop()
+        if worker.process.poll() is None:
+            return worker
+        worker.kill()
+    return Worker()
+
+
+def warm_up() -> None:
+    """Start a process now, so that it is ready by the time the program has been read."""
+    if not _idle:
+        _idle.append(Worker())
+
+
+@atexit.register
+def kill_all() -> None:
+    _idle.clear()
+    for worker in list(_running):
+        worker.kill()
+
+
+os.register_at_fork(after_in_child=_idle.clear)

@@ -1,0 +1,71 @@
+"""The process that runs egglog. Nothing stops an iteration, so it runs where it can be killed.
+
+It is started as a script and imports nothing of Saturate. Requests and replies are pickles.
+"""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import os
+import pickle
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+
+class _Memo(dict[Any, int]):
+    def __init__(self, compute: Callable[[Any], int]) -> None:
+        self._compute = compute
+
+    def __missing__(self, key: Any) -> int:
+        found = self[key] = self._compute(key)
+        return found
+
+
+def _import_bindings() -> Any:
+    """Without running the package's own `__init__`, which takes ten times as long."""
+    spec = importlib.util.find_spec("egglog")
+    assert spec
+    sys.modules["egglog"] = importlib.util.module_from_spec(spec)
+    return importlib.import_module("egglog.bindings")
+
+
+def _matches(egraph: Any, relations: Sequence[tuple[str, int, int]]) -> list[tuple[int, ...]]:
+    integer = _Memo(egraph.value_to_i64).__getitem__
+    number = _Memo(lambda term: integer(egraph.lookup_function("number", [term]))).__getitem__
+    functions = egraph.freeze().functions
+    rows = []
+    for name, numbers, _ in relations:
+        for row in functions[name].rows:
+            values = row.inputs
+            rows.append((*map(integer, values[:numbers]), *map(number, values[numbers:])))
+    return sorted(rows)
+
+
+def _exit_with_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
+
+
+def main() -> None:
+    threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
+    bindings = _import_bindings()
+    egraph = bindings.EGraph()
+    while sys.stdin.buffer.peek(1):
+        request = pickle.load(sys.stdin.buffer)
+        if request is None:
+            egraph = bindings.EGraph()
+            continue
+        program, relations = request
+        egraph.run_program(*egraph.parse_program(program))
+        pickle.dump(_matches(egraph, relations), sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
+        sys.stdout.buffer.flush()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,233 @@
+"""Turns the chosen nodes back into functions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from saturate.analysis.dataflow import GRAPH, LOOP_COND, SINK, SOURCE
+from saturate.engine.choosing import Needs
+from saturate.engine.egraph import EGraph
+from saturate.engine.emit_graph import GraphBuilder
+from saturate.engine.kinds import CROSS, Kind, Role
+from saturate.engine.places import GraphScope, Place
+from saturate.ir.attributes import Attr, Attrs
+from saturate.ir.core import Block, Op, Value
+from saturate.ir.types import Type
+from saturate.ops.facts import Constant
+from saturate.topology import dependencies_first
+
+_CAST_ATTRS = Attrs({"Truncate": Attr.of(False)}, ["Truncate"])
+
+
+class Emitter:
+    """Raises `CycleError` if the choice contradicts the order of effects or of loops."""
+
+    def __init__(
+        self,
+        egraph: EGraph,
+        places: Mapping[int, Place],
+        needs: Needs,
+        chosen: Sequence[int],
+        loaded: int,
+    ) -> None:
+        """Nodes below `loaded` are ops of the input."""
+        self._egraph, self._places, self._needs = egraph, places, needs
+        self._chosen, self._loaded = chosen, loaded
+        self.ops: dict[int, Op] = {}
+        self.needed: set[int] = set()
+        self._values: dict[int, Value] = {}
+        self._blocks: dict[Block, Block] = {}
+        self._graphs: dict[GraphScope, GraphBuilder] = {}
+        self._ends: dict[int, Block] = {}
+        self._pinned: set[Value] = set()
+        """Values that some user needs to keep their present type."""
+        self._attrs: dict[Kind, Attrs] = {}
+        self._lenient: dict[str, bool] = {}
+
+    def functions(self, ends: Mapping[Op, Sequence[int]]) -> dict[Op, Op]:
+        for node in self._order([end for each in ends.values() for end in each]):
+            self._emit(node)
+        return {
+            old: Op(
+                old.name, (), (), old.attrs, [[self._ends[e] for e in own]], (), old.loc, old.offset
+            )
+            for old, own in ends.items()
+        }
+
+    def _order(self, roots: list[int]) -> list[int]:
+        """As close to the input's as dependencies allow, and with a block's effects just so."""
+        egraph, chosen, needs = self._egraph, self._chosen, self._needs
+        before: dict[int, list[int]] = {}
+        pending = list(roots)
+        while pending:
+            node = pending.pop()
+            if node not in before:
+                pending += before.setdefault(node, [chosen[child] for child in needs.of(node)])
+                scope = self._places[egraph.children[node][0]].scope
+                if isinstance(scope, GraphScope) and node in scope.sinks:
+                    pending.append(scope.sinks[node])
+        self.needed = set(before)
+        nodes = sorted(sorted(before), key=egraph.position.__getitem__)
+        last_effect: dict[int, int] = {}
+        for node in nodes:
+            kind, children = egraph.kind[node], egraph.children[node]
+            if kind.role is Role.MARK:
+                before[node] += self._marked_read(node)
+            elif kind.role is Role.END or (kind.head and kind.head.signature.effect):
+                if self._places[children[0]].liveness is None:
+                    before[node] += [last_effect[children[0]]] if children[0] in last_effect else []
+                    last_effect[children[0]] = node
+                else:
+                    before[node] += filter(self.needed.__contains__, needs.sinks(node))
+        return dependencies_first(nodes, before.__getitem__)
+
+    def _marked_read(self, mark: int) -> list[int]:
+        egraph = self._egraph
+        _, token, eclass = egraph.children[mark]
+        read = self._chosen[eclass]
+        is_same = egraph.find(token) in map(egraph.find, egraph.children[read])
+        return [read] if read in self.needed and is_same else []
+
+    def _emit(self, node: int) -> None:
+        egraph, chosen = self._egraph, self._chosen
+        kind, children = egraph.kind[node], egraph.children[node]
+        place = self._places[children[0]]
+        if kind.role is Role.OP:
+            self._op(node, kind, place)
+        elif kind is CROSS:
+            self._values[node] = self._values[chosen[children[1]]]
+        elif kind.role is Role.RESULT:
+            assert isinstance(kind.detail, int)
+            value = self._values[node] = self.ops[chosen[children[1]]].results[kind.detail]
+            if isinstance(place.scope, GraphScope):
+                self._graph(place.scope).note_liveness(value, place)
+        elif isinstance(place.scope, GraphScope):
+            self._in_graph(node, kind, place, self._graph(place.scope))
+        elif kind.role is Role.ARGUMENT:
+            assert isinstance(kind.detail, tuple)
+            self._values[node] = self._block(place.scope).args[kind.detail[0]]
+        elif kind.role is Role.END:
+            self._terminate(node, place, self._block(place.scope))
+
+    def _block(self, old: Block) -> Block:
+        if old not in self._blocks:
+            self._blocks[old] = Block([arg.type for arg in old.args])
+        return self._blocks[old]
+
+    def _graph(self, scope: GraphScope) -> GraphBuilder:
+        if scope not in self._graphs:
+            self._graphs[scope] = GraphBuilder(scope, self._chosen)
+        return self._graphs[scope]
+
+    def _append(self, op: Op, place: Place, node: int | None, after: Iterable[int] = ()) -> None:
+        if isinstance(place.scope, GraphScope):
+            needs_pivots = node is None or self._needs.waits_for_pivots(node)
+            origin = None if node is None else self._egraph.origin[node]
+            self._graph(place.scope).add_op(op, place, node, after, needs_pivots, origin)
+        else:
+            self._block(place.scope).ops.append(op)
+
+    def _op(self, node: int, kind: Kind, place: Place) -> None:
+        egraph, chosen, values = self._egraph, self._chosen, self._values
+        assert kind.head
+        signature, children = kind.head.signature, egraph.children[node]
+        name, origin = signature.op, egraph.origin[node]
+        original = origin if node < self._loaded else None
+        used = children[1 : 1 + signature.operands]
+        operands = [values[chosen[child]] for child in used]
+        info = egraph.info[egraph.find(node)]
+        facts = info.results if signature.packed or not info.fact else (info.fact,)
+        types = [fact.type for fact in facts]
+        attrs = original.attrs if original else self._new_attrs(kind)
+        is_lenient = self._is_lenient(name) and not signature.regions
+        if not is_lenient:
+            infos = (egraph.info[egraph.find(child)] for child in used)
+            wanted = (
+                [v.type for v in original.operands]
+                if original
+                else [i.fact.type for i in infos if i.fact]
+            )
+            operands = [self._typed(v, type, place, origin) for v, type in zip(operands, wanted)]
+        if original and (not is_lenient or attrs.symbols):
+            types = [value.type for value in original.results]
+        op = self.ops[node] = Op(name, operands, types, attrs)
+        if origin:
+            op.loc, op.offset = origin.loc, origin.offset
+        rest = children[1 + signature.operands :]
+        if original and original.regions:
+            ends = iter(rest[bool(signature.effect) :])
+            op.regions = [[self._ends[next(ends)] for _ in region] for region in original.regions]
+        if not signature.packed:
+            values[node] = op.results[0]
+        self._append(op, place, node, rest[: bool(signature.effect)])
+
+    def _new_attrs(self, kind: Kind) -> Attrs:
+        if kind not in self._attrs:
+            assert kind.head
+            name, attrs, table = kind.label, kind.head.attrs, self._egraph.kinds.table
+            if isinstance(kind.detail, Constant):
+                attrs = attrs.updated(Attrs({"value": kind.detail.attr}, ["value"]))
+            self._attrs[kind] = table.without_defaults(name, attrs)
+        return self._attrs[kind]
+
+    def _is_lenient(self, name: str) -> bool:
+        """Whether an op takes any type that is compatible with the one it was written with."""
+        if name not in self._lenient:
+            is_ours = name.startswith(("tf.", "tf_executor.")) and name != GRAPH
+            self._lenient[name] = is_ours and self._egraph.kinds.table.lookup(name) is not None
+        return self._lenient[name]
+
+    def _typed(self, value: Value, type: Type, place: Place, user: Op | None) -> Value:
+        """The value with exactly this type: on the op that makes it if possible, else by a Cast."""
+        maker = value.op
+        if value.type is not type:
+            is_free = maker and not (maker.regions or maker.attrs.symbols or value in self._pinned)
+            is_free = is_free and value.type.is_ref == type.is_ref
+            if (
+                maker
+                and is_free
+                and self._is_lenient(maker.name)
+                and maker.name not in (LOOP_COND, SOURCE)
+            ):
+                value.type = type
+            else:
+                cast = Op(
+                    "tf.Cast", [value], [type], _CAST_ATTRS, offset=user.offset if user else -1
+                )
+                self._append(cast, place, None)
+                value = cast.results[0]
+        self._pinned.add(value)
+        return value
+
+    def _terminate(self, node: int, place: Place, block: Block) -> None:
+        self._ends[node] = block
+        if old := self._egraph.origin[node]:
+            values = (self._values[self._chosen[c]] for c in self._egraph.children[node][3:])
+            operands = [
+                self._typed(v, was.type, place, old) for v, was in zip(values, old.operands)
+            ]
+            successors = list(map(self._block, old.successors))
+            block.ops.append(
+                Op(old.name, operands, (), old.attrs, (), successors, old.loc, old.offset)
+            )
+
+    def _in_graph(self, node: int, kind: Kind, place: Place, graph: GraphBuilder) -> None:
+        children = self._egraph.children[node][1:]
+        if kind.role is Role.GATE:
+            value = self._values[self._chosen[children[0]]]
+            if isinstance(kind.detail, Type):
+                value = self._typed(value, kind.detail, place, None)
+            self._values[node] = graph.add_gate(node, value, place, children[1])
+        elif kind.role is Role.SIGNAL:
+            self._values[node] = graph.add_signal(node, place, children[0])
+        elif kind.role is Role.END:
+            for source, sink in graph.scope.sinks.items():
+                if source in self.needed:
+                    assert self.ops[sink].name == SINK
+                    self.ops[sink].operands.insert(0, self.ops[source].results[1])
+            operands = [self._values[self._chosen[child]] for child in children[2:]]
+            self._ends[node] = graph.finish(operands, children[0], children[1], self._values)
+        elif kind.role is Role.MARK:
+            graph.add_join(node, place, self._marked_read(node) or children[:1])
+        else:
+            graph.add_join(node, place, children)

@@ -1,0 +1,75 @@
+"""The limits of one run."""
+
+from __future__ import annotations
+
+import resource
+import sys
+import time
+from collections.abc import Iterable
+
+from saturate.options import Options
+from saturate.results import StopReason
+
+_MEGABYTE = 1 << 20
+_MEMORY_CHECK_SECONDS = 0.1
+
+
+class LimitReached(Exception):
+    def __init__(self, reason: StopReason) -> None:
+        self.reason = reason
+
+
+class Limits:
+    """Time counts while it is entered as a context, so a notebook may pause between steps."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._seconds_left = options.time_limit
+        self._deadline = self._next_memory_check = 0.0
+        self._memory_at_start = peak_megabytes()
+        self.iterations = 0
+        self.worker_megabytes = 0.0
+
+    def __enter__(self) -> None:
+        now = time.monotonic()
+        self._deadline = now + self._seconds_left
+        self._next_memory_check = now
+
+    def __exit__(self, *_: object) -> None:
+        self._seconds_left = self._deadline - time.monotonic()
+
+    def node_limit(self, loaded: int) -> int:
+        limit = self._options.node_limit
+        return 100_000 + 10 * loaded if limit is None else limit
+
+    def start_iteration(self) -> None:
+        if self.iterations >= self._options.iteration_limit:
+            raise LimitReached("iteration_limit")
+        self.iterations += 1
+
+    def check(self, workers: Iterable[int] = ()) -> None:
+        """Raise `LimitReached` if time or memory has run out. `workers` are process ids."""
+        now = time.monotonic()
+        if now >= self._deadline:
+            raise LimitReached("time_limit")
+        if now >= self._next_memory_check:
+            self._next_memory_check = now + _MEMORY_CHECK_SECONDS
+            self.measure(workers)
+            added = peak_megabytes() - self._memory_at_start + self.worker_megabytes
+            if added > self._options.memory_limit:
+                raise LimitReached("memory_limit")
+
+    def measure(self, workers: Iterable[int]) -> None:
+        for pid in workers:
+            import psutil
+
+            try:
+                used = psutil.Process(pid).memory_info().rss / _MEGABYTE
+            except psutil.Error:  # it has ended, which whoever waits for it will report
+                continue
+            self.worker_megabytes = max(self.worker_megabytes, used)
+
+
+def peak_megabytes() -> float:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / (_MEGABYTE if sys.platform == "darwin" else 1024)
