@@ -7,6 +7,7 @@ import pytest
 
 tf = pytest.importorskip("tensorflow")
 v1 = tf.compat.v1
+text_format = pytest.importorskip("google.protobuf.text_format")
 
 
 @contextmanager
@@ -56,9 +57,9 @@ def served(folder, given=None):
         for key in sorted(key for key in signatures if not key.startswith("__")) * 2:
             feeds = {
                 info.name: (given or {}).get(
-                    name, sample(tf.as_dtype(info.dtype), tf.TensorShape(info.tensor_shape))
+                    info.name, sample(tf.as_dtype(info.dtype), tf.TensorShape(info.tensor_shape))
                 )
-                for name, info in signatures[key].inputs.items()
+                for info in signatures[key].inputs.values()
             }
             fetches = {name: info.name for name, info in signatures[key].outputs.items()}
             answers.append({key: opened.run(fetches, feeds)})

@@ -10,7 +10,7 @@ import saturate
 from saturate.ir.reader import parse_module
 from tests.corpus import corpus
 from tests.formats.models import WEIGHTS, X, wasteful
-from tests.formats.sessions import assert_same, build, session, tf, v1
+from tests.formats.sessions import assert_same, build, sample, session, text_format, tf, v1
 from tests.generators import executor_graphs, inputs_for
 from tests.oracle import difference_from, run_in_tensorflow
 
@@ -132,3 +132,29 @@ def test_conds_and_loops(path, optimized_file):
         feeds = (dict(zip(["x:0", "y:0", "p:0", "q:0"], case)) for case in expected["inputs"])
         results = [opened.run(["value:0", "state:0"], each) for each in feeds]
     assert np.array(results).tolist() == expected["cases"][path.name]["results"]
+
+
+@needs_corpus
+def test_an_lstm_layer(optimized_file):
+    path = SHARED / "graphdefs" / "lstm_layer_inference.pbtxt"
+    original = text_format.Parse(path.read_text(), v1.GraphDef())
+    variables = [node.name for node in original.node if node.op == "Variable"]
+
+    def outputs(graph_def):
+        with session(graph_def) as opened, opened.graph.as_default():
+            opened.run([f"{name}/Assign" for name in variables])
+            for name in variables:
+                variable = opened.graph.get_tensor_by_name(f"{name}:0")
+                value = v1.placeholder(tf.float32)
+                contents = sample(tf.float32, variable.shape) / 50
+                opened.run(v1.assign(variable, value).op, {value: contents})
+            return opened.run([f"lstm_{step}/out:0" for step in range(5)])
+
+    assert_same(outputs(optimized_file(path)), outputs(original))
+
+
+@pytest.mark.parametrize("path", corpus("graphdefs/*_train.pb"))
+def test_training_graphs_import(path, optimized_file):
+    original, result = v1.GraphDef.FromString(path.read_bytes()), optimized_file(path)
+    assert len(result.node) < len(original.node)
+    assert len(session(result).graph.get_operations()) == len(result.node)

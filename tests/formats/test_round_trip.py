@@ -6,7 +6,7 @@ import pytest
 from saturate.errors import SaturateError
 from saturate.formats import load
 from tests.corpus import SHARED, needs_corpus
-from tests.formats.sessions import build, session, tf, v1
+from tests.formats.sessions import build, session, text_format, tf, v1
 
 
 def described(nodes):
@@ -145,8 +145,6 @@ def test_the_library_and_its_gradients_survive(tmp_path):
 
 
 def test_a_function_template_is_carried_over():
-    from google.protobuf import text_format
-
     graph_def = text_format.Parse(
         """
         node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_INT32 } } }
@@ -228,14 +226,23 @@ def test_text_in_a_binary_file_is_pointed_out(tmp_path, command):
     assert "must end in .pbtxt" in command("convert", tmp_path / "graph.pb").stderr
 
 
-def test_pbtxt_as_editors_save_it(tmp_path, command):
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_pbtxt_as_editors_save_it(end, tmp_path, command):
     text = X + node("y", "Neg", "x")
-    saved = "\ufeff# mod\u00e8le\r\n\r\n" + text.replace(" ", "\t").replace("\n", "\r\n").rstrip()
+    saved = f"\ufeff# mod\u00e8le\n\n{text}".replace(" ", "\t").replace("\n", end).rstrip()
     (tmp_path / "plain.pbtxt").write_text(text)
     (tmp_path / "mon mod\u00e8le.pbtxt").write_bytes(saved.encode())
     plain = command("convert", tmp_path / "plain.pbtxt").stdout
     assert "tf.Neg" in plain
     assert command("convert", tmp_path / "mon mod\u00e8le.pbtxt").stdout == plain
+
+
+def test_accents_in_strings_survive(tmp_path, command):
+    attrs = FLOAT + ' attr { key: "_clé" value { s: "été \\377" } }'
+    (tmp_path / "a.pbtxt").write_text(X + node("y", "Neg", "x", attrs=attrs), "utf-8")
+    assert command("convert", tmp_path / "a.pbtxt", "-o", tmp_path / "b.pbtxt").exit_code == 0
+    result = text_format.Parse((tmp_path / "b.pbtxt").read_text("utf-8"), v1.GraphDef())
+    assert result.node[1].attr["_clé"].s == "été ".encode() + b"\xff"
 
 
 def test_the_input_is_never_overwritten(tmp_path, command):

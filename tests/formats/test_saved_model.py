@@ -39,6 +39,11 @@ def ops_in(folder):
     return [node.op for body in bodies for node in body]
 
 
+@models.in_v1_session
+def variables_of(opened):
+    return opened.run(v1.global_variables())
+
+
 def files_in(folder):
     files = (path for path in folder.rglob("*") if path.is_file())
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}
@@ -76,7 +81,13 @@ def test_a_model_of_tensorflow_1(make, optimized, tmp_path):
     "path", sorted(SHARED.glob("graphdefs/*/saved_model.pb")), ids=lambda path: path.parent.name
 )
 def test_the_models_of_tensorflows_own_tests(path, optimized):
-    assert_same(served(optimized(path.parent)), served(path.parent))
+    example = tf.train.Example()
+    example.features.feature["x"].float_list.value.append(3)
+    given = {"tf_example:0": [example.SerializeToString()]}
+    given |= {f"{name}:0": 1 for name in "abcd"}  # one model merges these, and any may win
+    result = optimized(path.parent)
+    assert_same(served(result, given), served(path.parent, given))
+    assert_same(variables_of(result), variables_of(path.parent))
 
 
 def test_only_the_graph_changes(trainable, optimized):
@@ -120,7 +131,7 @@ def test_set_takes_a_key_and_removes_it_from_the_signature(optimized, tmp_path):
     result = optimized(tmp_path / "model", "--set", "training=false")
     assert list(meta_graphs(result)[0].signature_def["serving_default"].inputs) == ["x"]
     assert not {"Switch", "Merge"} & set(ops_in(result))
-    assert_same(served(result), served(tmp_path / "model", {"training": False}))
+    assert_same(served(result), served(tmp_path / "model", {flag.name: False}))
 
 
 def test_of_several_graphs_the_one_that_serves_is_optimized(optimized, tmp_path):

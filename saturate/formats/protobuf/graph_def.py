@@ -24,12 +24,19 @@ from saturate.formats.protobuf.origin import Origin
 from saturate.formats.protobuf.topology import Edge, Topology, blame
 from saturate.formats.source import Selection, Source
 from saturate.ir.core import Module
+from saturate.ir.verifier import verify
 
 
 def open_graph_def(data: bytes, path: Path) -> GraphSource:
     graph_def = GraphDef()
     parse_message(data, path, graph_def)
     return GraphSource(Origin(graph_def), path)
+
+
+def finish(module: Module, selection: Selection, functions: Sequence[str] | None = None) -> Module:
+    """Check an imported module as any other is checked, and fix the inputs of `functions`."""
+    verify(module)
+    return fix_inputs(module, selection.fixed, functions)
 
 
 class GraphSource(Source):
@@ -49,13 +56,13 @@ class GraphSource(Source):
             partial_runs = self.importer.needs_partial_runs(interface)
             entry = self.importer.function(self.importer.entry_name(), interface, partial_runs)
             module = self.importer.module(entry, self.name, partial_runs)
-        return fix_inputs(module, selection.fixed)
+        return finish(module, selection)
 
     def runnable(self, selection: Selection) -> Module:
         with blame(self.name):
             interfaces = {self.importer.entry_name(): self._interface(selection)}
             module = self.importer.runnable(interfaces, self.name)
-        return fix_inputs(module, selection.fixed)
+        return finish(module, selection)
 
     def has(self, name: str) -> bool:
         return Edge.parse(name).node in self.importer.topology.nodes

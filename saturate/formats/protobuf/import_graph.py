@@ -154,4 +154,5 @@ def make_module(functions: list[Op], graph_def: GraphDef, path: str, partial_run
         attrs[OUTPUT_SHAPES] = Attr.of(UNIT)
     if partial_runs:
         attrs[PARTIAL_RUNS] = Attr.of(UNIT)
-    return Module(Op("builtin.module", attrs=Attrs(attrs), regions=[[Block(ops=functions)]]), path)
+    op = Op("builtin.module", attrs=Attrs(attrs), regions=[[Block(ops=functions)]])
+    return Module(op, path)

@@ -35,7 +35,7 @@ def parse_message(data: bytes, path: Path, proto: Any) -> None:
 
 def write_message(proto: Any, path: Path) -> None:
     if path.suffix.lower() == ".pbtxt":
-        write_atomically(path, text_format.MessageToBytes(proto))
+        write_atomically(path, text_format.MessageToString(proto, as_utf8=True))
         return
     try:
         write_atomically(path, proto.SerializeToString(deterministic=True))

@@ -10,14 +10,13 @@ from tensorflow.python.saved_model.fingerprinting_utils import write_fingerprint
 
 from saturate.errors import SaturateError
 from saturate.formats.entry import ENTRY, declare_names, declared_names, entry_function
-from saturate.formats.fixed import fix_inputs
 from saturate.formats.folders import copy_contents
 from saturate.formats.paths import SAVED_MODEL_FILES, Format
 from saturate.formats.protobuf import meta_graph as references
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.checkpoint import VARIABLES, read_variables, with_values
 from saturate.formats.protobuf.export_graph import ExportedGraph
-from saturate.formats.protobuf.graph_def import GraphSource
+from saturate.formats.protobuf.graph_def import GraphSource, finish
 from saturate.formats.protobuf.import_graph import GraphImporter
 from saturate.formats.protobuf.interface import Interface, find_interface, unconsumed
 from saturate.formats.protobuf.messages import parse_message, write_message
@@ -67,7 +66,7 @@ class SavedModelSource(GraphSource):
             entry = importer.function(importer.entry_name(), interface, partial_runs=True)
             exported = references.exported_functions(meta_graph)
             module = importer.module(entry, self.name, True, exported)
-        return fix_inputs(module, selection.fixed)
+        return finish(module, selection)
 
     def runnable(self, selection: Selection) -> Module:
         selection = self.by_tensor(selection)
@@ -84,7 +83,7 @@ class SavedModelSource(GraphSource):
                 importer = GraphImporter(graph_def, self.origin.signatures)
                 interfaces = self._signatures(importer.topology, selection)
             module = importer.runnable(interfaces, self.name)
-        module = fix_inputs(module, selection.fixed, list(interfaces))
+        module = finish(module, selection, list(interfaces))
         for key, signature in self._meta_graph.signature_def.items():
             if function := module.functions.get(self._function_name(key)):
                 _name_by_keys(function, signature)
