@@ -122,6 +122,9 @@ class Builder:
         facts = self.ops.infer(name, attrs, operands, None, results)
         if name in _ON_WHOLE_VARIABLE and len({contents(x.type) for x in operands + facts}) > 1:
             raise InferenceError(f"{name} must keep to its variable's type")
+        target = operands[1].constant if name == "tf.Reshape" else None
+        if target and {0, -1} <= set(target.array.flat):
+            raise InferenceError("beside a size of 0, the -1 could stand for any size")
         if kernels.has_kernel(name) and not all(fact.type.is_static for fact in facts):
             try:
                 arrays = [_sample(operand) for operand in operands]

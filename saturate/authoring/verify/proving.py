@@ -10,12 +10,13 @@ import numpy as np
 
 from saturate.authoring.verify.firing import Firing
 from saturate.authoring.verify.instance import CONST, INPUT, sizes
+from saturate.authoring.verify.programs import steps_of
 from saturate.equiv.smt.scalars import is_encodable
 from saturate.equiv.smt.solver import Budget
 from saturate.equiv.smt.terms import Term, equal_as_shaped, equal_for_any_shape
-from saturate.ops import dtypes
+from saturate.ops import dtypes, kernels
 from saturate.ops.facts import Fact
-from saturate.ops.kernels import Array
+from saturate.ops.kernels import Array, Precision
 
 # At an effort of 1. Steps, unlike seconds, give the same verdict on every machine.
 _SOLVER_STEPS = 250_000
@@ -24,6 +25,7 @@ _PER_RULE = 40
 _PER_FORM = 3
 _WASTED_CALLS = 3
 _MAX_ELEMENTS = 24
+_INEXACT = (Precision.APPROXIMATE, Precision.COMPOSITE)
 
 
 class Attempt(NamedTuple):
@@ -47,14 +49,28 @@ def attempts(firings: Sequence[Firing], granted: frozenset[str], effort: int) ->
         fewest = min(firing.data_constants for firing in alike)
         general = [firing for firing in alike if firing.data_constants == fewest]
         for firing in sorted(general, key=_generality, reverse=True)[:per_form]:
-            # After some calls in vain only simplification is tried: wider types take longer still.
-            steps = 1 if wasted[has_floats] >= _WASTED_CALLS * effort else _SOLVER_STEPS * effort
-            budget = Budget(_SOLVER_SECONDS * effort, steps)
+            # With no time, only simplification is tried. Wider types would take longer still.
+            is_hopeless = wasted[has_floats] >= _WASTED_CALLS * effort or _approximates(firing)
+            budget = Budget(0 if is_hopeless else _SOLVER_SECONDS * effort, _SOLVER_STEPS * effort)
             attempt = _attempt(firing, firing.assumed | granted, budget)
             yield attempt
             wasted[has_floats] += budget.was_wasted
             if attempt.for_any_shape or not attempt.is_proved:
                 break
+
+
+def _approximates(firing: Firing) -> bool:
+    """Whether only one side has some op whose last bits are open."""
+    left, right = (
+        {
+            step.op
+            for step in map(firing.steps.__getitem__, steps_of(firing, side))
+            if kernels.has_kernel(step.op)
+            and kernels.precision(step.op, step.known[0].type.dtype) in _INEXACT
+        }
+        for side in (firing.left, firing.right)
+    )
+    return left != right
 
 
 def _bits(firing: Firing) -> int:

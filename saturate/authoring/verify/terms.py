@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Iterator
+from itertools import chain, combinations
 
 from saturate.authoring.verify import extent, proving
 from saturate.authoring.verify.explore import Explorer
@@ -25,7 +25,7 @@ _HYPOTHESIS_EXAMPLES = 15
 _SHRINKING_ATTEMPTS = 150
 _HOPELESS = 24
 """Firings that cannot be run, with none that can, after which the search ends."""
-_ENOUGH_FAILURES = 24
+_ENOUGH_CONFLICTS = 24
 
 
 class TermVerifier:
@@ -34,24 +34,16 @@ class TermVerifier:
         self.explorer = Explorer(rules, rule, seed, effort)
         self.trials = Trials(seed)
         self.firings: list[Firing] = []
+        self.conflicts: list[Miss] = []
         self.attempts: list[proving.Attempt] = []
+        self._unseen = self._explore()
 
     def verify(self) -> RuleReport:
-        failures: list[Failure] = []
-        conflicts: list[Miss] = []
-        for found in self.explorer.explore():
-            if isinstance(found, Miss):
-                conflicts += [found] * _can_run(found.firing)
-                continue
-            self.firings.append(found)
-            if len(failures) < _ENOUGH_FAILURES:
-                failures += filter(None, [self.trials.try_edges(found, _RUNS_PER_FIRING)])
-            if len(self.trials.unrunnable) == len(self.firings) >= self._hopeless:
-                break
-        if conflicts and not failures:
-            return self._conflict(min(conflicts, key=lambda miss: _size(miss.firing)))
-        if failures := failures or list(filter(None, [self._look_closer(self.trials)])):
-            return self._refuted(self._simplest(failures), can_mend=not conflicts)
+        failure = self._look(self.trials)
+        if self.conflicts and not failure:
+            return self._conflict(min(self.conflicts, key=lambda miss: _size(miss.firing)))
+        if failure := failure or self._look_closer(self.trials):
+            return self._refuted(self._simplest(failure))
         if exposing := [each for each in self.firings if unstopped_input(each) is not None]:
             return self._lost_marker(min(exposing, key=_size))
         if not self.trials.passed:
@@ -62,9 +54,21 @@ class TermVerifier:
         }
         return extent.passed(self.rule, members, self.trials, self.attempts, self.ops)
 
-    @property
-    def _hopeless(self) -> int:
-        return _HOPELESS + 3 * len(self.rule.alternatives)
+    def _explore(self) -> Iterator[Firing]:
+        hopeless = _HOPELESS + 3 * len(self.rule.alternatives)
+        for found in self.explorer.explore():
+            if len(self.trials.unrunnable) == len(self.firings) >= hopeless:
+                return
+            if isinstance(found, Firing):
+                self.firings.append(found)
+                yield found
+            elif len(self.conflicts) < _ENOUGH_CONFLICTS and _can_run(found.firing):
+                self.conflicts.append(found)
+
+    def _look(self, trials: Trials) -> Failure | None:
+        """A few inputs for each firing. The exploration goes only as far as it has to."""
+        firings = chain(list(self.firings), self._unseen)
+        return next(filter(None, (trials.try_edges(x, _RUNS_PER_FIRING) for x in firings)), None)
 
     def _look_closer(self, trials: Trials) -> Failure | None:
         """More inputs where there were few firings; then Hypothesis's; then the solver's."""
@@ -83,9 +87,8 @@ class TermVerifier:
                 return failure
         return None
 
-    def _simplest(self, failures: Sequence[Failure]) -> Failure:
-        best = min(failures, key=lambda failure: _size(failure.firing))
-        best = self.trials.shrunk(best)
+    def _simplest(self, failure: Failure) -> Failure:
+        best = self.trials.shrunk(failure)
         for _ in range(_SHRINKING_ATTEMPTS):
             for found in self.explorer.simpler(best.firing.instance):
                 if isinstance(found, Firing) and _size(found) < _size(best.firing):
@@ -101,7 +104,8 @@ class TermVerifier:
                 found = (
                     trials.judge(failure.firing, failure.finding.case.inputs)
                     or trials.try_hard(failure.firing)
-                    or any(trials.try_edges(firing, _RUNS_PER_FIRING) for firing in self.firings)
+                    or self._look(trials)
+                    or self.conflicts
                     or self._look_closer(trials)
                 )
                 if not found and trials.passed:
@@ -111,14 +115,14 @@ class TermVerifier:
     def _sides(self, firing: Firing) -> tuple[str, str]:
         return to_text(firing, firing.left, self.ops), to_text(firing, firing.right, self.ops)
 
-    def _refuted(self, failure: Failure, can_mend: bool) -> RuleReport:
+    def _refuted(self, failure: Failure) -> RuleReport:
         firing, finding = failure
         values = zip(declared_inputs(firing), finding.case.inputs)
         return Refutation(
             *self._sides(firing),
             tuple(f"{name} = {literal(value)}" for name, value in values),
             finding.difference.message,
-            self._mending(failure) if can_mend else (),
+            self._mending(failure),
         ).of(self.rule)
 
     def _conflict(self, miss: Miss) -> RuleReport:

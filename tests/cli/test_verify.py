@@ -1,0 +1,41 @@
+import json
+
+from saturate.authoring.verify import verify_rules
+
+SOUND = "rule not_not: tf.LogicalNot(tf.LogicalNot(x)) => x\n"
+FAULTY = "rule or_is_and: tf.LogicalOr(x, y) => tf.LogicalAnd(x, y)\n"
+UNCHECKED = "op my.Op(x) -> type(x) is pure\nrule opaque: my.Op(x) => x\n"
+
+
+def test_only_a_refuted_rule_fails_the_command(command, tmp_path):
+    (tmp_path / "règles 1.rules").write_bytes(b"\xef\xbb\xbf" + (SOUND + UNCHECKED).encode())
+    result = command("verify", tmp_path)
+    assert result.exit_code == 0
+    assert "unchecked  opaque: there is no kernel for my.Op" in result.stdout
+    assert result.stdout.endswith("1 proved, 0 tested, 0 refuted, 1 unchecked\n")
+
+    (tmp_path / "more.rules").write_text(FAULTY)
+    result = command("verify", tmp_path / "more.rules")
+    assert result.exit_code == 1
+    assert "more.rules:1" in result.stdout and "B: tf.LogicalAnd(" in result.stdout
+
+
+def test_json(command, tmp_path):
+    (tmp_path / "a.rules").write_text(FAULTY)
+    [report] = json.loads(command("verify", "--json", tmp_path).stdout)
+    assert (report["rule"], report["status"], report["line"]) == ("or_is_and", "refuted", 1)
+    assert set(report["refutation"]) == {"before", "after", "inputs", "difference", "mended_by"}
+
+
+def test_a_bad_file_is_reported_before_any_rule(command, tmp_path):
+    (tmp_path / "a.rules").write_text(SOUND)
+    (tmp_path / "b.rules").write_text("rule r: tf.Neg(x) =>")
+    result = command("verify", tmp_path)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "b.rules:1" in result.stderr
+
+
+def test_processes_give_the_same_reports(tmp_path):
+    opaque = "".join(f"rule opaque{n}: my.Op(x) => x\n" for n in range(5))
+    (tmp_path / "a.rules").write_text(SOUND + FAULTY + UNCHECKED + opaque)
+    assert list(verify_rules([tmp_path], jobs=2)) == list(verify_rules([tmp_path]))
