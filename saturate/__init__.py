@@ -1,3 +1,77 @@
-"""Optimize TensorFlow programs, and check them for equivalence, with rules and e-graphs."""
+"""Optimize TensorFlow programs, and check them for equivalence, with rules and e-graphs.
+
+The names in `__all__` are the public API; everything else is internal. Each is imported when it
+is first used, so that the command line starts quickly.
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING
+
+
+if TYPE_CHECKING:
+    from saturate.api import equivalent, load, optimize, parse, run, run_pipeline, start
+    from saturate.engine.costs import CostedOp
+    from saturate.engine.extract.problem import Extraction, ExtractionProblem
+    from saturate.engine.session import Session
+    from saturate.equiv.verdict import Verdict
+    from saturate.errors import SaturateError, SourceError
+    from saturate.interpreter import Outcome
+    from saturate.ir.core import Module
+    from saturate.lab.show import show
+    from saturate.lab.sweep import sweep
+    from saturate.options import Options
+    from saturate.results import Result, Stats
 
 __version__ = "0.1.0"
+
+_HOMES = {
+    "api": "equivalent load optimize parse run run_pipeline start",
+    "engine.costs": "CostedOp",
+    "engine.extract.problem": "Extraction ExtractionProblem",
+    "engine.session": "Session",
+    "equiv.verdict": "Verdict",
+    "errors": "SaturateError SourceError",
+    "interpreter": "Outcome",
+    "ir.core": "Module",
+    "lab.show": "show",
+    "lab.sweep": "sweep",
+    "options": "Options",
+    "results": "Result Stats",
+}
+
+__all__ = [
+    "CostedOp",
+    "Extraction",
+    "ExtractionProblem",
+    "Module",
+    "Options",
+    "Outcome",
+    "Result",
+    "SaturateError",
+    "Session",
+    "SourceError",
+    "Stats",
+    "Verdict",
+    "equivalent",
+    "load",
+    "optimize",
+    "parse",
+    "run",
+    "run_pipeline",
+    "show",
+    "start",
+    "sweep",
+]
+
+
+def __getattr__(name: str) -> object:
+    for home, names in _HOMES.items():
+        if name in names.split():
+            return getattr(importlib.import_module(f"saturate.{home}"), name)
+    raise AttributeError(f"module 'saturate' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

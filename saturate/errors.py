@@ -40,3 +40,9 @@ class SourceError(SaturateError):
 
 class EngineError(SaturateError):
     """A fault of Saturate or of egglog, not of the input."""
+
+
+def describe(error: SaturateError) -> str:
+    """The message for a terminal. Those with a position, and diagnostics, say "error" already."""
+    is_labelled = isinstance(error, SourceError) or str(error).startswith("error")
+    return str(error) if is_labelled else f"error: {error}"

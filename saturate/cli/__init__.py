@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import gc
 import importlib
+import os
 import signal
 import sys
 
 import click
 
 from saturate import __version__
-from saturate.errors import SaturateError, SourceError
+from saturate.cli.colors import echo_diagnostics
+from saturate.errors import SaturateError, describe
 
 COMMANDS = {
     "opt": "Optimize a program with rules.",
@@ -49,9 +51,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except SaturateError as error:
-            # Errors with a position, and rule diagnostics, say "error" themselves.
-            plain = not isinstance(error, SourceError) and not str(error).startswith("error")
-            click.echo(f"error: {error}" if plain else str(error), err=True)
+            echo_diagnostics(describe(error))
             ctx.exit(2)
         except KeyboardInterrupt:
             ctx.exit(130)
@@ -67,4 +67,7 @@ def main() -> None:
     # Programs are millions of long-lived objects, which the collector would scan again and again.
     gc.set_threshold(1_000_000, 50, 100)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that cleanup runs
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # or importing TensorFlow prints a banner
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads only slow NumPy's import
     cli(prog_name="saturate")

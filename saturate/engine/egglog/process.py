@@ -40,7 +40,7 @@ class Worker:
 
     def ask(
         self,
-        program: str,
+        program: list[str],
         tables: Mapping[str, str],
         relations: Sequence[tuple[str, int, int]],
         while_waiting: Callable[[], None],
@@ -50,7 +50,7 @@ class Worker:
         assert replies
         for name, text in tables.items():
             (self._folder / name).write_text(text)
-        self._history.append(program)
+        self._history += program
         try:
             self._send((program, list(map(tuple, relations))))
             while not select.select([replies], [], [], _POLL_SECONDS)[0]:
@@ -91,7 +91,7 @@ class Worker:
         said = (self._folder / "errors.txt").read_text(errors="replace").strip().splitlines()
         reproducer = Path(tempfile.mkdtemp(prefix="saturate-crash-"))
         shutil.copytree(self._folder, reproducer, dirs_exist_ok=True)
-        (reproducer / "program.egg").write_text("".join(self._history))
+        (reproducer / "program.egg").write_text("\n".join(self._history))
         self.kill()
         return EngineError(
             f"egglog stopped with status {status}{': ' + said[-1] if said else ''}\n"

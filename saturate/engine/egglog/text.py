@@ -56,16 +56,18 @@ def reports_place(query: Query) -> bool:
 class Writer:
     """Declares each table, relation and ruleset before its first use."""
 
-    def __init__(self) -> None:
+    def __init__(self, loads: bool = True) -> None:
+        """Without `loads`, no rules are written that fill the tables of ops from files."""
+        self._loads = loads
         self.tables: dict[Signature, str] = {}
         self.relations: dict[str, Relation] = {}
         self._rulesets: set[int] = set()
-        self._lines = [PRELUDE]
+        self._lines = PRELUDE.splitlines()
 
-    def take(self) -> str:
-        """What has been written since the last call."""
-        text, self._lines = "\n".join(self._lines) + "\n", []
-        return text
+    def take(self) -> list[str]:
+        """The commands and comments that have been written since the last call."""
+        lines, self._lines = self._lines, []
+        return lines
 
     def comment(self, text: str) -> None:
         self._lines += ["", *(f"; {line}" for line in text.splitlines())]
@@ -114,8 +116,8 @@ class Writer:
             width = 1 + signature.operands + bool(signature.effect) + signature.regions
             children = _variables("c", width)
             node = " ".join([name, "kind", *(f"(term {child})" for child in children)])
-            self._lines += [
-                f"(constructor {name} (i64{' Term' * width}) Term)",
+            self._lines.append(f"(constructor {name} (i64{' Term' * width}) Term)")
+            self._lines += self._loads * [
                 f"(relation new-{name} (i64 i64{' i64' * width}))",
                 _rule(f"new-{name} n kind", children, f"(union (term n) ({node}))", "load"),
             ]

@@ -61,7 +61,8 @@ def main() -> None:
             egraph = bindings.EGraph()
             continue
         program, relations = request
-        egraph.run_program(*egraph.parse_program(program))
+        for command in program:  # parsed together, each token would hold a copy of all the text
+            egraph.run_program(*egraph.parse_program(command))
         pickle.dump(_matches(egraph, relations), sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
         sys.stdout.buffer.flush()
     os._exit(0)

@@ -1,0 +1,144 @@
+"""The functions of the public API.
+
+A *program* is a `Module`, MLIR text, a path (to MLIR, a GraphDef or a SavedModel), a `GraphDef`
+or a concrete `tf.function`. For the last four, `inputs` and `outputs` name feeds and fetches, and
+`fixed` gives inputs constant values, as `--inputs`, `--outputs` and `--set` do.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from saturate import formats
+from saturate.ir.reader import parse_module
+from saturate.options import Options
+
+if TYPE_CHECKING:
+    from saturate.engine.session import Session
+    from saturate.equiv.verdict import Verdict
+    from saturate.interpreter import Outcome
+    from saturate.ir.core import Module
+    from saturate.results import Result
+
+
+def parse(text: str, path: str = "<input>") -> Module:
+    """Read and verify MLIR. `path` is the name that errors give."""
+    return parse_module(text, path)
+
+
+def load(
+    program: object,
+    *,
+    inputs: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    fixed: Mapping[str, str] | None = None,
+) -> Module:
+    """Any program as a `Module`."""
+    return formats.load(program, inputs, outputs, fixed).module
+
+
+def optimize(
+    program: object,
+    *,
+    output: str | os.PathLike[str] | None = None,
+    inputs: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    fixed: Mapping[str, str] | None = None,
+    trace: bool = False,
+    **options: Any,
+) -> Result:
+    """Optimize a program, which is left as it is. `options` are the fields of `Options`.
+
+    With `output`, the result is also written there, in the format that the path names.
+    """
+    loaded, session = open_session(program, Options(**options), inputs, outputs, fixed)
+    with session:
+        if output is not None:
+            loaded.check_output(output)
+        session.run()
+        result = session.result(trace)
+    if output is not None:
+        loaded.save(result.module, output)
+    return replace(result, model=loaded.rebuild(result.module))
+
+
+def start(
+    program: object,
+    *,
+    inputs: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    fixed: Mapping[str, str] | None = None,
+    **options: Any,
+) -> Session:
+    """Load a program into an e-graph, to run its iterations one at a time."""
+    return open_session(program, Options(**options), inputs, outputs, fixed)[1]
+
+
+def open_session(
+    program: object,
+    options: Options,
+    inputs: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    fixed: Mapping[str, str] | None = None,
+) -> tuple[formats.Loaded, Session]:
+    from saturate.engine.session import Session
+
+    began = time.perf_counter()
+    whole = not options.expanded().lowers_to_stablehlo
+    loaded = formats.load(program, inputs, outputs, fixed, whole=whole)
+    reading = time.perf_counter() - began
+    is_partial = options.partial_runs or loaded.partial_runs
+    session = Session(loaded.module, replace(options, partial_runs=is_partial))
+    session.seconds["read"] = reading
+    return loaded, session
+
+
+def equivalent(
+    a: object,
+    b: object,
+    *,
+    function: str | None = None,
+    rules: Sequence[str | os.PathLike[str]] = (),
+    assume: Sequence[str] = (),
+    explain: bool = False,
+    time_limit: float = 60.0,
+    inputs: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    fixed: Mapping[str, str] | None = None,
+) -> Verdict:
+    """Prove that every outcome of `b` is one of `a`, or find an input that tells them apart."""
+    from saturate.equiv import check
+
+    first, second = formats.load_pair(a, b, inputs, outputs, fixed)
+    return check.equivalent(first, second, function, rules, assume, explain, time_limit)
+
+
+def run(
+    program: object,
+    inputs: Sequence[Any] = (),
+    *,
+    function: str | None = None,
+    schedule: int | None = None,
+    variables: Mapping[str, Any] | None = None,
+    seed: int = 0,
+) -> Outcome:
+    """Run a function on the reference interpreter, with an array for each argument.
+
+    For a resource argument, that is the variable's contents; `variables` fills named ones.
+    `schedule` seeds the order of what a graph leaves unordered, and `seed` the random ops.
+    """
+    from saturate import interpreter
+
+    module = formats.load_runnable(program)
+    return interpreter.run(module, inputs, function, schedule, variables=variables, seed=seed)
+
+
+def run_pipeline(program: object, pipeline: str) -> Module:
+    """Run TensorFlow's passes, written as for tf-opt's `-pass-pipeline`, on a copy of a program."""
+    from saturate import passes
+
+    return passes.run_pipeline(load(program), pipeline)

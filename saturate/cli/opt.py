@@ -1,0 +1,142 @@
+"""`saturate opt`."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from saturate.cli.program_options import program_options
+from saturate.cli.rule_options import rule_options
+from saturate.engine.egglog.process import warm_up
+from saturate.errors import SaturateError, describe
+from saturate.files import write_atomically
+from saturate.options import FORMS, Options
+
+if TYPE_CHECKING:
+    from saturate.formats import Loaded
+    from saturate.results import Result
+
+_COUNT, _SECONDS = click.IntRange(min=0), click.FloatRange(min=0)
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("program", metavar="IN")
+@click.option("-o", "--output", metavar="OUT", default="-", help="Its name gives the format.")
+@rule_options
+@click.option("--schedule", metavar="NAME", help="A declared schedule, or sets with ';' between.")
+@click.option("--cost", default="ops", metavar="MODEL", help="ops, flops, bytes or FILE.py:NAME.")
+@click.option("--illegal", metavar="OP", multiple=True, help="Forbid ops, such as 'tf.*'.")
+@click.option("--extractor", default="greedy", metavar="NAME", help="greedy, ilp or FILE.py:NAME.")
+@click.option("--form", type=click.Choice(FORMS), default="minimal", help="The output's form.")
+@click.option("--target", type=click.Choice(["stablehlo"]), help="Lower to this dialect.")
+@click.option("--time-limit", type=_SECONDS, metavar="SECONDS", default=Options.time_limit)
+@click.option("--node-limit", type=_COUNT, metavar="N", show_default="100,000 + 10 × the input's")
+@click.option("--iteration-limit", type=_COUNT, metavar="N", default=Options.iteration_limit)
+@click.option("--memory-limit", type=_COUNT, metavar="MB", default=Options.memory_limit)
+@click.option("--check", is_flag=True, help="Check the output; write nothing if it differs.")
+@click.option("--trace", is_flag=True, help="List the rewrites behind the output.")
+@click.option("--stats", metavar="FILE.json", help="Write statistics.")
+@click.option("--report", metavar="FILE.html", help="Write a report, with the graphs drawn.")
+@click.option("--dump-egraph", metavar="FILE.json", help="Write the e-graph as egraph-serialize.")
+@click.option("--split-input-file", is_flag=True, help="Treat parts between '// -----' as files.")
+@click.option("-q", "--quiet", is_flag=True, help="Print no summary.")
+@program_options
+def command(program: str, output: str, split_input_file: bool, **flags: Any) -> None:
+    """Optimize IN, which is MLIR, a GraphDef or a SavedModel; - is standard input.
+
+    The result goes to standard output, and a summary to standard error. Reaching a limit is no
+    error. Exits with 1 if --check finds a difference, and with 2 for bad input.
+    """
+    warm_up()  # before the slow imports below
+    options = _options(flags)
+    if split_input_file:
+        if flags["report"] or flags["dump_egraph"]:
+            raise click.UsageError("--report and --dump-egraph need a single program")
+        _optimize_chunks(program, output, options, flags)
+        return
+    loaded, result = _optimize(program, output, options, flags)
+    loaded.save(result.module, output)
+    if caveat := loaded.caveat(output):
+        click.echo(f"note: {caveat}", err=True)
+    _write_json(flags["stats"], result.stats.to_json())
+
+
+def _options(flags: dict[str, Any]) -> Options:
+    given = {name: flags[name] for name in Options.__dataclass_fields__ if name in flags}
+    for name in ("cost", "extractor"):
+        if ":" in given[name]:
+            from saturate.lab.plugins import resolve
+
+            given[name] = resolve(given[name])
+    return Options(**given)
+
+
+def _optimize(
+    program: object, output: str, options: Options, flags: dict[str, Any]
+) -> tuple[Loaded, Result]:
+    from saturate.api import open_session
+    from saturate.cli import summary
+
+    selection = flags["inputs"], flags["outputs"], flags["fixed"]
+    loaded, session = open_session(program, options, *selection)
+    with session:
+        loaded.check_output(output)
+        summary.warn_of_rules(session.ruleset)
+        summary.run_with_progress(session)
+        if flags["dump_egraph"]:
+            from saturate.lab.egraph_json import dump_egraph
+
+            write_atomically(flags["dump_egraph"], dump_egraph(session.problem()))
+        result = session.result(flags["trace"] or bool(flags["report"]))
+    if flags["trace"]:
+        summary.print_trace(result, loaded.module.path)
+    if not flags["quiet"]:
+        summary.print_summary(result, session.ruleset, loaded.module.path)
+    if flags["check"]:
+        from saturate.equiv.check import check_optimization
+
+        verdict = check_optimization(loaded.module, result, session.options)
+        click.echo(f"check: {verdict}", err=True)
+        if verdict.status == "different":
+            click.echo("nothing was written", err=True)
+            raise click.exceptions.Exit(1)
+    if flags["report"]:
+        from saturate.lab.report import write_run_report
+
+        write_run_report(flags["report"], loaded.module, result)
+    return loaded, result
+
+
+def _optimize_chunks(program: str, output: str, options: Options, flags: dict[str, Any]) -> None:
+    """A faulty chunk leaves its part of standard output empty, and no output file."""
+    from saturate.formats.mlir import read_source
+    from saturate.ir.printer import print_module
+    from saturate.ir.reader import SPLIT_MARKER, parse_module, split_chunks
+
+    text, path = read_source(program)
+    parts, stats, failed = [], [], False
+    for chunk in split_chunks(text):
+        try:
+            _, result = _optimize(parse_module(chunk, path), "-", options, flags)
+        except SaturateError as error:
+            click.echo(describe(error), err=True)
+            parts.append("")
+            failed = True
+        else:
+            parts.append(print_module(result.module, locations=True))
+            stats.append(result.stats.to_json())
+    joined = f"\n{SPLIT_MARKER}\n".join(parts)
+    if output == "-":
+        click.echo(joined.encode(), nl=False)
+    if failed:
+        raise click.exceptions.Exit(2)
+    if output != "-":
+        write_atomically(output, joined)
+    _write_json(flags["stats"], stats)
+
+
+def _write_json(path: str | None, content: object) -> None:
+    if path:
+        write_atomically(path, json.dumps(content, indent=2) + "\n")

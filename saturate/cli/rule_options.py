@@ -1,0 +1,34 @@
+"""The flags that choose rules, shared by `opt` and `compile`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import click
+
+_Command = TypeVar("_Command", bound=Callable[..., object])
+
+_OPTIONS = (
+    click.option(
+        "--rules",
+        metavar="SET_OR_FILE",
+        multiple=True,
+        default=["default"],
+        help="The rules to use, in place of the default set. Repeatable.",
+    ),
+    click.option("--disable", metavar="RULE", multiple=True, help="Leave out a rule or a set."),
+    click.option(
+        "--assume",
+        metavar="NAME",
+        multiple=True,
+        help="Allow inexact rules: no_nan, no_inf, no_signed_zero, rounding, fast_math (those "
+        "four) or no_gradients.",
+    ),
+)
+
+
+def rule_options(command: _Command) -> _Command:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command

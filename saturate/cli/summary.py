@@ -1,0 +1,79 @@
+"""What `saturate opt` says on standard error."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from saturate.cli.colors import echo_diagnostics
+
+if TYPE_CHECKING:
+    from saturate.engine.session import Session
+    from saturate.results import Result
+    from saturate.rewrite.ruleset import RuleSet
+
+_NAMED_RULES = 5
+
+
+def warn_of_rules(ruleset: RuleSet) -> None:
+    for warning in ruleset.warnings:
+        echo_diagnostics(warning)
+
+
+def run_with_progress(session: Session) -> None:
+    """On a terminal, one line shows the iteration and then disappears."""
+    erase = "\r\x1b[K"
+    if not sys.stderr.isatty():
+        session.run()
+        return
+    try:
+        while True:
+            line = f"iteration {len(session.iterations) + 1}: {len(session.egraph):,} e-nodes"
+            click.echo(erase + line, err=True, nl=False)
+            if not session.step():
+                break
+    finally:
+        click.echo(erase, err=True, nl=False)
+
+
+def print_trace(result: Result, path: str) -> None:
+    for rewrite in result.trace:
+        where = path if rewrite.line is None else f"{path}:{rewrite.line}"
+        click.echo(f"{where}: {rewrite.op}: {rewrite.rule} ({rewrite.rule_location})", err=True)
+
+
+def print_summary(result: Result, ruleset: RuleSet, path: str) -> None:
+    stats = result.stats
+    parts = [
+        f"ops {stats.ops_before:,} -> {stats.ops_after:,}",
+        f"islands {stats.islands_before:,} -> {stats.islands_after:,}",
+    ]
+    if (stats.cost_before, stats.cost_after) != (stats.ops_before, stats.ops_after):
+        parts.append(f"cost {stats.cost_before:,.0f} -> {stats.cost_after:,.0f}")
+    if stats.cost_bound is not None and stats.cost_after:
+        parts.append(f"gap to the bound {1 - stats.cost_bound / stats.cost_after:.1%}")
+    limit = f"--{stats.stop_reason.replace('_', '-')}"
+    ending = "saturated" if stats.stop_reason == "saturated" else f"stopped at {limit}"
+    count, seconds = len(stats.iterations), sum(stats.seconds.values())
+    steps = f"{count} iteration{'s' * (count != 1)}"
+    lines = [
+        f"{', '.join(parts)}; {ending} after {steps}, {stats.nodes:,} e-nodes, {seconds:.2f} s"
+    ]
+    if stats.stop_rule:
+        added = stats.rules[stats.stop_rule].nodes
+        lines.append(f"note: rule {stats.stop_rule} grew the e-graph most, by {added:,} e-nodes")
+    if stats.assumptions:
+        lines.append(f"note: assumed {', '.join(stats.assumptions)}")
+    lines += (f"warning: {reason}" for reason in stats.skipped)
+    own = [rule for rule in ruleset.rules.values() if not rule.unit.is_shipped]
+    idle = [rule for rule in own if not stats.rules[rule.name].applied]
+    for rule in idle[:_NAMED_RULES]:
+        verb = "never fired" if stats.rules[rule.name].matches else "never matched"
+        why = shlex.join(["saturate", "why-not", rule.name, path, "--rules", rule.path])
+        lines.append(f"note: rule {rule.name} {verb}; see `{why}`")
+    if rest := [rule.name for rule in idle[_NAMED_RULES:]]:
+        lines.append(f"note: nor did these fire: {', '.join(rest)}")
+    echo_diagnostics("\n".join(lines))
