@@ -20,7 +20,7 @@ from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.export_library import export_library
 from saturate.formats.protobuf.export_nodes import NodeWriter
 from saturate.formats.protobuf.flatten import Flattened, Node, Port, identity, one_op_per_island
-from saturate.formats.protobuf.locations import NodeName
+from saturate.formats.locations import NodeName
 from saturate.formats.protobuf.naming import Names, legal_name, name_nodes
 from saturate.formats.protobuf.origin import Origin
 from saturate.formats.protobuf.topology import Edge

@@ -14,7 +14,7 @@ from saturate.formats.protobuf.attributes import write_attr
 from saturate.formats.protobuf.flatten import Node, Port
 from saturate.formats.protobuf.import_graph import OUTPUT_SHAPES
 from saturate.formats.protobuf.import_nodes import FED
-from saturate.formats.protobuf.locations import NodeName
+from saturate.formats.locations import NodeName
 from saturate.formats.protobuf.origin import Origin
 from saturate.formats.protobuf.signatures import Signature
 from saturate.formats.protobuf.topology import Edge

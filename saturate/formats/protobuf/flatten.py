@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from saturate.analysis.effects import KEEP
 from saturate.formats.protobuf.import_nodes import FED, FUNCTIONAL
-from saturate.formats.protobuf.locations import NodeName
+from saturate.formats.locations import NodeName
 from saturate.ir.attributes import NO_ATTRS, Attrs
 from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op, Value

@@ -13,7 +13,7 @@ from saturate.formats.protobuf.attributes import read_attr
 from saturate.formats.protobuf.import_library import concrete_names, import_library, reachable
 from saturate.formats.protobuf.import_nodes import FED, BodyBuilder, result_types
 from saturate.formats.protobuf.interface import PLACEHOLDERS, Interface
-from saturate.formats.protobuf.locations import NodeName
+from saturate.formats.locations import NodeName
 from saturate.formats.protobuf.signatures import Signatures
 from saturate.formats.protobuf.topology import CONTROL_FLOW, CONTROL_PORT, Edge, Topology, kind
 from saturate.ir.attributes import UNIT, Attr, Attrs

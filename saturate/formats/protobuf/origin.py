@@ -9,7 +9,7 @@ from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.framework.op_def_pb2 import OpDef
 
-from saturate.formats.protobuf.locations import NodeName
+from saturate.formats.locations import NodeName
 from saturate.formats.protobuf.signatures import Signatures
 
 
