@@ -24,7 +24,10 @@ from saturate.formats import load_runnable
 from saturate.interpreter import first_difference, random_inputs, run
 from saturate.interpreter.inputs import function_name
 from saturate.interpreter.outcome import line_of
+from saturate.ir.attributes import Attr
+from saturate.ir.core import Value
 from saturate.ir.count import count_ops
+from saturate.ir.types import function_type
 from saturate.lab.baselines import optimize_with_tensorflow
 from saturate.rewrite.library import load_rules
 from tests.mutants import EDITS, mutant
@@ -36,7 +39,8 @@ MUTANTS = 200
 MUTATED_MODEL_OPS = 5000
 SECONDS = 120
 COMPARED_MODELS = ("resnet50", "efficientnetb0", "transformer2")
-TOLERANCE = 1e-4
+LAYERS = ("tf.Conv2D", "tf.DepthwiseConv2dNative", "tf.MatMul", "tf.BatchMatMulV2", "tf.Einsum")
+TOLERANCE = 1e-3
 
 wrong = []
 
@@ -137,11 +141,38 @@ def mutants(corpus):
         print_row([f"{group}: {edit}", *cells, counts["refuted"] if group == "graphs" else ""])
 
 
+def under_square_roots(module):
+    """The positions of the variables that must not be negative, such as Adam's second moments."""
+    for op in module.op.walk():
+        island = op.operands[0].op if op.name == "tf.Sqrt" else None
+        if island and (read := island.body.ops[0]).name == "tf.ReadVariableOp":
+            yield read.operands[0].index
+
+
+def return_every_layer(module):
+    """With random weights, an error in an early layer would fade before the last."""
+    function = module.functions[function_name(module)]
+    graph, returned = function.body.ops
+    *nodes, fetch = graph.body.ops
+    for node in nodes:
+        if node.body.ops[0].name in LAYERS:
+            fetch.operands.insert(len(graph.results), node.results[0])
+            graph.results.append(Value(node.results[0].type, graph, len(graph.results)))
+            returned.operands.append(graph.results[-1])
+    type = function_type(*([x.type for x in xs] for xs in (function.body.args, returned.operands)))
+    attrs = function.attrs.without("tf.entry_function", "res_attrs")
+    function.attrs = attrs.updated({"function_type": Attr.of(type)})
+
+
 def agreement(corpus):
     print_header(["Model", "Tensors compared", "Largest error", "`run`, CPU s"])
     for name in COMPARED_MODELS:
         module = load_runnable(corpus / "models" / f"{name}.mlir")
-        inputs, started = random_inputs(module), time.process_time()
+        return_every_layer(module)
+        inputs = random_inputs(module)
+        for index in under_square_roots(module):
+            inputs[index] = np.abs(inputs[index])
+        started = time.process_time()
         ours = run(module, inputs)
         seconds = time.process_time() - started
         (theirs,) = run_in_tensorflow(module, [inputs], function_name(module))

@@ -132,7 +132,8 @@ def _by_parts(function: Callable[[Array], Array], x: Array) -> Array:
 
 
 def _magnitudes(x: Array) -> Array:
-    return np.where(np.isfinite(x), np.abs(x), 0).astype(x.real.dtype)
+    finite = _by_parts(lambda part: np.where(np.isfinite(part), part, 0).astype(part.dtype), x)
+    return np.asarray(np.abs(finite))
 
 
 def _check_range(applied: _Applied, operands: Sequence[Array], results: Sequence[Array]) -> None:

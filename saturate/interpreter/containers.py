@@ -120,7 +120,7 @@ READERS: dict[str, Callable[..., list[Array]]] = {
     "tf.TensorArrayGatherV3": _gather,
     "tf.TensorArraySizeV3": lambda call, array, flow: [np.asarray(array.size, np.int32)],
 }
-USERS = READERS | {
+USERS: dict[str, Callable[..., list[Array]]] = READERS | {
     "tf.TensorArrayWriteV3": _write,
     "tf.TensorArrayScatterV3": _scatter,
     "tf.TensorArrayCloseV3": lambda call, array: [],

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import math
 import zlib
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -115,18 +116,23 @@ def check_supplied(wanted: Input) -> None:
         raise SaturateError(f"{wanted.name} is past the limit of {MAX_ELEMENTS:,} elements")
 
 
-def ordinary_array(dtype: str, shape: Iterable[int], random: np.random.Generator) -> Array:
+def ordinary_array(
+    dtype: str, shape: Iterable[int], random: np.random.Generator, is_weight: bool = False
+) -> Array:
     """Values that real models can take: small indices, and weights that keep activations finite."""
     dims, target = tuple(shape), dtypes.to_numpy(dtype)
     if dtype == dtypes.STRING:
         return np.array(random.choice([b"a", b"b", b"cd"], dims), object)
+    values: Any
     if not dtypes.is_float(dtype) and not dtypes.is_complex(dtype):
-        return np.asarray(random.integers(0, 2 if dtypes.is_bool(dtype) else 4, dims)).astype(
-            target
-        )
-    if len(dims) < 2:  # may be a variance
-        return np.asarray(random.uniform(0.25, 1, dims)).astype(target)
-    return (random.standard_normal(dims) / np.sqrt(np.prod(dims[:-1]) or 1)).astype(target)
+        values = random.integers(0, 2 if dtypes.is_bool(dtype) else 4, dims)
+    elif sum(dim > 1 for dim in dims) < 2:  # may be a variance or a decay rate
+        values = random.uniform(0.5, 1, dims)
+    else:
+        is_depthwise = len(dims) == 4 and dims[3] == 1
+        fan_in = math.prod(dims[: -2 if is_depthwise else -1]) if is_weight else 1
+        values = random.standard_normal(dims, np.float32) / math.sqrt(fan_in or 1)
+    return np.asarray(values).astype(target)
 
 
 def random_input(wanted: Input, seed: int, key: str) -> Array:
@@ -134,7 +140,7 @@ def random_input(wanted: Input, seed: int, key: str) -> Array:
     check_supplied(wanted)
     shape = (_DYNAMIC_SIZE if dim is None else dim for dim in wanted.type.shape or ())
     random = np.random.default_rng([seed, zlib.crc32(key.encode())])
-    return ordinary_array(wanted.type.dtype, shape, random)
+    return ordinary_array(wanted.type.dtype, shape, random, wanted.is_variable)
 
 
 def random_inputs(module: Module, function: str | None = None, seed: int = 0) -> list[Array]:

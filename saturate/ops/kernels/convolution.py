@@ -141,7 +141,7 @@ def filter_gradient(call: Call, images: Array, sizes: Array, dy: Array) -> Array
     result = _blank(call, sizes, dy)
     windows, dy = _ungrouped(call, images, result, dy)
     for place, pixels in windows.taps(windows.padded(windows.images)):
-        result[place] = np.tensordot(pixels, dy, [(0, 1, 2)] * 2)
+        result[place] = np.tensordot(pixels, dy, ((0, 1, 2), (0, 1, 2)))
     return result
 
 

@@ -155,7 +155,7 @@ _elementwise("Imag", "c", Precision.MOVED, np.imag)
 _elementwise("Conj", "c", Precision.MOVED, np.conj)
 _elementwise("ComplexAbs", "c", APPROXIMATE, np.abs)
 
-for _name, _function in {
+_TRANSCENDENTAL: dict[str, Function] = {
     "Rsqrt": lambda x: 1 / np.sqrt(x),
     "Exp": np.exp,
     "Expm1": np.expm1,
@@ -177,7 +177,8 @@ for _name, _function in {
     "Erfc": _by_element(math.erfc),
     "Sigmoid": _sigmoid,
     "Softsign": lambda x: x / (np.abs(x) + 1),
-}.items():
+}
+for _name, _function in _TRANSCENDENTAL.items():
     _elementwise(_name, FLOAT, APPROXIMATE, _function)
 
 _elementwise("Softplus", FLOAT, Precision.COMPOSITE, lambda x: np.logaddexp(x, 0))

@@ -28,7 +28,7 @@ def _blocks(shape: Array, margins: Array, x: Array) -> list[int]:
 
 
 @kernel("SpaceToBatchND")
-def space_to_batch(call: Call, x: Array, shape: Array, paddings: Array) -> Array:
+def space_to_batch(call: Call, x: Array, shape: Array, paddings: Array) -> Any:
     blocks = _blocks(shape, paddings, x)
     count, rest = len(blocks), x.shape[len(blocks) + 1 :]
     x = pad(call, x, np.pad(paddings, [(1, len(rest)), (0, 0)]))

@@ -33,9 +33,9 @@ def check_indices(indices: Array, size: int) -> None:
 
 
 @kernel("Slice")
-def slice_(call: Call, x: Array, begin: Array, size: Array) -> Array:
+def slice_(call: Call, x: Array, begin: Array, size: Array) -> Any:
     require(begin.shape == size.shape == (x.ndim,), "it needs a start and a size for each axis")
-    index = []
+    index: list[Any] = []
     for dim, start, count in zip(x.shape, vector(begin), vector(size)):
         stop = dim if count == -1 else start + count
         require(0 <= start <= stop <= dim, f"[{start}, {stop}) is not within [0, {dim})")
@@ -62,7 +62,7 @@ def _strided_index(call: Call, begin: Array, end: Array, strides: Array) -> tupl
 
 
 @kernel("StridedSlice")
-def strided_slice(call: Call, x: Array, begin: Array, end: Array, strides: Array) -> Array:
+def strided_slice(call: Call, x: Array, begin: Array, end: Array, strides: Array) -> Any:
     return x[_strided_index(call, begin, end, strides)]
 
 
@@ -104,7 +104,7 @@ def _coordinates(indices: Array, shape: tuple[int, ...]) -> tuple[Any, ...]:
 
 
 @kernel("GatherNd")
-def gather_nd(call: Call, params: Array, indices: Array) -> Array:
+def gather_nd(call: Call, params: Array, indices: Array) -> Any:
     at = _coordinates(indices, params.shape)
     call.allow(indices.shape[:-1] + params.shape[indices.shape[-1] :])
     return params[at]

@@ -177,7 +177,7 @@ def pad(call: Call, x: Array, paddings: Array, value: Array | None = None) -> Ar
     result = zeros([dim + sum(pair) for dim, pair in zip(x.shape, pairs)], x.dtype)
     if value is not None:
         result[...] = scalar(value)
-    result[(*(slice(low, low + dim) for dim, (low, _) in zip(x.shape, pairs)), ...)] = x
+    result[tuple(slice(low, low + dim) for dim, (low, _) in zip(x.shape, pairs)) or ...] = x
     return result
 
 
@@ -190,7 +190,7 @@ def mirror_pad(call: Call, x: Array, paddings: Array) -> Any:
 
 @kernel("ReverseV2")
 def reverse(call: Call, x: Array, axes: Array) -> Any:
-    return np.flip(x, vector(axes))
+    return np.flip(x, tuple(vector(axes)))
 
 
 @kernel("Roll")
