@@ -24,22 +24,19 @@ class Diagnostic(NamedTuple):
     """Another place in the file, and its label."""
     is_error: bool = True
 
-    @property
-    def line(self) -> int:
-        return self._position(self.span)[0]
-
     def __str__(self) -> str:
+        message = self.message.replace("\n", "\\n")
+        return f"{'error' if self.is_error else 'warning'}: {message}\n{self.snippet()}"
+
+    def snippet(self) -> str:
+        """All but the message."""
         marks = [(self.span, "^", self.label)]
         if self.related:
             marks = sorted([*marks, (self.related[0], "-", self.related[1])])
         line, column = self._position(self.span)
         width = len(str(self._position(marks[-1][0])[0]))
         gutter = " " * width
-        lines = [
-            f"{'error' if self.is_error else 'warning'}: {self.message}",
-            f"{gutter}--> {self.path}:{line}:{column + 1}",
-            f"{gutter} |",
-        ]
+        lines = [f"{gutter}--> {self.path}:{line}:{column + 1}", f"{gutter} |"]
         previous = (0, "")
         for span, mark, label in marks:
             number, source, underline = self._excerpt(span, mark)

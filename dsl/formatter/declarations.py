@@ -124,8 +124,9 @@ class Declarations(Expressions):
         before, after = test.before, test.after
         if isinstance(before, tree.Mlir):
             first = self._program(before)
-            rest = [HARD, "=>", self._program(after)] if isinstance(after, tree.Mlir) else " stays"
-            return [head, ":", Indented([first, rest])]
+            if isinstance(after, tree.Mlir):
+                return [head, ":", Indented([first, HARD, "=>", self._program(after)])]
+            return [head, ":", Indented(first), " stays"]
         start = self.line(SPACE, before[0])
         if after is None or isinstance(after, tree.Mlir):
             body: Doc = [self.separated(before, self.expression), " stays"]

@@ -5,10 +5,10 @@ The engine needs a process and a compiled program for each run; a test inside a 
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from saturate.authoring.tables import Tables
 from saturate.ir.attributes import NO_ATTRS
 from saturate.ops.facts import Fact, meet
 from saturate.ops.table import OpTable
@@ -28,13 +28,6 @@ class Node(NamedTuple):
     """Of a constant."""
 
 
-class Found(NamedTuple):
-    """A match of a query: a head for each atom, and a class for each slot."""
-
-    heads: tuple[Head, ...]
-    classes: tuple[int, ...]
-
-
 class TermGraph:
     def __init__(self, ops: OpTable) -> None:
         self.ops = ops
@@ -44,7 +37,7 @@ class TermGraph:
         self._parents: list[int] = []
         self._origins: list[str | Node | tuple[int, int]] = []
         self._version = 0
-        self._tables: tuple[int, _Tables] | None = None
+        self._tables: tuple[int, Tables] | None = None
 
     def leaf(self, name: str, info: TermInfo) -> int:
         return self._new_class(name, info)
@@ -56,10 +49,6 @@ class TermGraph:
 
     def info(self, term: int) -> TermInfo:
         return self._infos[self.find(term)]
-
-    @property
-    def signatures(self) -> set[Signature]:
-        return {node.head.signature for node in self.nodes}
 
     def add(self, op: NewOp, classes: Sequence[int]) -> list[int]:
         """The classes of the slots that a new op takes, given those of the earlier slots."""
@@ -130,11 +119,23 @@ class TermGraph:
         """Grows whenever the graph learns something."""
         return self._version
 
-    def matches(self, query: Query) -> list[Found]:
-        """On a graph that has been rebuilt since its last union."""
+    def tables(self) -> Tables:
+        """Of a graph that has been rebuilt since its last union."""
         if self._tables is None or self._tables[0] != self._version:
             self._tables = self._version, self._make_tables()
-        return list(self._tables[1].join(query))
+        return self._tables[1]
+
+    @property
+    def signatures(self) -> set[Signature]:
+        return self.tables().signatures
+
+    def matches(self, query: Query) -> list[tuple[tuple[Head, ...], tuple[int, ...]]]:
+        """For each match, a head for each atom and a class for each slot."""
+        attempts = self.tables().attempts(query)
+        return [(each.heads(query), each.slots(query)) for each in attempts if not each.stuck]
+
+    def describe(self, term: int) -> str:
+        return f"`{self.show(term)}`"
 
     def show(self, term: int, depth: int = _SHOWN_DEPTH) -> str:
         """A term as it was first added, in the notation of rules."""
@@ -168,68 +169,14 @@ class TermGraph:
         token = None if node.token is None else self.find(node.token)
         return node._replace(operands=tuple(map(self.find, node.operands)), token=token)
 
-    def _make_tables(self) -> _Tables:
-        rows: dict[Hashable, list[_Row]] = defaultdict(list)
+    def _make_tables(self) -> Tables:
+        tables = Tables()
         for node, term in self.nodes.items():
-            columns = (self.find(term), *node.operands, *_optional(node.token))
-            rows[node.head.signature].append((columns, node.head))
+            token = () if node.token is None else (node.token,)
+            tables.add_op(node.head, (self.find(term), *node.operands, *token))
         for (of, index), term in self.projections.items():
-            rows[index].append(((self.find(term), of), None))
+            tables.add_result(self.find(term), of, index)
         for term, info in enumerate(self._infos):
-            if self._parents[term] == term and info.fact and info.fact.constant:
-                rows["constant"].append(((term,), None))
-        return _Tables(rows)
-
-
-_Row = tuple[tuple[int, ...], Head | None]
-
-
-def _optional(token: int | None) -> tuple[int, ...]:
-    return () if token is None else (token,)
-
-
-class _Tables:
-    """The graph as relations: one for each signature, each result position, and the constants."""
-
-    def __init__(self, rows: Mapping[Hashable, list[_Row]]) -> None:
-        self._rows = rows
-        self._indexes: dict[tuple[Hashable, int], dict[int, list[_Row]]] = {}
-
-    def join(self, query: Query) -> Iterator[Found]:
-        goals: list[tuple[Hashable, tuple[int, ...]]] = [
-            (atom.signature, (atom.slot, *atom.operands, *_optional(atom.token)))
-            for atom in query.atoms
-        ]
-        goals += ((each.index, (each.slot, each.of)) for each in query.projections)
-        goals += (("constant", (each.slot,)) for each in query.constants)
-        pending, bound = dict(enumerate(goals)), set[int]()
-        partials: list[tuple[dict[int, int], dict[int, Head | None]]] = [({}, {})]
-        while pending and partials:
-            linked = (n for n, (_, slots) in pending.items() if not bound.isdisjoint(slots))
-            number = next(linked, next(iter(pending)))
-            relation, slots = pending.pop(number)
-            partials = [
-                (extended, heads | {number: head})
-                for classes, heads in partials
-                for row, head in self._candidates(relation, slots, classes)
-                for extended in [dict(classes)]
-                if all(extended.setdefault(slot, term) == term for slot, term in zip(slots, row))
-            ]
-            bound.update(slots)
-        for classes, heads in partials:
-            if all(classes[a] != classes[b] for a, b in query.distinct):
-                matched = tuple(filter(None, (heads[n] for n in range(len(query.atoms)))))
-                yield Found(matched, tuple(classes[slot] for slot in range(query.slots)))
-
-    def _candidates(
-        self, relation: Hashable, slots: tuple[int, ...], classes: Mapping[int, int]
-    ) -> Sequence[_Row]:
-        rows = self._rows.get(relation, [])
-        column = next((n for n, slot in enumerate(slots) if slot in classes), None)
-        if column is None:
-            return rows
-        if (relation, column) not in self._indexes:
-            index = self._indexes[relation, column] = defaultdict(list)
-            for row in rows:
-                index[row[0][column]].append(row)
-        return self._indexes[relation, column].get(classes[slots[column]], ())
+            if self._parents[term] == term:
+                tables.add_class(term, info)
+        return tables

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from dsl import tree
 from dsl.diagnostics import Diagnostic
+from saturate.authoring.misses import misses
 from saturate.authoring.term_graph import TermGraph
 from saturate.errors import SaturateError
 from saturate.ir.core import Module
@@ -16,7 +17,7 @@ from saturate.ops.facts import Fact
 from saturate.rewrite.constants import constant_term, natural_dtype, to_constant
 from saturate.rewrite.evaluator import Evaluator, Exhausted
 from saturate.rewrite.library import Library, RuleSet
-from saturate.rewrite.query import Recipe, Rejection, TermInfo
+from saturate.rewrite.query import Recipe, TermInfo
 from saturate.rewrite.recipes import Writer, as_replacement, retyped
 from saturate.rewrite.rule import ASSUMPTIONS, Rule, expand_assumptions
 from saturate.rewrite.units import members
@@ -101,7 +102,7 @@ def _run_on_terms(rule: Rule, test: Any, ruleset: RuleSet) -> None:
             raise _Failure(f"{what} takes too many steps to build") from None
 
     before = add(test.before, "the test's input", None)
-    rewrites, rejections = _saturate(graph, ruleset, rule)
+    rewrites = _saturate(graph, ruleset, rule)
     gave = "\n".join(
         f"it rewrote {graph.show(a)}\n        to {graph.show(b)}" for a, b in rewrites[:3]
     )
@@ -110,8 +111,7 @@ def _run_on_terms(rule: Rule, test: Any, ruleset: RuleSet) -> None:
             raise _Failure(f"the rule fired, and must not\n{gave}")
         return
     if not rewrites:
-        why = "\n".join(dict.fromkeys(f"line {r.line}: {r.reason}" for r in rejections))
-        raise _Failure(f"the rule did not fire\n{why or 'its pattern does not match'}")
+        raise _Failure(f"the rule did not fire\n{_why_not(rule, ruleset, graph)}")
     after = add(test.after, "the expected result", before.terms)
     pairs = [*zip(before.classes, after.classes)] + [(before.state, after.state)] * before.is_write
     if len(before.classes) != len(after.classes):
@@ -121,6 +121,14 @@ def _run_on_terms(rule: Rule, test: Any, ruleset: RuleSet) -> None:
     for old, new in pairs:
         if graph.find(old) != graph.find(new):
             raise _Failure(f"the rule gave something else\n{gave}\n  expected {graph.show(new)}")
+
+
+def _why_not(rule: Rule, ruleset: RuleSet, graph: TermGraph) -> str:
+    for miss in misses(rule, ruleset, graph):
+        if not miss.reason:
+            return "it matches, but both sides are the same term"
+        return f"line {rule.unit.file.line(miss.span)}: {miss.reason}"
+    return "the test has no op that the root of the pattern matches"
 
 
 def _add_side(
@@ -146,12 +154,9 @@ def _add_side(
     return _Side(terms, [classes[slot] for slot in slots], classes[writer.token or 0], is_write)
 
 
-def _saturate(
-    graph: TermGraph, ruleset: RuleSet, tested: Rule
-) -> tuple[list[tuple[int, int]], list[Rejection]]:
-    """What the tested rule rewrote, and why it declined its other matches."""
+def _saturate(graph: TermGraph, ruleset: RuleSet, tested: Rule) -> list[tuple[int, int]]:
+    """The terms that the tested rule rewrote, each with its replacement."""
     rewrites: list[tuple[int, int]] = []
-    rejections: list[Rejection] = []
     for _ in range(_MAX_ITERATIONS):
         version = graph.version
         found = [(q, each) for q in ruleset.queries(graph.signatures) for each in graph.matches(q)]
@@ -164,12 +169,10 @@ def _saturate(
                 rewrites += graph.carry_out(outcome, classes) * is_tested
             elif outcome.kind == "conflict":
                 raise _Failure(f"rule `{query.rule}` is ill-typed: {outcome.reason}")
-            elif is_tested:
-                rejections.append(outcome)
         graph.rebuild()
         if graph.version == version or len(graph.nodes) > _MAX_NODES:
             break
-    return rewrites, rejections
+    return rewrites
 
 
 def _run_on_program(rule: Rule, test: Any, ruleset: RuleSet) -> None:

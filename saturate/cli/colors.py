@@ -8,7 +8,8 @@ import re
 import click
 
 _PARTS = re.compile(
-    r"(?P<red>^error:|(?<=\| ) *\^+.*)|(?P<yellow>^warning:)|(?P<blue>^ *(?:\d* \||-->|= \w+:))",
+    r"(?P<red>^error:|(?<=\| ) *\^+.*)"
+    r"|(?P<yellow>^warning:|^miss:)|(?P<blue>^ *(?:\d* \||-->|= \w+:))",
     re.MULTILINE,
 )
 

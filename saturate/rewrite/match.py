@@ -8,7 +8,7 @@ from typing import Any
 from dsl import patterns, tree
 from saturate.ops.definition import OpDef
 from saturate.ops.table import OpTable
-from saturate.rewrite import attributes
+from saturate.rewrite import attributes, blame
 from saturate.rewrite.constants import has_value
 from saturate.rewrite.evaluator import Env, Evaluator, Exhausted
 from saturate.rewrite.expansion import Reading, Site
@@ -40,7 +40,9 @@ class Match:
         terms: Sequence[TermInfo],
         ops: OpTable,
         program: Program | None,
+        in_detail: bool = False,
     ) -> None:
+        self._in_detail = in_detail
         self.query, self.reading, self.heads, self.terms = query, reading, heads, terms
         self.rule: Rule = query.variant.rule  # type: ignore[union-attr]
         self.ops = ops
@@ -52,7 +54,7 @@ class Match:
         self._comparisons: list[Callable[[], None]] = []
 
     def reject(self, kind: Any, reason: str, node: Any) -> Rejected:
-        return Rejected(Rejection(kind, reason, self.rule.unit.file.line(node.span)))
+        return Rejected(Rejection(kind, reason, self.rule.unit.file.line(node.span), node.span))
 
     def excerpt(self, node: Any) -> str:
         return f"`{self.rule.unit.file.excerpt(node.span)}`"
@@ -117,7 +119,8 @@ class Match:
         except Rejected as rejected:
             return rejected.args[0]
         except (Exhausted, RecursionError):
-            return Rejection("guard", "evaluating the rule takes too many steps", self.rule.line)
+            reason = "evaluating the rule takes too many steps"
+            return self.reject("guard", reason, self.reading.alternative.left[0]).args[0]
 
     def _decide(self, condition: tree.Expr) -> bool | Unknown:
         try:
@@ -131,7 +134,10 @@ class Match:
             self._require(condition.right)
         elif (verdict := self._decide(condition)) is not True:
             outcome = "is false" if verdict is False else f"is not known to hold: {verdict}"
-            raise self.reject("guard", f"{self.excerpt(condition)} {outcome}", condition)
+            lines = [f"{self.excerpt(condition)} {outcome}"]
+            if self._in_detail:
+                lines += blame.details(self.evaluator, condition, self.env)
+            raise self.reject("guard", "\n  ".join(lines), condition)
 
     def _scope(self, name: str, site: Site) -> Env:
         if name in self.reading.lists:

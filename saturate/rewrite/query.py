@@ -167,6 +167,7 @@ class Rejection(NamedTuple):
     reason: str
     line: int = 0
     """Of the clause or sub-pattern, in the rule's file."""
+    span: tuple[int, int] = (0, 0)
 
 
 class FunctionInfo(NamedTuple):

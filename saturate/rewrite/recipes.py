@@ -31,7 +31,7 @@ from saturate.rewrite.query import (
 )
 from saturate.rewrite.values import KEEP, Made, Results, Splat, Term, Unknown, Untyped, known, show
 
-_STAGES = ("device", "constant", "attribute", "guard", "assumption", "type", "conflict")
+STAGES = ("device", "constant", "attribute", "guard", "assumption", "type", "conflict")
 """How far a match got, by the kind of its rejection."""
 _OF_THE_RESULT = ("_XlaSharding",)
 """Attributes that describe the root's result, and so travel only to the op that replaces it."""
@@ -45,13 +45,14 @@ def decide(
     ops: OpTable,
     granted: frozenset[str],
     program: Program | None,
+    in_detail: bool,
 ) -> Recipe | Rejection:
     """What all the readings of a match add, or else why the nearest of them fails."""
     assert isinstance(query.variant, Variant)
     recipe: Recipe | None = None
     rejections: list[Rejection] = []
     for reading in query.variant.readings:
-        match = Match(query, reading, heads, terms, ops, program)
+        match = Match(query, reading, heads, terms, ops, program, in_detail)
         outcome = match.guarded(partial(_extended, recipe or Recipe(), match, granted))
         if isinstance(outcome, Recipe):
             recipe = outcome
@@ -60,7 +61,7 @@ def decide(
         else:
             rejections.append(outcome)
     if recipe is None:
-        return max(rejections, key=lambda each: (_STAGES.index(each.kind), each.line))
+        return max(rejections, key=lambda each: (STAGES.index(each.kind), each.line))
     return recipe
 
 

@@ -75,9 +75,13 @@ class RuleSet:
         heads: Sequence[Head],
         terms: Sequence[TermInfo],
         program: Program | None = None,
+        in_detail: bool = False,
     ) -> Recipe | Rejection:
-        """Decide a match, given a head for each atom and what is known of each slot."""
-        return recipes.decide(query, heads, terms, self.ops, self.assumptions, program)
+        """Decide a match, given a head for each atom and what is known of each slot.
+
+        `in_detail` adds lines to the reason why a guard fails.
+        """
+        return recipes.decide(query, heads, terms, self.ops, self.assumptions, program, in_detail)
 
     def declared_cost(
         self, name: str, attrs: Attrs, operands: Sequence[Fact], results: Sequence[Fact]

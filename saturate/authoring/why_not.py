@@ -1,0 +1,192 @@
+"""Explains why a rule does not fire: it optimizes a program, then tries the rule on the e-graph."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from dsl.diagnostics import plural, quoted
+from saturate import formats
+from saturate.analysis.dataflow import GRAPH
+from saturate.analysis.effects import KEEP
+from saturate.authoring.misses import Miss, misses, root_ops
+from saturate.authoring.tables import Tables
+from saturate.engine.egraph import EGraph
+from saturate.engine.kinds import Role
+from saturate.engine.load import Loader
+from saturate.engine.round import Functions
+from saturate.engine.session import Session
+from saturate.errors import SaturateError
+from saturate.ir.core import Module, Op
+from saturate.options import Options
+from saturate.results import Stats
+from saturate.rewrite.library import Library, load_rules
+from saturate.rewrite.query import Rejection, TermInfo
+from saturate.rewrite.rule import Rule
+from saturate.rewrite.ruleset import RuleSet
+
+_TOKENS = {
+    Role.START: "no write",
+    Role.JOIN: "several writes",
+    Role.WAIT: "what it waits for in a graph that is not lifted, where rules see no order",
+}
+
+
+@dataclass(frozen=True)
+class Explanation:
+    rule: Rule
+    module: Module
+    verdict: str
+    notes: tuple[str, ...]
+    misses: tuple[Miss, ...]
+    """The nearest first."""
+
+
+def why_not(
+    spec: str,
+    program: object,
+    options: Options,
+    inputs: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    fixed: Mapping[str, str] | None = None,
+) -> Explanation:
+    """`spec` is the name of a rule, `FILE:NAME`, or a file with one rule."""
+    asked = load_rules(options.rules, options.disable, options.assume, options.schedule)
+    rule = _find(spec, asked, options)
+    rules, units = [*asked.rules.values(), rule], [*asked.units, *rule.unit.closure]
+    as_asked = RuleSet(rules, units, asked.assumptions)
+    # A rule that is off for want of an assumption still needs its analyses to have run.
+    granted = RuleSet(rules, units, asked.assumptions | rule.summary.assumptions)
+    loaded = formats.load(program, inputs, outputs, fixed)
+    module = loaded.module
+    with Session(module, replace(options, partial_runs=loaded.partial_runs), granted) as session:
+        session.run()
+        if rule.is_place_rule:
+            found = list(_island_misses(rule, as_asked, module, loaded.partial_runs))
+        else:
+            graph = _Classes(session.egraph, module)
+            found = misses(rule, as_asked, graph, Functions(module, granted.ops))
+        stats = session.result().stats
+    is_on = rule.summary.assumptions <= asked.assumptions
+    verdict = _verdict(rule, stats, found, is_on)
+    notes = tuple(_notes(rule, spec, asked, options, stats, module))
+    return Explanation(rule, module, verdict, notes, tuple(m for m in found if m.reason))
+
+
+def _find(spec: str, ruleset: RuleSet, options: Options) -> Rule:
+    if spec in ruleset.rules:
+        return ruleset.rules[spec]
+    library = Library()
+    for each in options.rules:
+        library.select(each)
+    is_file = spec.endswith(".rules")
+    found = library.load(Path(spec)).rules if is_file else library.select(spec)
+    if len(found) != 1:
+        example = "".join(f", such as {f'{spec}:' * is_file}{rule.name}" for rule in found[:1])
+        raise SaturateError(f"{spec} has {plural(len(found), 'rule')}; name one{example}")
+    return found[0]
+
+
+def _verdict(rule: Rule, stats: Stats, found: Sequence[Miss], is_on: bool) -> str:
+    own, name = stats.rules[rule.name], rule.name
+    if own.applied and is_on:
+        fired = f"{name} fired {plural(own.applied, 'time')}"
+        if own.used:
+            return f"{fired}, and the output rests on {own.used} of those"
+        return f"{fired}, but the output does not use it: extraction found nothing cheaper in it"
+    if any(not miss.reason for miss in found):
+        if stats.stop_reason == "saturated":
+            return f"{name} matches, but what it says was already known"
+        return f"{name} matches, but the run ended before its turn"
+    if found:
+        return f"{name} did not fire"
+    roots = root_ops(rule)
+    lacking = "islands" if rule.is_place_rule else "constants"
+    if roots:
+        lacking = (
+            quoted(roots, "or") if len(roots) < 6 else f"op of its family, such as `{roots[0]}`"
+        )
+    return f"{name} did not fire: the program has no {lacking}"
+
+
+def _notes(
+    rule: Rule, spec: str, asked: RuleSet, options: Options, stats: Stats, module: Module
+) -> Iterator[str]:
+    running = asked.rules.get(rule.name)
+    if not running or running.path != rule.path:
+        if any(rule.name in load_rules([each]).rules for each in options.rules):
+            yield "it is switched off by --disable, and was run here all the same"
+        else:
+            yield f"`saturate opt` runs it only with --rules {spec}"
+    if missing := sorted(rule.summary.assumptions - asked.assumptions):
+        yield f"it is off without {' '.join(f'--assume {name}' for name in missing)}"
+    if stats.stop_reason != "saturated":
+        blamed = f"; {stats.stop_rule} grew the e-graph most" * bool(stats.stop_rule)
+        yield f"the run stopped at its {stats.stop_reason.replace('_', ' ')}{blamed}"
+    roots = root_ops(rule)
+    if kept := sum(op.name in roots and KEEP in op.attrs for op in module.op.walk()):
+        yield f"rules do not see the {plural(kept, 'op')} that callers may feed or fetch by name"
+    yield from stats.skipped
+
+
+def _island_misses(
+    rule: Rule, ruleset: RuleSet, module: Module, is_partial: bool
+) -> Iterator[Miss]:
+    loader = Loader(EGraph(ruleset.ops), module, ruleset)
+    query = RuleSet([rule], (), rule.summary.assumptions).place_queries()[0]
+    for graph in (op for op in module.op.walk() if op.name == GRAPH):
+        liveness = loader.analyse(graph)
+        profiles = loader.place_rules._profiles(liveness, liveness.only_islands and not is_partial)
+        for island, ops in profiles.items():
+            found = ruleset.apply(query, (), [TermInfo(None, island=island)], in_detail=True)
+            reason, span = (
+                (found.reason, found.span) if isinstance(found, Rejection) else ("", (0, 0))
+            )
+            yield from (Miss(reason, span, op, (0, 0)) for op in ops)
+
+
+class _Classes:
+    """The engine's e-graph, for `misses`."""
+
+    def __init__(self, egraph: EGraph, module: Module) -> None:
+        self._egraph, self._module = egraph, module
+        self.tables = cache(self._tables)
+        self.describe = cache(self._describe)
+
+    def _tables(self) -> Tables:
+        egraph, tables, roots = self._egraph, Tables(), self._egraph.roots()
+        for node, kind in enumerate(egraph.kind):
+            children = [roots[child] for child in egraph.children[node][1:]]
+            if roots[node] == node:
+                tables.add_class(node, egraph.info[node], egraph.origin[egraph.first[node]])
+            if node in egraph.duplicates:
+                continue
+            if kind.head and kind.number >= 0:
+                count = kind.head.signature.operands + bool(kind.head.signature.effect)
+                tables.add_op(kind.head, (roots[node], *children[:count]), egraph.origin[node])
+            elif kind.role is Role.RESULT and isinstance(kind.detail, int):
+                tables.add_result(roots[node], children[0], kind.detail)
+        return tables
+
+    def _describe(self, term: int) -> str:
+        egraph = self._egraph
+        node = egraph.first[egraph.find(term)]
+        kind, children = egraph.kind[node], egraph.children[node]
+        match kind.role:
+            case Role.OP:
+                return f"the {kind.label}{self._line(egraph.origin[node])}"
+            case Role.RESULT:
+                is_only = len(egraph.info[egraph.find(children[1])].results) == 1
+                return f"result {kind.detail} of " * (not is_only) + self.describe(children[1])
+            case Role.ARGUMENT if isinstance(kind.detail, tuple):
+                return f"argument {kind.detail[0]}"
+            case Role.CROSS | Role.GATE:
+                return f"{self.describe(children[1])}, which is in another island or block"
+        return _TOKENS.get(kind.role, "another effect")
+
+    def _line(self, op: Op | None) -> str:
+        if op is None or op.offset < 0 or not self._module.source:
+            return ""
+        return f" of line {self._module.source.count(chr(10), 0, op.offset) + 1}"
