@@ -30,7 +30,7 @@ _WORD = re.compile(IDENTIFIER)
 _SIMPLE_TYPE = re.compile(r"[su]?i[0-9]{1,8}|index|none|[bt]?f(?:16|32|64|80|128)|f[468]E\dM\d\w*")
 # The types that fill real programs, spelled as MLIR prints them.
 _NUMERIC = r"(?:i1|u?i(?:8|16|32|64)|b?f16|f32|f64)\b"
-_TENSOR_OF = r"tensor<(?:\*x|(?:(?:[1-9][0-9]{0,17}|\?)x)*+)"
+_TENSOR_OF = r"tensor<(?:\*x|(?:(?:[1-9][0-9]{0,17}|\?)x)*)"
 _PLAIN_TYPE = re.compile(
     rf" ?({_TENSOR_OF}(?:{_NUMERIC}|!tf_type\.resource(?:<{_TENSOR_OF}{_NUMERIC}>>)?)>"
     rf"|{_NUMERIC}|!tf_executor\.control(?![\w.$<-]))"

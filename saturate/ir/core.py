@@ -130,9 +130,10 @@ class Module:
         return {op.attrs["sym_name"].value: op for op in ops if op.name == "func.func"}
 
     def error(self, op: Op, message: str, hint: str = "") -> SaturateError:
-        """An error that points at `op`."""
+        """An error that points at `op`: in the text, or else by its location (a node's name)."""
         if op.offset < 0 or not self.source:
-            return SaturateError(f"{self.path}: {message}" + (f"\n  help: {hint}" if hint else ""))
+            place = f"{self.path}: at {op.loc[:200]}" if op.loc else self.path
+            return SaturateError(f"{place}: {message}" + (f"\n  help: {hint}" if hint else ""))
         return SourceError.at(message, self.path, self.source, op.offset, hint)
 
     def __str__(self) -> str:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from saturate.ir.attribute_reader import AttributeReader
 
 _HEX_DIGITS = re.compile(r'"0x([0-9A-Fa-f]*+)"(?= *>)')
-_LITERAL = re.compile(rf'(?:[^">]++|{STRING})*+')
+_LITERAL = re.compile(rf'(?:[^">]++|{STRING})*')
 _ELEMENT = re.compile(rf"{SCALAR}|{STRING}")
 _ROW = rf"(?:{_ELEMENT.pattern})(?:, ?(?:{_ELEMENT.pattern})){{0,1000}}"
 _TOKEN = re.compile(rf"{SPACE}([\[\](),>]|{_ROW})")

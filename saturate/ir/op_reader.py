@@ -21,7 +21,7 @@ _DEFINITION = re.compile(rf"(%{_NAME})(?:{SPACE}:{SPACE}([0-9]{{1,9}}))?")
 _ARGUMENT = re.compile(rf"%{_NAME}")
 _LABEL = re.compile(rf"\^{_NAME}")
 _OP_NAME = re.compile(IDENTIFIER)
-_FLAT_DICTIONARY = re.compile(rf'\{{[^{{}}"/]*+(?:{STRING}[^{{}}"/]*+)*+\}}')
+_FLAT_DICTIONARY = re.compile(rf'\{{[^{{}}"/]*+(?>(?:{STRING}[^{{}}"/]*+)*)\}}')
 _LOCATION = re.compile(rf"loc{SPACE}(?=\()")
 _LONGEST_CACHED = 2000
 _ISOLATED = ("builtin.module", "func.func")

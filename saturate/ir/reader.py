@@ -14,7 +14,7 @@ from saturate.ir.scanner import STRING
 SPLIT_MARKER = "// -----"
 
 _SPLIT = re.compile(rf"^[ \t]*{SPLIT_MARKER}(?!-).*", re.MULTILINE)
-_RESOURCES = re.compile(rf'\{{-#(?:{STRING}|[^"#]++|#(?!-\}}))*+#-\}}')
+_RESOURCES = re.compile(rf'\{{-#(?>(?:{STRING}|[^"#]++|#(?!-\}}))*)#-\}}')
 
 
 def parse_module(text: str, path: str = "<input>", verify: bool = True) -> Module:

@@ -10,8 +10,9 @@ from saturate.errors import SourceError
 
 T = TypeVar("T")
 
-SPACE = r"[ \t\n\r]*+(?://[^\n]*+[ \t\n\r]*+)*+"
-STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
+# Repeated groups are atomic, not possessive, which Python 3.11.2 matches wrongly.
+SPACE = r"[ \t\n\r]*+(?>(?://[^\n]*+[ \t\n\r]*+)*)"
+STRING = r'"[^"\\\n]*+(?>(?:\\.[^"\\\n]*+)*)"'
 IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_$.]*+"
 NUMBER = r"-?(?:0x[0-9A-Fa-f]++|[0-9]++(?:\.[0-9]*+(?:[eE][-+]?[0-9]++)?)?)"
 SCALAR = rf"{NUMBER}|true\b|false\b"

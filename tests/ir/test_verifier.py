@@ -1,6 +1,7 @@
 import pytest
 
 from saturate.errors import SaturateError
+from saturate.ir.core import Op
 from saturate.ir.reader import parse_module, split_chunks
 from saturate.ir.verifier import verify
 from tests.corpus import corpus
@@ -78,6 +79,11 @@ def test_a_transform_that_loses_a_definition_is_caught():
     with pytest.raises(SaturateError, match="does not dominate"):
         verify(module)
     assert "%<<undefined>>" in str(module)
+
+
+def test_an_op_that_stands_in_no_text_is_named_by_its_location():
+    error = parse_module("", "model.pb").error(Op("tf.MatMul", loc='"dense/MatMul"'), "is wrong")
+    assert str(error) == 'model.pb: at "dense/MatMul": is wrong'
 
 
 @pytest.mark.parametrize("path", corpus("tf-tests/tf_[de][ex]*_ops_invalid.mlir"))
