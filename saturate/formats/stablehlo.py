@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from saturate.analysis.shapes import infer_facts
 from saturate.engine.session import optimize_module
 from saturate.formats.entry import ENTRY, argument_attrs, declare_names, declared_names
+from saturate.formats.locations import NodeName
 from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
 from saturate.ir.clone import clone
 from saturate.ir.core import Block, Module, Op, Value
@@ -104,8 +105,9 @@ def _promote_variables(function: Op) -> None:
         [handle] = op.results
         if not _is_only_read(handle, users[handle]):
             continue
-        name = op.attrs.value("shared_name", "")
-        key = (op.attrs.value("container", ""), name) if name else op
+        node = NodeName.of(op.loc)
+        name = op.attrs.value("shared_name") or (node.name if node else "")
+        key = (op.attrs.value("container", ""), name) if op.attrs.value("shared_name") else op
         if key not in added:
             name = name or f"variable{len(added)}"
             added[key] = Value(handle.type, None, len(body.args))
