@@ -28,13 +28,13 @@ class Diagnostic(NamedTuple):
         message = self.message.replace("\n", "\\n")
         return f"{'error' if self.is_error else 'warning'}: {message}\n{self.snippet()}"
 
-    def snippet(self) -> str:
-        """All but the message."""
+    def snippet(self, width: int = 0) -> str:
+        """All but the message. `width` is the least for line numbers."""
         marks = [(self.span, "^", self.label)]
         if self.related:
             marks = sorted([*marks, (self.related[0], "-", self.related[1])])
         line, column = self._position(self.span)
-        width = len(str(self._position(marks[-1][0])[0]))
+        width = max(width, len(str(self._position(marks[-1][0])[0])))
         gutter = " " * width
         lines = [f"{gutter}--> {self.path}:{line}:{column + 1}", f"{gutter} |"]
         previous = (0, "")

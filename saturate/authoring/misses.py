@@ -13,7 +13,16 @@ from saturate.authoring.tables import Attempt, Goal, Row, Tables, slots_of
 from saturate.ir.core import Op
 from saturate.ops.definition import EffectKind, OpDef
 from saturate.rewrite.expansion import Reading, Variant, expand
-from saturate.rewrite.query import Atom, IsConstant, Program, Projection, Query, Recipe, Signature
+from saturate.rewrite.query import (
+    Atom,
+    IsConstant,
+    Program,
+    Projection,
+    Query,
+    Recipe,
+    Rejection,
+    Signature,
+)
 from saturate.rewrite.recipes import STAGES
 from saturate.rewrite.rule import Rule
 from saturate.rewrite.ruleset import RuleSet
@@ -51,43 +60,38 @@ def misses(
 ) -> list[Miss]:
     """The nearest at each root, and the nearest of those first."""
     tables = graph.tables()
-    nearest: dict[object, tuple[tuple[int, int], Query, Attempt]] = {}
+
+    def decide(query: Query, attempt: Attempt, in_detail: bool) -> Recipe | Rejection:
+        terms = [tables.infos[term] for term in attempt.slots(query)]
+        return ruleset.apply(query, attempt.heads(query), terms, program, in_detail)
+
+    def nearness(query: Query, attempt: Attempt) -> tuple[int, int]:
+        if attempt.stuck:
+            return 0, len(attempt.rows)
+        outcome = decide(query, attempt, in_detail=False)
+        if isinstance(outcome, Recipe):
+            return 1 + len(STAGES), 0
+        return 1 + STAGES.index(outcome.kind), outcome.line
+
+    def explain(query: Query, attempt: Attempt) -> tuple[str, tree.Span]:
+        if attempt.stuck:
+            return _Stuck(rule, query, attempt, graph).explain(attempt.stuck)
+        outcome = decide(query, attempt, in_detail=True)
+        return ("", (0, 0)) if isinstance(outcome, Recipe) else (outcome.reason, outcome.span)
+
+    best: dict[object, tuple[tuple[int, int], Query, Attempt]] = {}
     for query in _queries(rule, ruleset, tables):
         for attempt in islice(tables.attempts(query), _MAX_ATTEMPTS):
-            if attempt.stuck:
-                nearness = (0, len(attempt.rows))
-            else:
-                outcome = ruleset.apply(query, *_arguments(query, attempt, tables), program)
-                stage = len(STAGES) if isinstance(outcome, Recipe) else STAGES.index(outcome.kind)
-                nearness = (1 + stage, getattr(outcome, "line", 0))
-            root = _root(attempt).origin or _root(attempt)
-            if root not in nearest or nearness > nearest[root][0]:
-                nearest[root] = nearness, query, attempt
-    found = []
-    for nearness, query, attempt in nearest.values():
-        if attempt.stuck:
-            reason, span = _Stuck(rule, query, attempt, graph).explain(attempt.stuck)
-        else:
-            arguments = _arguments(query, attempt, tables)
-            outcome = ruleset.apply(query, *arguments, program, in_detail=True)
-            reason, span = "", rule.tree.name.span
-            if not isinstance(outcome, Recipe):
-                reason, span = outcome.reason, outcome.span
-        found.append(Miss(reason, span, _root(attempt).origin, nearness))
-    found += _unfit_roots(rule, ruleset, tables, nearest.keys())
+            root, near = attempt.root.origin or attempt.root, nearness(query, attempt)
+            if root not in best or near > best[root][0]:
+                best[root] = near, query, attempt
+    found = [Miss(*explain(q, a), a.root.origin, near) for near, q, a in best.values()]
+    found += _unfit_roots(rule, ruleset, tables, best.keys())
     return sorted(found, key=lambda miss: miss.nearness, reverse=True)
 
 
 def root_ops(rule: Rule) -> list[str]:
     return list(dict.fromkeys(op for each in rule.alternatives for op in each.ops[:1]))
-
-
-def _root(attempt: Attempt) -> Row:
-    return next(iter(attempt.rows.values()))
-
-
-def _arguments(query: Query, attempt: Attempt, tables: Tables) -> tuple[Any, Any]:
-    return attempt.heads(query), [tables.infos[term] for term in attempt.slots(query)]
 
 
 def _queries(rule: Rule, ruleset: RuleSet, tables: Tables) -> list[Query]:
@@ -156,12 +160,11 @@ class _Stuck:
     def _span(self, goal: Goal) -> tree.Span:
         if isinstance(goal, Projection):
             goal = next(atom for atom in self.query.atoms if atom.slot == goal.of)
-        kind, at = (
-            (tree.Call, self.query.atoms.index(goal))
-            if isinstance(goal, Atom)
-            else (tree.Prefixed, goal.slot)
-        )
-        return next(s.node.span for s in self.reading.sites if type(s.node) is kind and s.at == at)
+        if isinstance(goal, Atom):
+            wanted: tuple[type, int] = tree.Call, self.query.atoms.index(goal)
+        else:
+            wanted = tree.Prefixed, goal.slot
+        return next(s.node.span for s in self.reading.sites if (type(s.node), s.at) == wanted)
 
     def _clash(self, goal: Goal, row: Row) -> tuple[str, tree.Span] | None:
         """For an op of the right kind, the name that would have two values."""

@@ -22,10 +22,19 @@ class Row(NamedTuple):
 class Attempt(NamedTuple):
     """A match, whole or as far as it went."""
 
+    root: Row
     classes: Mapping[int, int]
     """By slot."""
     rows: Mapping[Goal, Row]
     stuck: Goal | None = None
+
+    def extended(self, query: Query, goal: Goal, row: Row) -> Attempt | None:
+        classes = dict(self.classes)
+        if any(classes.setdefault(slot, c) != c for slot, c in zip(slots_of(goal), row.columns)):
+            return None
+        if any(a in classes and classes[a] == classes.get(b) for a, b in query.distinct):
+            return None
+        return Attempt(self.root, classes, {**self.rows, goal: row})
 
     def heads(self, query: Query) -> tuple[Head, ...]:
         return tuple(head for atom in query.atoms if (head := self.rows[atom].head))
@@ -78,23 +87,20 @@ class Tables:
         return self._rows[signature]
 
     def attempts(self, query: Query) -> Iterator[Attempt]:
-        """All that get past the first goal."""
-        partials = [Attempt({}, {})]
-        for goal in _ordered(query):
-            slots, extended = slots_of(goal), []
-            for partial in partials:
-                count = len(extended)
-                for row in self.candidates(goal, partial.classes):
-                    classes = dict(partial.classes)
-                    fits = all(classes.setdefault(s, c) == c for s, c in zip(slots, row.columns))
-                    if fits and all(
-                        classes.get(a, -1) != classes.get(b) for a, b in query.distinct
-                    ):
-                        extended.append(Attempt(classes, {**partial.rows, goal: row}))
-                if len(extended) == count and partial.rows:
-                    yield partial._replace(stuck=goal)
-            partials = extended
-        yield from partials
+        """At least one for each row that the first goal could match."""
+        first, *others = _ordered(query)
+        for root in self._rows[_relation(first)]:
+            pending = [(Attempt(root, {first.slot: root.columns[0]}, {}), first)]
+            while pending:
+                attempt, goal = pending.pop()
+                rows = self.candidates(goal, attempt.classes) if attempt.rows else [root]
+                further = [found for row in rows if (found := attempt.extended(query, goal, row))]
+                if not further:
+                    yield attempt._replace(stuck=goal)
+                elif len(attempt.rows) == len(others):
+                    yield from further
+                else:
+                    pending += ((each, others[len(attempt.rows)]) for each in reversed(further))
 
     def candidates(self, goal: Goal, classes: Mapping[int, int]) -> Sequence[Row]:
         """The rows that agree with the first of the goal's slots that is bound."""
@@ -111,7 +117,7 @@ class Tables:
 
 def _ordered(query: Query) -> Iterator[Goal]:
     """From the root down, as the pattern reads."""
-    pending: list[Goal] = [*query.atoms, *query.projections, *query.constants]
+    pending: list[Goal] = [*dict.fromkeys(query.atoms), *query.projections, *query.constants]
     bound: set[int] = set()
     while pending:
         below = (goal for goal in pending if goal.slot in bound)

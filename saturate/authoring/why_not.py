@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dsl.diagnostics import plural, quoted
 from saturate import formats
-from saturate.analysis.dataflow import GRAPH
+from saturate.analysis.dataflow import GRAPH, ISLAND
 from saturate.analysis.effects import KEEP
 from saturate.authoring.misses import Miss, misses, root_ops
 from saturate.authoring.tables import Tables
@@ -122,6 +122,8 @@ def _notes(
             yield f"`saturate opt` runs it only with --rules {spec}"
     if missing := sorted(rule.summary.assumptions - asked.assumptions):
         yield f"it is off without {' '.join(f'--assume {name}' for name in missing)}"
+    if not rule.is_place_rule and stats.islands_after and "lift_islands" not in asked.rules:
+        yield "a pattern matches within one island, and no rule lifts them; add --rules default"
     if stats.stop_reason != "saturated":
         blamed = f"; {stats.stop_rule} grew the e-graph most" * bool(stats.stop_rule)
         yield f"the run stopped at its {stats.stop_reason.replace('_', ' ')}{blamed}"
@@ -138,13 +140,31 @@ def _island_misses(
     query = RuleSet([rule], (), rule.summary.assumptions).place_queries()[0]
     for graph in (op for op in module.op.walk() if op.name == GRAPH):
         liveness = loader.analyse(graph)
-        profiles = loader.place_rules._profiles(liveness, liveness.only_islands and not is_partial)
-        for island, ops in profiles.items():
+        may_lift = liveness.only_islands and not is_partial
+        obstacle = "" if may_lift else f"\n  {_obstacle(graph, module, is_partial)}"
+        for island, ops in loader.place_rules._profiles(liveness, may_lift).items():
             found = ruleset.apply(query, (), [TermInfo(None, island=island)], in_detail=True)
-            reason, span = (
-                (found.reason, found.span) if isinstance(found, Rejection) else ("", (0, 0))
-            )
-            yield from (Miss(reason, span, op, (0, 0)) for op in ops)
+            miss = Miss("", (0, 0), None, (0, 0))
+            if isinstance(found, Rejection):
+                reason = found.reason + obstacle * ("only_islands" in found.reason)
+                miss = miss._replace(reason=reason, span=found.span)
+            yield from (miss._replace(op=op) for op in ops)
+
+
+def _obstacle(graph: Op, module: Module, is_partial: bool) -> str:
+    """What keeps a graph from being lifted."""
+    if other := next((op for op in graph.body.ops[:-1] if op.name != ISLAND), None):
+        return f"the graph holds {_named(other.name, other, module)}"
+    if is_partial:
+        return "callers may run any part of the graph"
+    return "the graph holds effects that no fetch waits for, or ops that may block one another"
+
+
+def _named(name: str, origin: Op | None, module: Module) -> str:
+    if origin is None or origin.offset < 0 or not module.source:
+        return f"a {name}"
+    line = module.source.count("\n", 0, origin.offset) + 1
+    return f"the {name} of line {line}"
 
 
 class _Classes:
@@ -176,17 +196,12 @@ class _Classes:
         kind, children = egraph.kind[node], egraph.children[node]
         match kind.role:
             case Role.OP:
-                return f"the {kind.label}{self._line(egraph.origin[node])}"
+                return _named(kind.label, egraph.origin[node], self._module)
             case Role.RESULT:
                 is_only = len(egraph.info[egraph.find(children[1])].results) == 1
                 return f"result {kind.detail} of " * (not is_only) + self.describe(children[1])
             case Role.ARGUMENT if isinstance(kind.detail, tuple):
-                return f"argument {kind.detail[0]}"
+                return f"argument #{kind.detail[0]}"
             case Role.CROSS | Role.GATE:
                 return f"{self.describe(children[1])}, which is in another island or block"
         return _TOKENS.get(kind.role, "another effect")
-
-    def _line(self, op: Op | None) -> str:
-        if op is None or op.offset < 0 or not self._module.source:
-            return ""
-        return f" of line {self._module.source.count(chr(10), 0, op.offset) + 1}"

@@ -17,6 +17,8 @@ from saturate.cli.rule_options import rule_options
 from saturate.ir.core import Module, Op
 from saturate.options import Options
 
+_WIDTH = 5
+
 
 @click.command()
 @click.argument("rule")
@@ -54,9 +56,9 @@ def command(rule: str, program: str, limit: int, **flags: Any) -> None:
 def _report(found: Explanation, group: Sequence[Miss]) -> str:
     miss, file = group[0], found.rule.unit.file
     parts = [f"miss: {miss.reason}", *_place(found.module, miss.op)]
-    parts.append(Diagnostic(file.path, file.text, miss.span, "").snippet())
+    parts.append(Diagnostic(file.path, file.text, miss.span, "").snippet(_WIDTH))
     if len(group) > 1:
-        parts.append(f"  = note: and {len(group) - 1} more like it")
+        parts.append(f"{'':{_WIDTH}} = note: and {len(group) - 1} more like it")
     return "\n".join(parts)
 
 
@@ -64,7 +66,8 @@ def _place(module: Module, op: Op | None) -> list[str]:
     if op is None:
         return []
     if op.offset < 0 or not module.source:
-        return [f"  --> {module.path}: {op.name} {op.loc or ''}".rstrip()]
+        return [f"{'':{_WIDTH}}--> {module.path}: {op.name} {op.loc or ''}".rstrip()]
     line = module.source[op.offset : op.offset + 200].partition("\n")[0]
     start = op.offset + max(0, line.find(op.name))
-    return [Diagnostic(module.path, module.source, (start, start + len(op.name)), "").snippet()]
+    span = start, start + len(op.name)
+    return [Diagnostic(module.path, module.source, span, "").snippet(_WIDTH)]
