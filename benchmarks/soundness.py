@@ -2,16 +2,18 @@
 
     python benchmarks/soundness.py [--programs 5000] [--first SEED] [--reproducers FOLDER]
 
-The programs have nested conds and loops, calls, variables, prints, asserts, broadcasts, dynamic
-shapes, mixed dtypes and two devices. Exits with 1 if any shows a fault.
+The programs have nested conds and loops, calls, regions, variables, prints, asserts, broadcasts,
+dynamic shapes, mixed dtypes and two devices. Exits with 1 if any shows a fault.
 """
 
 import argparse
+import gc
 import os
 import sys
 import textwrap
 import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from measure import print_header, print_row
@@ -19,12 +21,36 @@ from reduction import reduce
 
 import saturate
 from saturate.interpreter import CannotRun, run
+from saturate.ir.core import Block, Op
 from saturate.ir.count import count_ops
 from tests.differential import fault_in
 from tests.generators import executor_graph, inputs_for
 
 INPUTS = 4
 SIZES = range(3, 31)
+
+
+def programs(seeds, batch, form):
+    """Each seed, its program, and the optimized one, or None if it is to be optimized alone."""
+    for start in range(0, len(seeds), batch):
+        group = seeds[start : start + batch]
+        texts = {
+            seed: executor_graph(seed, SIZES[seed % len(SIZES)], regions=True) for seed in group
+        }
+        whole = "".join(text.replace("@", f"@p{seed}_") for seed, text in texts.items())
+        outputs = {}
+        with suppress(Exception):  # the program that is at fault will raise again
+            optimized = saturate.optimize(whole, form=form).module
+            outputs = {seed: part(optimized, f"p{seed}_") for seed in group}
+        for seed, text in texts.items():
+            yield seed, saturate.parse(text), outputs.get(seed)
+
+
+def part(module, prefix):
+    """The functions whose names have the prefix, without it."""
+    functions = [op for name, op in module.functions.items() if name.startswith(prefix)]
+    text = str(module.with_op(Op("builtin.module", regions=[[Block(ops=functions)]])))
+    return saturate.parse(text.replace(f"@{prefix}", "@"))
 
 
 def is_well_behaved(module, cases):
@@ -53,6 +79,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--programs", type=int, default=5000)
     parser.add_argument("--first", type=int, default=0, help="the seed of the first program")
+    parser.add_argument("--batch", type=int, default=20, help="programs optimized as one module")
     parser.add_argument("--form", default="minimal", help="as for saturate opt")
     parser.add_argument("--no-tensorflow", action="store_true", help="use only the interpreter")
     parser.add_argument("--prove", action="store_true", help="also demand a proof of each output")
@@ -60,6 +87,7 @@ def main():
         "--reproducers", type=Path, metavar="FOLDER", help="write a reduced one for each fault"
     )
     arguments = parser.parse_args()
+    gc.set_threshold(100_000)
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 
@@ -69,11 +97,11 @@ def main():
         "form": arguments.form,
     }
     faults, ops, started = Counter(), 0, time.monotonic()
-    for seed in range(arguments.first, arguments.first + arguments.programs):
-        module = saturate.parse(executor_graph(seed, SIZES[seed % len(SIZES)]))
+    seeds = range(arguments.first, arguments.first + arguments.programs)
+    for seed, module, optimized in programs(seeds, arguments.batch, arguments.form):
         cases = [inputs_for(INPUTS * seed + number) for number in range(INPUTS)]
         ops += count_ops(module)
-        if fault := fault_in(module, cases, **checks):
+        if fault := fault_in(module, cases, optimized, **checks):
             faults[fault.kind] += 1
             summary = fault.detail.partition("\n")[0][:200]
             print(f"seed {seed}: {fault.kind}: {summary}", file=sys.stderr, flush=True)

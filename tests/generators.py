@@ -13,11 +13,14 @@ import numpy as np
 from hypothesis import strategies as st
 
 from saturate.ops.dtypes import to_numpy
-from tests.tensor_ops import STEPS, Tensor, scalar_step, type_text
+from saturate.ops.traits import TRAITS
+from tests.functional_ops import call, functional_loop, with_regions
+from tests.tensor_ops import INTEGER, STEPS, Tensor, names, scalar_step, type_text, types
 
 CONTROL = "!tf_executor.control"
 DEVICES = ("/device:CPU:0", "/device:CPU:1")
 HANDLE = "!tf_type.resource<tensor<i32>>"
+REF = "!tf_type.int32ref"
 ARGUMENTS = [("i32", ()), ("i32", ()), ("i1", ()), ("i1", ()), (HANDLE, ())]
 TENSOR_ARGUMENTS = [
     ("f32", (2, 3)),
@@ -31,18 +34,21 @@ TENSOR_ARGUMENTS = [
 """The dimension n has any size, and c is 1 or 2, so that it may or may not be broadcast."""
 
 
-def executor_graphs(tensors=True, calls=True, max_size=30):
+def executor_graphs(tensors=True, calls=True, max_size=30, regions=False):
     """MLIR text with nested conds and loops, pivots, variables, prints and asserts.
 
-    `tensors` adds shapes, dtypes and devices to the integer scalars; `calls` adds functions.
+    `tensors` adds shapes, dtypes and devices to the integer scalars; `calls` adds functions;
+    `regions` adds IfRegion and WhileRegion, which a GraphDef cannot hold.
     """
     sizes, seeds = st.integers(3, max_size), st.integers(0, 2**32)
-    return st.builds(executor_graph, seeds, sizes, st.just(tensors), st.just(calls))
+    return st.builds(executor_graph, seeds, sizes, *map(st.just, (tensors, calls, regions)))
 
 
-def executor_graph(seed, size=20, tensors=True, calls=True):
+def executor_graph(seed, size=20, tensors=True, calls=True, regions=False):
     functions = []
-    builder = Builder(random.Random(seed), tensors, functions if calls else None)
+    nested = [Builder.cond, Builder.cond, Builder.loop] * 2
+    nested += [call, call, functional_loop] * calls + [with_regions] * regions
+    builder = Builder(random.Random(seed), tensors, nested, functions)
     return "\n".join([builder.main(size), *functions])
 
 
@@ -84,10 +90,12 @@ class Scope:
 
 
 class Builder:
-    def __init__(self, rng, tensors, functions, depth=0):
+    def __init__(self, rng, tensors, nested, functions, depth=0):
+        self.nested = nested
         self.rng, self.with_tensors, self.functions, self.depth = rng, tensors, functions, depth
         self.scope = Scope()
         self.lines, self.handles = [], []
+        self.ref = None
         self.count = 0
         self.devices = DEVICES if tensors and rng.random() < 0.2 else ()
 
@@ -116,21 +124,28 @@ class Builder:
             scope.brought[tensor.name] = replace(scope.bring(outer), scope=scope)
         return scope.brought[tensor.name]
 
-    def island(self, name, operands, likes, attrs="", after=()):
+    def island(self, name, operands, likes, attrs="", after=(), regions=""):
         operands = [self.use(operand) for operand in operands]
         if self.scope.pivot and not any(operand.guarded for operand in operands):
             after = [*after, self.scope.pivot]
         waits = f"({', '.join(dict.fromkeys(after))})" if after else ""
-        if self.devices and not any(x.dtype == HANDLE for x in operands) and self.chance(0.5):
+        is_free = not regions and not any(x.dtype in (HANDLE, REF) for x in (*operands, *likes))
+        if self.devices and is_free and self.chance(0.5):
             attrs = ", ".join(filter(None, [attrs, f'device = "{self.rng.choice(self.devices)}"']))
-        call = f'"tf.{name}"({names(operands)}) {{{attrs}}}'
-        text = f"tf_executor.island{waits} wraps {call} : ({types(operands)}) -> ({types(likes)})"
+        wrapped = f'"tf.{name}"({names(operands)}) {regions}{{{attrs}}}'
+        text = (
+            f"tf_executor.island{waits} wraps {wrapped} : ({types(operands)}) -> ({types(likes)})"
+        )
         return self.node(text, [replace(like, guarded=True) for like in likes])
 
     def ops(self, name, operands, forms, attrs=""):
         """A pure op with a result for each (dtype, shape). Its types may say less than is known."""
+        # TensorFlow refuses a broadcast whose result says more than its ranked operands imply.
+        is_vague = f"tf.{name}" in TRAITS["broadcasting"] and any(
+            "*" in x.type and x.shape for x in operands
+        )
         likes = [
-            Tensor(dtype, shape, type_text(dtype, None if self.chance(0.25) else shape))
+            Tensor(dtype, shape, type_text(dtype, None if is_vague or self.chance(0.25) else shape))
             for dtype, shape in forms
         ]
         near = [x.control for x in self.scope.tensors[-4:] if x.control]
@@ -165,7 +180,7 @@ class Builder:
         return self.pick(lambda x: (x.dtype, x.shape) == (tensor.dtype, tensor.shape)) or tensor
 
     def integer(self):
-        return self.alike(Tensor.of("i32", ()))
+        return self.alike(INTEGER)
 
     def predicate(self):
         if self.chance(0.15):
@@ -185,7 +200,7 @@ class Builder:
         like = left if left.type == right.type else replace(left, type=type_text(left.dtype, None))
         signature = f"({types([left, right])}) -> ({like.type}, tensor<i32>, {CONTROL})"
         text = f"tf_executor.Merge {names([left, right])} : {signature}"
-        return self.node(text, [like, Tensor.of("i32", ())])[0]
+        return self.node(text, [like, INTEGER])[0]
 
     def enter(self, tensor, frame, constant=False, after=()):
         operands = ", ".join([tensor.name, *dict.fromkeys(after)])
@@ -194,11 +209,11 @@ class Builder:
 
     # Effects
 
-    def effect(self, name, operands, likes, resources, writes, attrs=""):
+    def effect(self, name, operands, likes, resources, writes, attrs="", regions=""):
         scope = self.scope
         after = [c for r in resources for c in scope.writes.get(r, [])]
         after += [c for r in resources for c in scope.reads.pop(r, [])] if writes else []
-        results, control = self.island(name, operands, likes, attrs, after)
+        results, control = self.island(name, operands, likes, attrs, after, regions)
         if writes and self.chance(0.15):
             control = self.relay(control)
         for resource in resources:
@@ -207,7 +222,7 @@ class Builder:
                 scope.writes[resource] = [control]
             else:
                 scope.reads[resource] = [*scope.reads.get(resource, []), control]
-        scope.tensors += results
+        scope.tensors += [x for x in results if x.dtype not in (HANDLE, REF)]
         return results
 
     def relay(self, control):
@@ -217,12 +232,23 @@ class Builder:
 
     def read(self):
         handle = self.rng.choice(self.handles)
-        self.effect("ReadVariableOp", [handle], [Tensor.of("i32", ())], [handle.name], False)
+        self.effect("ReadVariableOp", [handle], [INTEGER], [handle.name], False)
 
     def write(self):
         handle = self.rng.choice(self.handles)
         name = self.rng.choice(["Assign", "Assign", "AssignAdd", "AssignSub"]) + "VariableOp"
         self.effect(name, [handle, self.integer()], [], [handle.name], True)
+
+    def use_ref(self):
+        """Update or read a V1 variable. Each read makes a tensor that shares no buffer with it."""
+        if self.scope.parent or not self.ref:
+            return
+        name = self.rng.choice(["Assign", "AssignAdd", "AddV2", "Mul"])
+        if name.startswith("Assign"):
+            self.effect(name, [self.ref, self.integer()], [self.ref], ["ref"], True)
+        else:
+            other = self.const(self.rng.randint(0, 1)) if self.chance(0.6) else self.integer()
+            self.effect(name, [self.ref, other], [INTEGER], ["ref"], False)
 
     def output(self):
         if self.chance(0.7):
@@ -235,7 +261,7 @@ class Builder:
         self.effect("Assert", [condition, x], [], self.resources(), True)
 
     def resources(self):
-        return ["output", *(handle.name for handle in self.handles)]
+        return ["output", *["ref"] * bool(self.ref), *(handle.name for handle in self.handles)]
 
     def absorb(self, inner, control):
         """Order what follows after the effects of `inner`, for which `control` stands."""
@@ -310,44 +336,31 @@ class Builder:
 
     def callee(self, size):
         """A new function of two integers and a variable, which gives an integer."""
-        inner = Builder(self.rng, False, self.functions, self.depth + 1)
+        inner = Builder(self.rng, False, self.nested, self.functions, self.depth + 1)
         arguments = inner.begin([("i32", ()), ("i32", ()), (HANDLE, ())])
         inner.statements(self.rng.randint(0, size))
-        results = [inner.anchored(inner.integer(), like=Tensor.of("i32", ()))]
+        results = [inner.typed(inner.integer())]
         name = f"@f{len(self.functions)}"
         self.functions.append(inner.function(f"private {name}", arguments, results))
         return name
 
-    def call(self, size):
-        handle, kind = self.rng.choice(self.handles), self.rng.choice(["call", "If", "Case"])
-        operands, first = [self.integer(), self.integer(), handle], self.callee(size)
-        if kind == "call":
-            name, attrs = (
-                "StatefulPartitionedCall",
-                f'f = {first}, config = "", config_proto = "", executor_type = ""',
-            )
-        elif kind == "If":
-            name, operands = "If", [self.predicate(), *operands]
-            attrs = (
-                f"then_branch = {first}, else_branch = {self.callee(size)}, is_stateless = false"
-            )
-        else:
-            index = self.const(self.rng.randint(-1, 2)) if self.chance(0.5) else self.integer()
-            name, operands = "Case", [self.anchored(index, like=Tensor.of("i32", ())), *operands]
-            attrs = f"branches = [{first}, {self.callee(size)}], is_stateless = false"
-        for _ in range(1 + self.chance(0.2)):
-            self.effect(name, operands, [Tensor.of("i32", ())], self.resources(), True, attrs)
+    def trips(self):
+        return self.typed(self.op("FloorMod", [self.integer(), self.const(4)], "i32", ()))
+
+    def typed(self, integer):
+        return self.anchored(integer, like=INTEGER)
 
     def statements(self, count):
-        nested = [self.cond, self.cond, self.loop] + [self.call] * (self.functions is not None)
         for _ in range(count):
             roll = self.rng.random()
             if roll < 0.15 and self.depth < 3:
                 self.depth += 1
-                self.rng.choice(nested)(max(2, count // 4))
+                self.rng.choice(self.nested)(self, max(2, count // 4))
                 self.depth -= 1
             elif roll < 0.35:
                 self.rng.choice([self.read, self.read, self.write, self.write, self.output])()
+                if self.chance(0.5):
+                    self.use_ref()
             elif roll < 0.45 or not self.with_tensors:
                 scalar_step(self)
             else:
@@ -371,11 +384,13 @@ class Builder:
         arguments = self.begin(ARGUMENTS + TENSOR_ARGUMENTS * self.with_tensors)
         if self.chance(0.5):
             attrs, like = 'container = "", shared_name = "v"', Tensor.of(HANDLE, ())
-            devices, self.devices = self.devices, ()
             (handle,), _ = self.island("VarHandleOp", [], [like], attrs)
-            self.devices = devices
             self.handles.append(handle)
             self.effect("AssignVariableOp", [handle, self.integer()], [], [handle.name], True)
+        if self.chance(0.25):
+            attrs = 'container = "", shared_name = "", shape = #tf_type.shape<>'
+            (self.ref,), _ = self.island("VariableV2", [], [Tensor.of(REF, ())], attrs)
+            self.effect("Assign", [self.ref, self.integer()], [self.ref], ["ref"], True)
         self.statements(size)
         text = "\n".join(self.lines)
         made = self.scope.tensors
@@ -403,11 +418,3 @@ class Builder:
                 "}\n",
             ]
         )
-
-
-def names(tensors):
-    return ", ".join(tensor.name for tensor in tensors)
-
-
-def types(tensors):
-    return ", ".join(tensor.type for tensor in tensors)

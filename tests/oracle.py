@@ -10,6 +10,7 @@ from saturate.equiv.latitude import Variant
 from saturate.equiv.referee import observable_difference
 from saturate.interpreter import CannotRun, Failure, Outcome, first_difference, run
 from saturate.interpreter.inputs import arguments_of, variables_of
+from saturate.ir.reader import parse_module
 from saturate.ops.dtypes import to_numpy
 
 _TIMEOUT_MS = 60_000
@@ -22,6 +23,9 @@ def run_in_tensorflow(module, cases, function="main"):
 
     from saturate.formats.protobuf.export_graph import export_graph
 
+    if any(op.name.endswith("Region") for op in module.op.walk()):
+        pipeline = "tf-region-control-flow-to-functional"  # a GraphDef has no regions
+        module = parse_module(tf.mlir.experimental.run_pass_pipeline(str(module), pipeline))
     graph_def, names, outputs = export_graph(module, function)
     arguments = arguments_of(module.functions[function])
     with tempfile.TemporaryDirectory() as folder, tf.Graph().as_default() as graph:

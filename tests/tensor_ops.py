@@ -43,6 +43,17 @@ def type_text(dtype, shape):
     return f"tensor<{''.join(f'{dim}x' for dim in dims)}{dtype}>"
 
 
+INTEGER = Tensor.of("i32", ())
+
+
+def names(tensors):
+    return ", ".join(tensor.name for tensor in tensors)
+
+
+def types(tensors):
+    return ", ".join(tensor.type for tensor in tensors)
+
+
 def broadcast(left, right):
     """The shape of a broadcast that is sure to succeed, or None."""
     rank = max(len(left), len(right))

@@ -10,7 +10,7 @@ from tests.generators import executor_graphs, inputs_for
 from tests.recorded import control_flow_case, gives_recorded
 
 
-@given(executor_graphs(tensors=False))
+@given(executor_graphs(tensors=False, regions=True))
 def test_control_flow_and_effects(text):
     cases = [inputs_for(seed, tensors=False) for seed in range(6)]
     assert fault_in(saturate.parse(text), cases) is None
