@@ -7,7 +7,7 @@ condition of its own, which is always safe.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -60,8 +60,9 @@ class Liveness:
 
 
 class GraphLiveness:
-    def __init__(self, flow: Dataflow) -> None:
-        self.flow = flow
+    def __init__(self, flow: Dataflow, equal: Mapping[Value, Value] | None = None) -> None:
+        """`equal` maps predicates to earlier ones that are known to have the same value."""
+        self.flow, self._equal = flow, equal or {}
         self.frames: Frames | None = None
         """None if the graph has no executor ops, or is unstructured."""
         self.is_structured = True
@@ -103,7 +104,7 @@ class GraphLiveness:
         self.always = self._intern(frozenset(), frozenset(), "", ())
         self.of_node: dict[Op | None, Liveness] = {}
         """When a node runs. For a Merge or a trigger, that is when its results are live."""
-        self.predicates = Predicates(flow, frames)
+        self.predicates = Predicates(flow, frames, self._equal)
         has_blocking = any(effect.blocking for effect in flow.effects.values())
         if not (flow.has_executor_ops or flow.unfetched or has_blocking):
             self.of_node = dict.fromkeys(flow.nodes, self.always)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from saturate.analysis.dataflow import ISLAND, LOOP_COND, SWITCHES, Dataflow
@@ -25,8 +26,8 @@ class Pivot:
 
 
 class Predicates:
-    def __init__(self, flow: Dataflow, frames: Frames | None) -> None:
-        self._flow, self._frames = flow, frames
+    def __init__(self, flow: Dataflow, frames: Frames | None, equal: Mapping[Value, Value]) -> None:
+        self._flow, self._frames, self._equal = flow, frames, equal
         self._copies: dict[Value, Value] = {}
         """For a value that repeats an earlier one whenever it is live, the earliest."""
         self._switches: dict[object, Op] = {}
@@ -61,7 +62,8 @@ class Predicates:
         return self._copies.get(value, value)
 
     def _key(self, switch: Op) -> tuple[Value, str, int]:
-        return self._original(switch.operands[1]), switch.name, len(switch.results)
+        predicate = self._original(switch.operands[1])
+        return self._equal.get(predicate, predicate), switch.name, len(switch.results)
 
     def _loop_variable(self, predicate: Value) -> Value | None:
         """TensorFlow's own passes expect a LoopCond to switch only its loop's Merges."""

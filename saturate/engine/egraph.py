@@ -36,8 +36,9 @@ class EGraph:
         """The number of that op's node. In a block, effects run in this order."""
         self.duplicates: set[int] = set()
         """Nodes that have become equal to an earlier one, child for child."""
-        self.unions: list[tuple[int, int, Firing | None]] = []
-        """Each union that joined two classes, with its cause; None for a built-in one."""
+        self.unions: list[tuple[int, int, Firing | str | None]] = []
+        """Each union that joined two classes, with its cause: a rule, a built-in law's name, or
+        None for congruence."""
         self.refined: list[int] = []
         """The classes whose info changed, for whoever watches and clears this list."""
         self.info: list[TermInfo] = []
@@ -111,7 +112,7 @@ class EGraph:
             users[child].append(node)
         return node
 
-    def union(self, a: int, b: int, cause: Firing | None = None) -> bool:
+    def union(self, a: int, b: int, cause: Firing | str | None = None) -> bool:
         """False if they were one class already. Call `rebuild` after a batch of these."""
         kept, lost = self.find(a), self.find(b)
         if kept == lost:

@@ -83,17 +83,21 @@ class Kinds:
         """`detail` tells ops with one head apart. For a `tf.Const`, it is the value."""
         kind = self._interned.get((head, detail))
         if kind is None:
-            if head not in self._heads:
-                canonical = head._replace(attrs=self._canonical(head, isinstance(detail, Constant)))
-                self._heads[head] = self._heads.setdefault(canonical, canonical)
-            key = self._heads[head], detail
+            key = self.canonical(head, isinstance(detail, Constant)), detail
             if key not in self._interned:
                 self._interned[key] = Kind(Role.OP, detail, key[0], len(self.ops))
                 self.ops.append(self._interned[key])
             kind = self._interned[head, detail] = self._interned[key]
         return kind
 
-    def _canonical(self, head: Head, is_constant: bool) -> Attrs:
+    def canonical(self, head: Head, is_constant: bool = False) -> Head:
+        """One object for all heads that mean the same. A constant's has no value."""
+        if head not in self._heads:
+            same = head._replace(attrs=self._meaningful(head, is_constant))
+            self._heads[head] = self._heads.setdefault(same, same)
+        return self._heads[head]
+
+    def _meaningful(self, head: Head, is_constant: bool) -> Attrs:
         name, attrs = head.signature.op, head.attrs
         dropped = [*_NO_MEANING, *["value", "dtype"] * is_constant]
         if attrs.value("device") == "":

@@ -16,7 +16,7 @@ from saturate.engine.load_graph import GraphLoader
 from saturate.engine.places import GraphScope, Place, PlaceRules
 from saturate.engine.state import BlockState
 from saturate.engine.term_facts import NOTHING
-from saturate.ir.attributes import Attr
+from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import TERMINATORS, Block, Module, Op, Value
 from saturate.ops.facts import Fact, meet, subtype
 from saturate.rewrite.query import Head, Signature
@@ -54,7 +54,7 @@ class Loader:
         for block, place in zip(blocks, places):
             for arg in block.args:
                 fact = self.fact(arg)
-                kind = self.egraph.kinds.plain(Role.ARGUMENT, (arg.index, fact))
+                kind = self.argument_kind(owner, arg.index, fact)
                 info = self.egraph.infos.value(fact, _device_of_argument(owner, arg.index))
                 self.classes[arg] = self.egraph.add(kind, (place,), info)
         return [self._block(block, place) for block, place in zip(blocks, places)]
@@ -62,6 +62,9 @@ class Loader:
     def block_place(self, block: Block, owner: Op, context: tuple[int, ...]) -> int:
         """`context` is the children that the block's owner has so far."""
         return self.new_place(Place(block))
+
+    def argument_kind(self, owner: Op, index: int, fact: Fact) -> Kind:
+        return self.egraph.kinds.plain(Role.ARGUMENT, (index, None))
 
     def new_place(self, place: Place) -> int:
         node = self.egraph.add(Kind(Role.PLACE), (), NOTHING)
@@ -133,10 +136,7 @@ class Loader:
         liveness = self.analyse(graph)
         flow = liveness.flow
         if not self.is_lifted(liveness):
-            effect = self.effects.of(graph)
-            if self._is_run_in_parts or flow.unfetched:
-                effect = UNKNOWN
-            if effect:
+            if effect := self.graph_effect(flow):
                 self._with_effect(graph, effect, place, state)
             else:
                 self.op(graph, place)
@@ -152,11 +152,19 @@ class Loader:
             classes[result] = self.use(value, place)
 
     @property
+    def is_entry(self) -> bool:
+        """Whether a session runs the function that is being loaded."""
+        return self._entry is not None
+
+    @property
     def _is_run_in_parts(self) -> bool:
-        return self._partial_runs and self._entry is not None
+        return self._partial_runs and self.is_entry
+
+    def graph_effect(self, flow: Dataflow) -> Effect | None:
+        return UNKNOWN if self._is_run_in_parts or flow.unfetched else self.effects.of(flow.graph)
 
     def analyse(self, graph: Op) -> GraphLiveness:
-        return GraphLiveness(Dataflow(graph, self.effects, self._entry is not None))
+        return GraphLiveness(Dataflow(graph, self.effects, self.is_entry))
 
     def is_lifted(self, liveness: GraphLiveness) -> bool:
         keys = self.place_rules.assign(liveness, not self._is_run_in_parts)
@@ -207,7 +215,7 @@ class Loader:
         kind, device = known
         assert kind.head
         if access == "write":
-            kind = self.write_kind(kind, op)
+            kind = self.write_kind(kind)
         if len(facts) == 1 and access != "write":
             info = egraph.infos.value(facts[0], device)
             node = egraph.add(kind, children, info, op)
@@ -218,13 +226,19 @@ class Loader:
             self.classes[op.results[0]] = node
             return node
         node = egraph.add(kind, children, egraph.infos.packed(facts, device), op)
-        for result, fact, place in zip(op.results, facts, result_places):
+        self.project(op, node, facts, result_places, device)
+        return node
+
+    def project(
+        self, op: Op, node: int, facts: Sequence[Fact], places: Sequence[int], device: str
+    ) -> None:
+        egraph = self.egraph
+        for result, fact, place in zip(op.results, facts, places):
             projection = egraph.kinds.plain(Role.RESULT, result.index)
             info = egraph.infos.value(fact, device)
             self.classes[result] = egraph.add(projection, (place, node), info, op)
-        return node
 
-    def write_kind(self, kind: Kind, op: Op) -> Kind:
+    def write_kind(self, kind: Kind) -> Kind:
         """Writes that leave equal states still happen at different times, so none equals another."""
         if kind.number < 0 or not kind.head:
             return Kind(Role.OP, head=kind.head)
@@ -234,8 +248,8 @@ class Loader:
         self, op: Op, operands: int, access: Access, children: Sequence[int], facts: Sequence[Fact]
     ) -> tuple[Kind, str]:
         signature = Signature(op.name, operands, len(facts), access, len(op.regions))
-        head = Head(signature, op.attrs, tuple(fact.type.dtype for fact in facts))
-        device = str(op.attrs.value("device", ""))
+        head = Head(signature, self.attrs(op), tuple(fact.type.dtype for fact in facts))
+        device = str(head.attrs.value("device", ""))
         is_regular = len(children) == 1 + operands + bool(access) + len(op.regions)
         if KEEP in op.attrs or not is_regular:
             return self.hidden_kind(head), device
@@ -246,6 +260,9 @@ class Loader:
             # MLIR keeps what a new list or variable holds in its type alone.
             detail = tuple(held.dtype for fact in facts if (held := subtype(fact.type))) or None
         return self.egraph.kinds.op(head, detail), device
+
+    def attrs(self, op: Op) -> Attrs:
+        return op.attrs
 
     def hidden_kind(self, head: Head) -> Kind:
         """For an op that rules must not see."""

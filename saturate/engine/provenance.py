@@ -7,9 +7,9 @@ another, the unions on the path between them are the reasons; each may rest on f
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import zip_longest
 
 from saturate.engine.egraph import EGraph
-from saturate.engine.kinds import CROSS
 from saturate.engine.rewriting import Firing
 
 
@@ -41,27 +41,34 @@ class Provenance:
         """The firings that the nodes of an output rest on, in the order of the program."""
         egraph = self._egraph
         pairs = [(c, chosen[c]) for node in nodes for c in egraph.children[node] if chosen[c] != c]
+        return sorted(self.explain(pairs)[1], key=lambda firing: egraph.position[firing.slots[0]])
+
+    def explain(self, equalities: Iterable[tuple[int, int]]) -> tuple[list[int], list[Firing]]:
+        """The unions that the equalities rest on, by number, and the firings behind those."""
+        egraph, pairs = self._egraph, list(equalities)
+        unions: list[int] = []
         found: dict[int, Firing] = {}
         while pairs:
-            for a, b, firing in map(egraph.unions.__getitem__, self._path(*pairs.pop())):
-                if firing is None and egraph.kind[a] is CROSS:
-                    source = egraph.children[a][1]
-                    pairs += ((source, n) for n in self._crosses_with(source))
-                elif firing is None:
+            for index in self._path(*pairs.pop()):
+                unions.append(index)
+                a, b, cause = egraph.unions[index]
+                if cause is None:
                     pairs += self._equal_children(a, egraph.children[b])
-                for each in (firing, self._makers.get(a), self._makers.get(b)):
-                    if each and id(each) not in found:
+                elif isinstance(cause, str):  # a law looks one level into the node's children
+                    pairs += ((c, egraph.first[egraph.find(c)]) for c in egraph.children[a])
+                for each in (cause, self._makers.get(a), self._makers.get(b)):
+                    if isinstance(each, Firing) and id(each) not in found:
                         found[id(each)] = each
                         pairs += self._premises(each)
-        return sorted(found.values(), key=lambda firing: egraph.position[firing.slots[0]])
-
-    def _crosses_with(self, node: int) -> list[int]:
-        first = self._egraph.first[self._egraph.find(node)]
-        return [first] if first != node else []
+        return sorted(unions), list(found.values())
 
     def _equal_children(self, node: int, others: Sequence[int]) -> Iterator[tuple[int, int]]:
         find = self._egraph.find
-        return ((a, b) for a, b in zip(self._egraph.children[node], others) if find(a) == find(b))
+        by_class = {find(other): other for other in others}
+        for own, other in zip_longest(self._egraph.children[node], others):
+            if own is not None and find(own) in by_class:
+                is_aligned = other is not None and find(other) == find(own)
+                yield own, other if is_aligned else by_class[find(own)]
 
     def _premises(self, firing: Firing) -> Iterator[tuple[int, int]]:
         """The equalities without which the pattern would not have matched."""

@@ -15,9 +15,8 @@ from saturate.engine.pricing import Pricing
 from saturate.ir.clone import clone
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.ops.table import OpTable
-from saturate.rewrite.query import FunctionInfo
 from saturate.topology import CycleError
-from saturate.transforms.symbols import function_infos
+from saturate.transforms.symbols import FunctionInfo, function_infos
 
 
 class Functions:

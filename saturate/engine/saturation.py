@@ -61,7 +61,8 @@ class Saturation:
         self._is_idle = not applied
         if self._is_idle and not self._backoff.is_holding:
             self._phase += 1
-            self._rejected.clear()
+            if not self.is_done:
+                self._rejected.clear()
         return len(rows), applied
 
     def close(self) -> None:
@@ -139,10 +140,10 @@ class Saturation:
         for node in self._crosses:
             place, source = children[node]
             if egraph.place(source) == find(place):
-                changed |= egraph.union(node, source)
+                changed |= egraph.union(node, source, "cross")
             elif (further := sources.get(find(source))) is not None:
                 count = len(egraph.kind)
                 direct = egraph.add(CROSS, (place, further), egraph.info[find(further)])
                 self._crosses += [direct] * (direct == count)
-                changed |= egraph.union(node, direct)
+                changed |= egraph.union(node, direct, "cross")
         return changed

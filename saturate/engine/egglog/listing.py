@@ -40,7 +40,9 @@ def listing(ruleset: RuleSet, module: Module | None = None) -> str:
     numbers = count()
     for name, queries in variants.items():
         for query in queries[:1] if is_brief else queries:
-            writer.comment(f"{name}, 1 of {len(queries)}" if is_brief else f"{name}: {ruleset.show(query)}")
+            writer.comment(
+                f"{name}, 1 of {len(queries)}" if is_brief else f"{name}: {ruleset.show(query)}"
+            )
             writer.rule(query, next(numbers), 0)
     for rule in ruleset.rules.values():
         if missing := sorted(rule.summary.assumptions - ruleset.assumptions):

@@ -1,0 +1,141 @@
+"""One e-graph that holds both programs, under one hypothesis about their loops."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable
+
+from saturate.engine.kinds import JOIN
+from saturate.engine.limits import LimitReached, Limits
+from saturate.engine.round import Functions
+from saturate.engine.saturation import Saturation
+from saturate.equiv.proof.gaps import Pair, Solver, gaps
+from saturate.equiv.proof.graph import Claim, LoadedGraph
+from saturate.equiv.proof.laws import flatten_joins, see_through_predicates
+from saturate.equiv.proof.order import OrderCheck
+from saturate.equiv.proof.pairing import Pairing
+from saturate.equiv.proof.side import Program, Setting, Side
+from saturate.ir.core import Op
+from saturate.options import Options
+
+_ITERATIONS = 40
+
+
+def start_saturation(setting: Setting, side: Side, deadline: float) -> tuple[Saturation, Limits]:
+    seconds, nodes = max(0.0, deadline - time.monotonic()), 20_000 + 8 * len(setting.egraph)
+    limits = Limits(Options(time_limit=seconds, node_limit=nodes, iteration_limit=_ITERATIONS))
+    functions = Functions(side.module, setting.ruleset.ops)
+    tally = defaultdict[str, Counter[str]](Counter)
+    return Saturation(setting.egraph, setting.ruleset, functions, limits, tally, False), limits
+
+
+class Attempt:
+    """Raises `Unsupported` and `Racy`."""
+
+    def __init__(
+        self, setting: Setting, a: Program, b: Program, entry: str, unwanted: Collection[Op]
+    ) -> None:
+        self.setting, self.egraph = setting, setting.egraph
+        self.a, self.b = Side(setting, a, may_add_order=True), Side(setting, b, may_add_order=False)
+        self._ends = self.a.load(entry), self.b.load(entry)
+        self.pairing = Pairing(self.a, self.b, self._ends, unwanted)
+        self._graphs = [*self.a.graphs, *self.b.graphs]
+        self._branches = sorted({term for graph in self._graphs for term in graph.branches})
+        self._joins = [node for node, kind in enumerate(self.egraph.kind) if kind is JOIN]
+        self.claims = [claim for graph in self._graphs for claim in graph.claims]
+        self.stop_reason = "saturated"
+        self.assumed: set[str] = set()
+
+    def run(self, deadline: float, uses_solver: bool) -> None:
+        """Until the programs meet, or nothing more can be done."""
+        saturation, limits = start_saturation(self.setting, self.a, deadline)
+        solver = Solver(self.egraph, self.setting.ruleset.assumptions, deadline)
+        self.makers = saturation.rewriter.makers
+        try:
+            while True:
+                self._settle(saturation)
+                if self.has_met:
+                    break
+                if not saturation.is_done and self.stop_reason == "saturated":
+                    self._step(saturation, limits)
+                elif uses_solver and solver.close(self.gaps()):
+                    saturation.resume()
+                else:
+                    break
+        finally:
+            saturation.close()
+        self.assumed = saturation.rewriter.assumed | solver.assumed
+
+    def _step(self, saturation: Saturation, limits: Limits) -> None:
+        try:
+            with limits:
+                saturation.step()
+        except LimitReached as limit:
+            self.stop_reason = limit.reason
+
+    def _settle(self, saturation: Saturation) -> None:
+        egraph = self.egraph
+        while (
+            see_through_predicates(egraph, self._branches)
+            | flatten_joins(egraph, self._joins)
+            | self.pairing.advance()
+        ):
+            saturation.resume()
+
+    @property
+    def goals(self) -> list[Pair]:
+        """What must be equal: the results, and whatever the hypothesis takes for equal."""
+        firsts: dict[Hashable, Claim] = {}
+        goals = list(zip(*self._ends))
+        for claim in self.claims:
+            first = firsts.setdefault(self._group(claim), claim)
+            goals += zip(first.consequence, claim.consequence)
+        return goals
+
+    @property
+    def has_met(self) -> bool:
+        find = self.egraph.find
+        return (
+            len(self._ends[0]) == len(self._ends[1])
+            and all(find(a) == find(b) for a, b in self.goals)
+            and not any(self.pairing.unpaired_writes())
+        )
+
+    def gaps(self) -> list[Pair]:
+        own, theirs = self.pairing.unpaired_writes()
+        writes = [(a.outline, b.outline) for a, b in zip(own, theirs)]
+        return gaps(self.egraph, self.goals + writes)
+
+    def refined_colours(self) -> dict[Op, Hashable] | None:
+        """A weaker hypothesis, without the equalities that failed; None if none did."""
+        find, colours = self.egraph.find, dict(self.setting.colours)
+        outcomes: dict[Hashable, dict[Hashable, list[Op]]] = {}
+        for claim in self.claims:
+            outcome = tuple(map(find, claim.consequence))
+            outcomes.setdefault(self._group(claim), {}).setdefault(outcome, []).append(
+                claim.subject
+            )
+        failed = [group for group in outcomes.values() if len(group) > 1]
+        for group in failed:
+            for subjects in group.values():
+                colours.update(dict.fromkeys(subjects, object()))
+        return colours if failed else None
+
+    def _group(self, claim: Claim) -> Hashable:
+        colour = self.setting.colours[claim.subject]
+        return colour, len(claim.consequence), *map(self.egraph.find, claim.premise)
+
+    def order_checks(self) -> list[tuple[LoadedGraph, OrderCheck]] | None:
+        """One for each graph of A that has events; None if some graph has no counterpart."""
+        find, checks = self.egraph.find, []
+        theirs: dict[int, list[LoadedGraph]] = {}
+        for graph in self.b.graphs:
+            theirs.setdefault(find(graph.place), []).append(graph)
+        eventful = [graph for graph in self.a.graphs if graph.events.node_of]
+        for graph in eventful:
+            others = theirs.pop(find(graph.place), [])
+            if len(others) != 1:
+                return None
+            checks.append((graph, OrderCheck(graph, others[0], self.pairing.partners, find)))
+        return checks

@@ -1,0 +1,119 @@
+"""Brings a program to the form in which calls and known branches no longer hide equalities."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+
+from saturate.analysis.dataflow import ENTER, MERGE, SWITCHES
+from saturate.engine.egraph import EGraph
+from saturate.engine.limits import LimitReached
+from saturate.equiv.proof.attempt import start_saturation
+from saturate.equiv.proof.side import Program, Racy, Setting, Side
+from saturate.ir.clone import clone
+from saturate.ir.core import Module, Op
+from saturate.ir.count import count_ops
+from saturate.ops.table import OpTable
+from saturate.ops.traits import tf_ops
+from saturate.rewrite.ruleset import RuleSet
+from saturate.transforms.restructure import restructure
+from saturate.transforms.symbols import function_infos, remove_unused_functions
+
+_CALLS = {*tf_ops("LegacyCall PartitionedCall StatefulPartitionedCall"), "func.call"}
+_BRANCHES = {*SWITCHES, *tf_ops("Case CaseRegion If IfRegion StatelessCase StatelessIf")}
+_MAX_ROUNDS = 20
+_MAX_GROWTH = 100_000
+
+
+def with_entry(module: Module, entry: str) -> Module:
+    """A module in which only the outside calls `entry`, so it may be given any arguments."""
+    if len(module.functions) == 1:
+        return module
+    module = module.with_op(clone(module.op, {}))
+    function = module.functions[entry]
+    function.attrs = function.attrs.without("sym_visibility")
+    remove_unused_functions(module)
+    return module
+
+
+def inline_calls(module: Module, ops: OpTable) -> bool:
+    """Inline every call that can be, whether or not that pays. Changes `module`."""
+    changed, limit = False, None
+    for _ in range(_MAX_ROUNDS):
+        infos = function_infos(module, ops) if len(module.functions) > 1 else {}
+        calls = {
+            op: ("call", name, 0)
+            for op in (module.op.walk() if infos else ())
+            if op.name in _CALLS
+            for name in op.attrs.symbols[:1]
+            if name in infos and infos[name].can_inline
+        }
+        if not calls:
+            break
+        size = count_ops(module)
+        limit = limit or size + _MAX_GROWTH
+        growth = sum(infos[name].size * (infos[name].uses > 1) for _, name, _ in calls.values())
+        if size + growth > limit or not restructure(module, calls, ops):
+            break
+        remove_unused_functions(module)
+        changed = True
+    return changed
+
+
+def resolve_branches(program: Program, entry: str, ruleset: RuleSet, deadline: float) -> set[str]:
+    """Fold the branches that rules decide, and note equal predicates. Returns what that took."""
+    if not any(op.name in _BRANCHES for op in program.module.op.walk()):
+        return set()
+    program.module = module = program.module.with_op(clone(program.module.op, {}))
+    used: set[str] = set()
+    for _ in range(_MAX_ROUNDS):
+        side, requests, assumed = _saturate(program, entry, ruleset, deadline)
+        asked = {op: requests[node] for op, node in side.nodes.items() if node in requests}
+        if asked and restructure(module, {op: c for op, (c, _) in asked.items()}, ruleset.ops):
+            program.equal_predicates.clear()
+            remove_unused_functions(module)
+            inline_calls(module, ruleset.ops)
+            used.update(rule for _, rule in asked.values())
+        elif _note_equal_predicates(program, side):
+            used.add(EQUAL_PREDICATES)
+        else:
+            break
+        used |= assumed
+    return used
+
+
+EQUAL_PREDICATES = "(equal predicates)"
+
+
+def _saturate(program: Program, entry: str, ruleset: RuleSet, deadline: float):  # type: ignore[no-untyped-def]
+    """Under no hypothesis: each loop variable and frame is unlike any other."""
+    loops = (op for op in program.module.op.walk() if op.name in (ENTER, MERGE))
+    colours: dict[Op, Hashable] = {op: op for op in loops}
+    for lifts in (True, False):
+        setting = Setting(EGraph(ruleset.ops), ruleset, colours, lifts)
+        side = Side(setting, program, may_add_order=False)
+        try:
+            side.load(entry)
+            break
+        except Racy:
+            continue
+    saturation, limits = start_saturation(setting, side, deadline)
+    try:
+        with limits:
+            while not saturation.is_done:
+                saturation.step()
+    except LimitReached:
+        pass
+    finally:
+        saturation.close()
+    return side, saturation.rewriter.restructures, saturation.rewriter.assumed
+
+
+def _note_equal_predicates(program: Program, side: Side) -> bool:
+    count = len(program.equal_predicates)
+    for graph in side.graphs:
+        firsts = {}
+        for predicate in graph.liveness.predicates.all:
+            first = firsts.setdefault(side.egraph.find(side.classes[predicate]), predicate)
+            if first is not predicate:
+                program.equal_predicates[predicate] = first
+    return len(program.equal_predicates) > count

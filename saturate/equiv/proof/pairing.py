@@ -1,0 +1,142 @@
+"""Pairs the ops that have an identity of their own: random draws, and the events of graphs.
+
+Each op of A gets at most one partner in B. Writes and draws are paired one to one; several reads
+of A may share a partner, since A may run them at the same moment. Pairing is a guess, which the
+meeting of the results and the check of order then confirm.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from saturate.engine.kinds import Role
+from saturate.equiv.proof.events import Events
+from saturate.equiv.proof.side import Side
+from saturate.ir.core import Op
+
+
+class _Entry(NamedTuple):
+    op: Op
+    outline: int
+    """A term for the op without its identity."""
+    events: Events | None
+    is_write: bool
+    is_shared: bool
+
+
+class Pairing:
+    def __init__(
+        self, a: Side, b: Side, ends: tuple[list[int], list[int]], unwanted: Collection[Op]
+    ) -> None:
+        """The reads in `unwanted` are left unpaired."""
+        self._a, self._b, self._egraph = a, b, a.egraph
+        self._own, self._theirs = self._entries(a, ends[0]), self._entries(b, ends[1])
+        self._waiting = [entry for entry in self._own if entry.op not in unwanted]
+        self._candidates: dict[int, list[_Entry]] = {}
+        for entry in self._theirs:
+            self._candidates.setdefault(entry.outline, []).append(entry)
+        self._taken: set[Op] = set()
+        self.partners: dict[Op, Op] = {}
+        self.premises: list[tuple[int, int]] = []
+
+    def advance(self) -> bool:
+        """Pair what can be by now. True if anything was."""
+        count, waiting, self._waiting = len(self.partners), self._waiting, []
+        for entry in waiting:
+            partner = None if self._is_dropped(self._a, entry.op) else self._best(entry)
+            if partner is None:
+                self._waiting.append(entry)
+                continue
+            self.partners[entry.op] = partner.op
+            self._taken.add(partner.op)
+            self.premises.append((entry.outline, partner.outline))
+            self._egraph.union(self._a.serials[entry.op], self._b.serials[partner.op], "pairing")
+            self._egraph.rebuild()
+        return len(self.partners) > count
+
+    def unpaired_writes(self) -> tuple[list[_Entry], list[_Entry]]:
+        own = (e for e in self._own if e.is_write and e.op not in self.partners)
+        theirs = (e for e in self._theirs if e.is_write and e.op not in self._taken)
+        return (
+            [entry for entry in own if not self._is_dropped(self._a, entry.op)],
+            [entry for entry in theirs if not self._is_dropped(self._b, entry.op)],
+        )
+
+    def _is_dropped(self, side: Side, op: Op) -> bool:
+        """Whether a rule has found that a write does nothing."""
+        egraph = self._egraph
+        return egraph.kind[egraph.first[egraph.find(side.nodes[op])]].role is Role.WAIT
+
+    def _entries(self, side: Side, ends: list[int]) -> list[_Entry]:
+        egraph = self._egraph
+        holders = {op: g for g in side.graphs for op in g.flow.effects if op in side.serials}
+        writes = {op for op, graph in holders.items() if graph.flow.effects[op].writes}
+        sent = [node for g in side.graphs for claim in g.claims for node in claim.consequence]
+        pending = [*ends, *sent, *(side.nodes[op] for op in writes)]
+        used = set(pending)
+        for node in pending:
+            fresh = set(egraph.children[node]) - used
+            used |= fresh
+            pending += fresh
+
+        entries = []
+        for op, serial in side.serials.items():
+            if serial not in used:
+                continue
+            node, graph = side.nodes[op], holders.get(op)
+            kind, children = egraph.kind[node], list(egraph.children[node])
+            assert kind.head
+            token = children.pop(1 + kind.head.signature.operands)
+            if egraph.kind[token].role is Role.JOIN:
+                children += (each for each in egraph.children[token][1:] if each != serial)
+            events = graph.events if graph and graph.flow.is_ordered(op) else None
+            unfetched = events and events.flow.unfetched.get(events.node_of[op])
+            # A region's place names the op's token, so its ends can meet only after the pairing.
+            children = children[: 1 + kind.head.signature.operands] if op.regions else children
+            outline = side.term(("outline", kind, unfetched), *children)
+            effect = graph.flow.effects[op] if graph else None
+            is_shared = op.name == "tf_executor.Merge" or bool(
+                effect and not (effect.writes or effect.unique)
+            )
+            entries.append(_Entry(op, outline, events, op in writes, is_shared))
+        return entries
+
+    def _best(self, entry: _Entry) -> _Entry | None:
+        """Of the ops that look the same and follow the same writes, the earliest."""
+        egraph = self._egraph
+        alike = [c for n in egraph.members(entry.outline) for c in self._candidates.get(n, ())]
+        free = [c for c in alike if entry.is_shared or c.op not in self._taken]
+        free = [c for c in free if _may_be_same(entry.op, c.op)]
+        if not free or entry.events is None:
+            return min(free, key=self._preference, default=None)
+        events, earlier = entry.events, []
+        for op in events.members(events.possibly[entry.op]):
+            effect = events.flow.effects[op]
+            if effect.writes and effect.conflicts(events.flow.effects[entry.op]):
+                if op in self.partners:
+                    earlier.append(self.partners[op])
+                elif not self._is_dropped(self._a, op):
+                    return None
+        return min((c for c in free if _follows(c, earlier)), key=self._preference, default=None)
+
+    def _preference(self, candidate: _Entry) -> tuple[int, bool, int]:
+        events, writes = candidate.events, 0
+        if events:
+            own, effects = events.flow.effects[candidate.op], events.flow.effects
+            before = (effects[op] for op in events.members(events.possibly[candidate.op]))
+            writes = sum(bool(effect.writes) and effect.conflicts(own) for effect in before)
+        return writes, candidate.op in self._taken, self._b.serials[candidate.op]
+
+
+def _follows(candidate: _Entry, earlier: list[Op]) -> bool:
+    events = candidate.events
+    if events is None:
+        return not earlier
+    return all(events.possibly[candidate.op] & events.bit.get(op, 0) for op in earlier)
+
+
+def _may_be_same(a: Op, b: Op) -> bool:
+    """Callers feed placeholders, and find variables, by the names in their locations."""
+    is_named = a.name.startswith(("tf.Placeholder", "tf.Var"))
+    return not (is_named and a.loc and b.loc) or a.loc == b.loc

@@ -1,0 +1,76 @@
+"""Checks a proof again, with no help from egglog or from the e-graph's own classes.
+
+It takes the nodes as plain terms, and makes each recorded union only after finding the rule's left
+side among the terms that are equal by then. Unions by congruence must follow by themselves.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from saturate.engine.egraph import EGraph
+from saturate.engine.kinds import Kind, Role
+from saturate.engine.rewriting import Firing
+
+
+def replays(egraph: EGraph, goals: Iterable[tuple[int, int]]) -> bool:
+    closure = _Closure(egraph)
+    for a, b, cause in egraph.unions:
+        if isinstance(cause, Firing) and not closure.matches(cause):
+            return False
+        if cause is not None:
+            closure.unite(a, b)
+    return all(closure.label[a] == closure.label[b] for a, b in goals)
+
+
+class _Closure:
+    """Congruence closure by relabelling the smaller class."""
+
+    def __init__(self, egraph: EGraph) -> None:
+        self._kinds, self._children, self._table = egraph.kind, egraph.children, egraph.kinds
+        nodes = range(len(egraph.kind))
+        self.label = list(nodes)
+        self._members = [[node] for node in nodes]
+        self._users: list[list[int]] = [[] for _ in nodes]
+        self._terms: dict[object, int] = {}
+        for node in nodes:
+            for child in self._children[node]:
+                self._users[child].append(node)
+        for node in nodes:
+            self.unite(node, self._file(node))
+
+    def unite(self, a: int, b: int) -> None:
+        pending = [(a, b)]
+        while pending:
+            classes = (self.label[node] for node in pending.pop())
+            small, large = sorted(classes, key=lambda each: len(self._members[each]))
+            if small != large:
+                moved, self._members[small] = self._members[small], []
+                self._members[large] += moved
+                for node in moved:
+                    self.label[node] = large
+                pending += ((user, self._file(user)) for n in moved for user in self._users[n])
+
+    def matches(self, firing: Firing) -> bool:
+        query, slots = firing.query, firing.slots
+        expected = [
+            (atom.slot, self._table.ops[kind], (*atom.operands, atom.token))
+            for atom, kind in zip(query.atoms, firing.kinds)
+        ]
+        expected += (
+            (p.slot, self._table.plain(Role.RESULT, p.index), (p.of,)) for p in query.projections
+        )
+        for slot, kind, used in expected:
+            place = self._children[slots[slot]][0]
+            children = place, *(slots[each] for each in used if each is not None)
+            node = self._terms.get(self._key(kind, children))
+            if node is None or self.label[node] != self.label[slots[slot]]:
+                return False
+        return True
+
+    def _file(self, node: int) -> int:
+        return self._terms.setdefault(self._key(self._kinds[node], self._children[node]), node)
+
+    def _key(self, kind: Kind, children: tuple[int, ...]) -> object:
+        labels = [self.label[child] for child in children]
+        return (kind, labels[0], frozenset(labels[1:])) if kind.is_set else (kind, *labels)

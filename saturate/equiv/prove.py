@@ -1,0 +1,242 @@
+"""Proves that every outcome of program B is an outcome of program A."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from saturate.analysis.dataflow import ENTER, MERGE, SOURCE
+from saturate.engine.egraph import EGraph
+from saturate.engine.load import Unsupported
+from saturate.engine.provenance import Provenance
+from saturate.engine.rewriting import Firing
+from saturate.equiv.proof.attempt import Attempt
+from saturate.equiv.proof.normalize import inline_calls, resolve_branches, with_entry
+from saturate.equiv.proof.notation import show_firing, show_term
+from saturate.equiv.proof.replay import replays
+from saturate.equiv.proof.side import Program, Racy, Setting
+from saturate.errors import EngineError
+from saturate.ir.clone import clone
+from saturate.ir.core import Module, Op
+from saturate.ir.count import count_ops
+from saturate.rewrite.ruleset import RuleSet
+from saturate.transforms.forms import wrap_in_graphs
+
+_MAX_ATTEMPTS = 30
+
+
+@dataclass(frozen=True)
+class Proof:
+    proved: bool
+    rules: Sequence[str] = ()
+    assumptions: Sequence[str] = ()
+    adds_order: bool = False
+    reason: str = ""
+    """Why there is no proof."""
+    closest: tuple[str, str] | None = None
+    steps: Sequence[str] = ()
+
+
+def prove(
+    a: Module, b: Module, function: str, ruleset: RuleSet, time_limit: float, explain: bool = False
+) -> Proof:
+    try:
+        proof = _Prover(a, b, function, ruleset, time.monotonic() + time_limit, explain).run()
+    except Unsupported as obstacle:
+        proof = Proof(False, reason=f"a program is beyond the prover: {obstacle}")
+    if not proof.proved and count_ops(a) == count_ops(b) and str(a) == str(b):
+        return Proof(True, steps=["the programs are the same text"] * explain)
+    return proof
+
+
+class _Prover:
+    def __init__(
+        self, a: Module, b: Module, entry: str, ruleset: RuleSet, deadline: float, explain: bool
+    ) -> None:
+        self._programs = [Program(with_entry(module, entry)) for module in (a, b)]
+        self._entry, self._ruleset, self._deadline = entry, ruleset, deadline
+        self._explain = explain
+        self._prepared: set[str] = set()
+        """The rules and assumptions that changed the programs before they were compared."""
+        self._has_races = False
+
+    def run(self) -> Proof:
+        """From the cheapest way to the most thorough."""
+        ruleset = self._ruleset
+        if any([inline_calls(program.module, ruleset.ops) for program in self._programs]):
+            self._prepared.add("inline_call")
+        is_alike = _outline(self._programs[0]) == _outline(self._programs[1])
+        if is_alike and (proof := self._compare(thorough=False)).proved:
+            return proof
+        for program in self._programs:
+            self._prepared |= resolve_branches(program, self._entry, ruleset, self._deadline)
+        return self._compare(thorough=True)
+
+    def _compare(self, thorough: bool) -> Proof:
+        first = None
+        for programs, lifts in self._forms():
+            guesses = [(_by_position(programs), False)]
+            if thorough:
+                has_loops = bool(guesses[0][0])
+                uniform = dict.fromkeys(guesses[0][0])
+                guesses = guesses * has_loops + [(uniform, False)] * has_loops + [(uniform, True)]
+            try:
+                for colours, uses_solver in guesses:
+                    proof = self._refine(programs, colours, lifts, uses_solver)
+                    if proof.proved or time.monotonic() > self._deadline:
+                        return proof
+                    first = first or proof
+            except Racy:
+                self._has_races = True
+        return first or Proof(False, reason="B has races")
+
+    def _forms(self) -> Iterator[tuple[list[Program], bool]]:
+        """Sequences are compared by the states that they reach, and graphs by their order."""
+        yield self._programs, True
+        a, b = map(_outline, self._programs)
+        if self._has_races or bool(a) != bool(b):
+            wrapped = []
+            for program in self._programs:
+                copies: dict = {}  # type: ignore[type-arg]
+                module = program.module.with_op(clone(program.module.op, copies))
+                wrap_in_graphs(module)
+                equal = {copies[x]: copies[y] for x, y in program.equal_predicates.items()}
+                wrapped.append(Program(module, equal))
+            yield wrapped, False
+
+    def _refine(
+        self, programs: list[Program], colours: dict[Op, Hashable], lifts: bool, uses_solver: bool
+    ) -> Proof:
+        """Weaken the hypothesis until it holds. An e-graph built on a false one is worth nothing."""
+        a, b = programs
+        common = frozenset(a.module.functions).intersection(b.module.functions)
+        unwanted: set[Op] = set()
+        for _ in range(_MAX_ATTEMPTS):
+            setting = Setting(EGraph(self._ruleset.ops), self._ruleset, colours, lifts, common)
+            attempt = Attempt(setting, a, b, self._entry, unwanted)
+            self._has_races |= attempt.a.was_ordered
+            attempt.run(self._deadline, uses_solver)
+            if attempt.has_met:
+                proof, reads = self._conclude(attempt)
+                if proof.proved or reads <= unwanted:
+                    return proof
+                unwanted |= reads
+            elif time.monotonic() < self._deadline and (weaker := attempt.refined_colours()):
+                colours = weaker
+            else:
+                break
+        return _failure(attempt)
+
+    def _conclude(self, attempt: Attempt) -> tuple[Proof, set[Op]]:
+        """Also the reads that were perhaps paired in vain, if the order of effects is not kept."""
+        checks = attempt.order_checks()
+        if checks is None:
+            return Proof(False, reason="the graphs of the programs do not correspond"), set()
+        adds_order = attempt.a.was_ordered
+        for graph, check in checks:
+            effects = graph.flow.effects
+            if lost := check.lost():
+                first, second = (_where(attempt.a.module, op) for op in lost)
+                reason = f"A runs {first} before {second}, and B may not"
+                reads = {op for op in lost if op in effects and not effects[op].writes}
+                return Proof(False, reason=reason), set(sorted(reads, key=lost.index)[-1:])
+            nested = (op for op in graph.events.node_of if op.regions or op.attrs.symbols)
+            if racing := next(filter(graph.events.racing_with, nested), None):
+                where = _where(attempt.a.module, racing)
+                return Proof(False, reason=f"the effects inside {where} race with others"), set()
+            is_added = check.adds_order()
+            if is_added and any(effect.blocking for effect in effects.values()):
+                return Proof(False, reason="B adds order to blocking ops, and may deadlock"), set()
+            adds_order |= is_added
+        return self._proof(attempt, adds_order), set()
+
+    def _proof(self, attempt: Attempt, adds_order: bool) -> Proof:
+        egraph, ruleset = attempt.egraph, self._ruleset
+        goals = attempt.goals + attempt.pairing.premises
+        unions, firings = Provenance(egraph, attempt.makers).explain(goals)
+        causes = [egraph.unions[index] for index in unions]
+        prepared = sorted(self._prepared & ruleset.rules.keys())
+        rules = {*prepared, *(firing.query.rule for firing in firings)}
+        assumptions = attempt.assumed | (self._prepared & ruleset.assumptions)
+        proof = Proof(True, sorted(rules), sorted(assumptions), adds_order)
+        if not self._explain:
+            return proof
+        if not replays(egraph, goals):
+            raise EngineError("the proof that egglog led to does not replay; please report this")
+        steps = [f"first, wherever it applies: {self._cite(name)}" for name in prepared]
+        for a, b, cause in causes:
+            if isinstance(cause, Firing):
+                steps.append(f"{show_firing(egraph, cause)}\n  by {self._cite(cause.query.rule)}")
+            elif cause == "z3":
+                steps.append(f"{show_term(egraph, a, 4)} => {show_term(egraph, b, 4)}\n  by Z3")
+        return replace(
+            proof, steps=list(dict.fromkeys(steps)) or ["the programs are the same terms"]
+        )
+
+    def _cite(self, name: str) -> str:
+        rule = self._ruleset.rules[name]
+        return f"{name} ({rule.path}:{rule.line})"
+
+
+def _outline(program: Program) -> list[str]:
+    """The frames and the kinds of branching in a program."""
+    ops = list(program.module.op.walk())
+    frames = {op.attrs.value("frame_name") for op in ops if op.name == ENTER}
+    merges = [op.name for op in ops if op.name == MERGE and not _has_back_edge(op)]
+    branches = [op.name for op in ops if op.name.endswith(("If", "Case", "IfRegion", "CaseRegion"))]
+    return sorted(["frame"] * len(frames) + merges + branches)
+
+
+def _has_back_edge(merge: Op) -> bool:
+    return any(value.op and value.op.name == SOURCE for value in merge.operands)
+
+
+def _by_position(programs: Sequence[Program]) -> dict[Op, Hashable]:
+    """A first guess: frames correspond by name, and their variables by the order of Sources."""
+    colours: dict[Op, Hashable] = {}
+    variables: list[dict[str, list[Op]]] = []
+    for program in programs:
+        ops = list(program.module.op.walk())
+        sources = {op: index for index, op in enumerate(ops) if op.name == SOURCE}
+        colours.update((op, op.attrs.value("frame_name")) for op in ops if op.name == ENTER)
+        merges = [op for op in ops if op.name == MERGE and _has_back_edge(op)]
+        merges.sort(key=lambda op: max(sources.get(value.op, 0) for value in op.operands))  # type: ignore[arg-type]
+        variables.append({})
+        for merge in merges:
+            frame = next((colours[v.op] for v in merge.operands if v.op in colours), "")
+            variables[-1].setdefault(str(frame), []).append(merge)
+    for own, other in (variables, variables[::-1]):
+        for frame, merges in own.items():
+            is_alike = len(merges) == len(other.get(frame, ()))
+            colours.update(
+                (merge, index if is_alike else None) for index, merge in enumerate(merges)
+            )
+    return colours
+
+
+def _failure(attempt: Attempt) -> Proof:
+    egraph = attempt.egraph
+    values = [pair for pair in attempt.gaps() if all(egraph.info[c].fact for c in pair)]
+    own, theirs = attempt.pairing.unpaired_writes()
+    closest = None
+    if values:
+        closest = (
+            show_term(egraph, egraph.first[values[0][0]]),
+            show_term(egraph, egraph.first[values[0][1]]),
+        )
+    if own or theirs:
+        name, side, entry = ("A", attempt.a, own[0]) if own else ("B", attempt.b, theirs[0])
+        reason = f"{_where(side.module, entry.op)} of {name} has no counterpart that rules can find"
+    else:
+        reason = "the rules do not make the programs meet"
+    if attempt.stop_reason != "saturated":
+        reason += f" before the {attempt.stop_reason.replace('_', ' ')}"
+    return Proof(False, reason=reason, closest=closest)
+
+
+def _where(module: Module, op: Op) -> str:
+    if op.offset < 0:
+        return op.name
+    line = module.source.count("\n", 0, op.offset) + 1
+    return f"{op.name} (line {line})"
