@@ -41,7 +41,7 @@ def command(
     """Draw a program, its e-graph, or an e-graph in egraph-serialize JSON."""
     given = {name: value for name, value in flags.items() if value not in (None, ())}
     given |= {name: resolve(given[name]) for name in ("cost", "extractor") if name in given}
-    source = program if is_egraph_file(program) else load(program, inputs, outputs, fixed)
+    source = program if is_egraph_file(program) else load(program, inputs, outputs, fixed).module
     drawing = show(source, **given)
     if output is None or output == "-":
         click.echo(drawing.render(), nl=False)

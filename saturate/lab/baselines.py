@@ -14,7 +14,8 @@ from saturate.ir.count import count_islands, count_ops
 from saturate.ir.reader import parse_module
 from saturate.options import Options
 from saturate.results import Result, RuleStats, Stats
-from saturate.rewrite.library import load_rules
+from saturate.rewrite.rule import Rule
+from saturate.rewrite.ruleset import RuleSet
 
 
 def optimize_with_tensorflow(module: Module, pipeline: str) -> tuple[Module, dict[str, Any]]:
@@ -38,20 +39,21 @@ def optimize_with_tensorflow(module: Module, pipeline: str) -> tuple[Module, dic
     }
 
 
-def optimize_in_phases(module: Module, options: Options) -> Result:
+def optimize_in_phases(module: Module, options: Options, ruleset: RuleSet) -> Result:
     """Apply the same rules as a pipeline of passes would: one file at a time, each once.
 
     A program is extracted after every file, so a step that pays off only with a rule of another
     file is lost.
     """
-    rules = load_rules(options.rules, options.disable, options.assume).rules
-    files: dict[str, set[str]] = {}
-    for name, rule in rules.items():
-        files.setdefault(str(rule.path), set()).add(name)
+    files: dict[str, list[Rule]] = {}
+    for rule in ruleset.rules.values():
+        files.setdefault(str(rule.path), []).append(rule)
+    *earlier, last = list(files.values()) or [[]]
+    unfinished = replace(options, illegal=(), form="minimal")
     phases = []
-    for names in files.values() or [set()]:
-        disable = (*options.disable, *(name for name in rules if name not in names))
-        result = optimize_module(module, replace(options, disable=disable, schedule=None))
+    for rules, settings in (*((rules, unfinished) for rules in earlier), (last, options)):
+        phase = RuleSet(rules, ruleset.units, ruleset.assumptions)
+        result = optimize_module(module, settings, ruleset=phase)
         module = result.module
         phases.append(result.stats)
     return Result(module, _in_sequence(phases))

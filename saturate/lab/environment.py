@@ -11,7 +11,7 @@ from pathlib import Path
 import dsl
 import saturate
 from saturate.lab.runs import digest
-from saturate.rewrite.library import SHIPPED
+from saturate.rewrite.units import shipped_files
 
 _PACKAGES = ("egglog", "highspy", "lark", "numpy", "tensorflow", "tensorflow-cpu", "z3-solver")
 
@@ -33,5 +33,5 @@ def code_digest() -> str:
         for package in (saturate, dsl)
         for file in sorted(Path(str(package.__file__)).parent.rglob("*.py"))
     ]
-    files = [*sources, *sorted(SHIPPED.glob("*.rules"))]
+    files = [*sources, *sorted(shipped_files().values())]
     return digest(b"\0".join(file.read_bytes() for file in files))

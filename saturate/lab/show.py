@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from saturate.api import load, start
 from saturate.engine.extract import extract
 from saturate.engine.session import Session
 from saturate.errors import SaturateError
-from saturate.formats import Loaded, load
 from saturate.lab.drawing import DEFAULT_VERTICES, Drawing
 from saturate.lab.egraph_drawing import draw_egraph
 from saturate.lab.egraph_json import read_egraph
@@ -48,10 +48,9 @@ def show(
         problem, settings = read_egraph(source).problem, Options(**options)
         extraction = extract(problem, settings.extractor, settings.time_limit)
         return draw_egraph(problem, extraction, around, max_nodes)
-    if not isinstance(source, Loaded):
-        source = load(source.module if isinstance(source, Result) else source)
+    program = source.module if isinstance(source, Result) else source
     if not egraph:
-        return draw_program(source.module, function, around, max_nodes)
-    with Session(source.module, Options(**options, partial_runs=source.partial_runs)) as session:
+        return draw_program(load(program), function, around, max_nodes)
+    with start(program, **options) as session:
         session.run()
         return show(session, around=around, max_nodes=max_nodes)

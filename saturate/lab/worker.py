@@ -6,7 +6,9 @@ import gc
 import importlib.util
 import os
 import pickle
+import shutil
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Iterator
@@ -15,7 +17,8 @@ from pathlib import Path
 
 import psutil
 
-from saturate.engine.session import optimize_module
+from saturate.api import open_session
+from saturate.engine.egglog.process import warm_up
 from saturate.errors import SaturateError
 from saturate.files import write_atomically
 from saturate.formats import load
@@ -34,42 +37,55 @@ def outcomes(job: Job) -> Iterator[Outcome]:
         yield Record(job.run, "skipped", "TensorFlow is not installed"), ""
         return
     settings = {key: value for key, value in job.settings.items() if value != ""}
-    inputs, outputs, fixed = (settings.pop(key, ()) for key in PROGRAM_SETTINGS)
+    inputs, outputs, assignments = (settings.pop(key, ()) for key in PROGRAM_SETTINGS)
+    selection = inputs, outputs, dict(word.split("=", 1) for word in assignments)
     for key in settings.keys() & {"cost", "extractor"}:
         settings[key] = resolve(settings[key])
-    started = time.perf_counter()
-    loaded = load(Path(job.program), inputs, outputs, dict(word.split("=", 1) for word in fixed))
-    reading = time.perf_counter() - started
-    options = Options(**settings, partial_runs=loaded.partial_runs)
+    options = Options(**settings)
 
     if job.run.variant == "tensorflow":
-        module, stats = optimize_with_tensorflow(loaded.module, job.tensorflow_pipeline)
+        before = load(Path(job.program), *selection).module
+        after, stats = optimize_with_tensorflow(before, job.tensorflow_pipeline)
     else:
-        optimize = optimize_in_phases if job.run.variant == "phases" else optimize_module
-        result = optimize(loaded.module, options)
-        module, stats = result.module, result.stats.to_json()
-        stats["seconds"] = stats["seconds"] | {"read": reading}
+        warm_up()
+        started = time.perf_counter()
+        loaded, session = open_session(Path(job.program), options, *selection)
+        before, options = loaded.module, session.options
+        with session:
+            if job.run.variant == "phases":
+                result = optimize_in_phases(before, options, session.ruleset)
+            else:
+                session.run()
+                result = session.result()
+        after, stats = result.module, result.stats.to_json()
+        stats["seconds"] |= {stage: session.seconds[stage] for stage in ("read", "rules")}
         stats["seconds_total"] = time.perf_counter() - started
-    record, output = Record(job.run, "ok", stats=stats), str(module)
+    record, output = Record(job.run, "ok", stats=stats), str(after)
     if job.check:
-        from saturate.equiv.check import equivalent  # imports the interpreter and Z3
-
         yield replace(record, check="pending"), output
-        rules = (*options.rules, "default")
-        verdict = equivalent(loaded.module, module, rules=rules, assume=options.assume)
+        from saturate.equiv import check  # imports the interpreter and Z3
+
+        if job.run.variant == "tensorflow":
+            verdict = check.equivalent(before, after)
+        else:
+            verdict = check.check_optimization(before, result, options)
         record = replace(record, check=verdict.status)
     yield record, output
 
 
-def _end_with_parent() -> None:
+def _end_with_parent(folder: Path) -> None:
     """Standard input closes when the sweep does, even if it is killed outright."""
     os.read(0, 1)
     this = psutil.Process()
-    kill_all([*this.children(recursive=True), this])
+    kill_all(this.children(recursive=True))
+    shutil.rmtree(folder, ignore_errors=True)
+    this.kill()
 
 
 def main(task: str, answer: str) -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    folder = Path(task).parent
+    tempfile.tempdir = str(folder)  # so that a killed run leaves nothing behind
+    threading.Thread(target=_end_with_parent, args=[folder], daemon=True).start()
     gc.set_threshold(1_000_000, 50, 100)  # as the command line does, so that times compare
     job: Job = pickle.loads(Path(task).read_bytes())
     try:

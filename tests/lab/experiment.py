@@ -19,7 +19,7 @@ func.func @main(%x: tensor<4xi32>) -> tensor<4xi32> {
 def write_experiment(folder, plan, programs=("a.mlir",)):
     for name in programs:
         (folder / name).write_text(PROGRAM)
-    (folder / "mine.rules").write_text('import "more/negation.rules"\n')
+    (folder / "mine.rules").write_text('import islands\nimport "more/negation.rules"\n')
     (folder / "more").mkdir()
     (folder / "more/negation.rules").write_text("rule my_neg_neg:\n  tf.Neg(tf.Neg(x)) => x\n")
     (folder / "plan.toml").write_text(plan)

@@ -74,7 +74,7 @@ def test_a_killed_sweep_resumes_and_reruns_only_what_changed(tmp_path, unbroken,
 
     (tmp_path / "more/negation.rules").write_text("// no rule is left\n")
     assert "3 runs, 2 of them reused: 3 ok" in command("sweep", plan, "-o", out).stderr
-    assert read_csv(out / "results.csv")[1]["ops_after"] == "3"
+    assert [read_csv(f / "results.csv")[1]["ops_after"] for f in (unbroken, out)] == ["1", "3"]
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
