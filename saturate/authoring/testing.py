@@ -43,7 +43,7 @@ class RuleTest(NamedTuple):
     def run(self) -> str | None:
         """None if it passes, or else a report."""
         try:
-            ruleset = self._ruleset()
+            ruleset = self.ruleset()
             run = _run_on_program if isinstance(self.test.before, tree.Mlir) else _run_on_terms
             run(self.rule, self.test, ruleset)
         except (_Failure, SaturateError) as failure:
@@ -53,7 +53,7 @@ class RuleTest(NamedTuple):
             return "\n".join([str(where), *(f"  {line}" for line in details.splitlines())])
         return None
 
-    def _ruleset(self) -> RuleSet:
+    def ruleset(self) -> RuleSet:
         library, units = Library(), self.rule.unit.closure
         others = [
             other

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 if TYPE_CHECKING:
     from saturate.ir.attributes import Attrs
     from saturate.ops.facts import Fact
+    from saturate.transforms.symbols import FunctionInfo
 
 
 class Signature(NamedTuple):
@@ -168,15 +169,6 @@ class Rejection(NamedTuple):
     line: int = 0
     """Of the clause or sub-pattern, in the rule's file."""
     span: tuple[int, int] = (0, 0)
-
-
-class FunctionInfo(NamedTuple):
-    """What a guard can ask of a function."""
-
-    size: int
-    uses: int
-    is_private: bool
-    can_inline: bool
 
 
 class Program(Protocol):

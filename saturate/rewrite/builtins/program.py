@@ -6,11 +6,12 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from saturate.rewrite.builtins.registry import as_term, builtin
-from saturate.rewrite.query import FunctionInfo, IslandInfo, NewPlace, Restructure
+from saturate.rewrite.query import IslandInfo, NewPlace, Restructure
 from saturate.rewrite.values import Graph, Key, Made, Term, Unknown, deeply_plain
 
 if TYPE_CHECKING:
     from saturate.rewrite.evaluator import Evaluator
+    from saturate.transforms.symbols import FunctionInfo
 
 
 class Inline(NamedTuple):

@@ -6,6 +6,8 @@ import math
 from itertools import zip_longest
 from typing import Any
 
+import numpy as np
+
 from saturate.ir.types import Shape, Type, tensor
 from saturate.ops import dtypes
 from saturate.ops.facts import element_count, show_shape
@@ -42,7 +44,9 @@ builtin("axis_of(shape, int) -> number")(lambda shape, axis: range(len(_ranked(s
 
 
 def float_info(dtype: str) -> Any:
-    import ml_dtypes  # slow to import; unlike NumPy it knows bf16
+    if dtype in ("f16", "f32", "f64"):
+        return np.finfo(dtypes.to_numpy(dtype))
+    import ml_dtypes  # slow to import
 
     return ml_dtypes.finfo(dtypes.to_numpy(dtype))
 
