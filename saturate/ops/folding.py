@@ -39,7 +39,8 @@ def fold(
         found = [_measure(op.name, fact.type, type) for fact, type in zip(operands, types)]
     elif op.effect is EffectKind.PURE and all(dtypes.has_numpy(type.dtype) for type in types):
         found = (
-            _fold_splats(op, attrs, operands, types)
+            _fold_empty(types)
+            or _fold_splats(op, attrs, operands, types)
             or _fold_constants(op, attrs, operands, types)
             or _fold_partly(op, attrs, operands, types)
         )
@@ -69,6 +70,12 @@ def _full(shape: Shape, element: np.ndarray) -> Fact:
 
 def _one_element(constant: Constant) -> np.ndarray:
     return np.asarray(constant.array.flat[:1]).reshape(())
+
+
+def _fold_empty(types: tuple[Type, ...]) -> list[Fact] | None:
+    if any(element_count(type.shape) != 0 for type in types):
+        return None
+    return [_full(type.shape, np.zeros((), dtypes.to_numpy(type.dtype))) for type in types]
 
 
 def _fold_splats(

@@ -123,6 +123,11 @@ def test_splats_fold_without_being_expanded():
     assert infer("Sum", huge, const(0)).constant is None
 
 
+def test_a_result_without_elements_is_known():
+    assert infer("Exp", of("0x2xf32")) is Fact.of(np.zeros((0, 2), np.float32))
+    assert infer("Exp", of("0x?xf32")).constant is None
+
+
 def test_a_fold_does_not_grow_the_data_past_the_limit():
     def fold_range(count):
         return infer("Range", const(0), const(count), const(1))
