@@ -91,7 +91,7 @@ class EGraph:
         position: int | None = None,
     ) -> int:
         """The node, new or not. `info` must come from `self.infos`."""
-        key = self._key(kind, children) if self.unions or kind.is_set else (kind, children)
+        key = self._key(kind, children) if self.unions or kind.arrange else (kind, children)
         new = len(self.kind)
         node = self._nodes.setdefault(key, new)
         if node != new:
@@ -157,7 +157,7 @@ class EGraph:
 
     def _key(self, kind: Kind, children: Children) -> tuple[Kind, Children]:
         found = tuple(map(self.find, children))
-        return kind, (found[0], *sorted(set(found[1:]))) if kind.is_set else found
+        return kind, (found[0], *kind.arrange(found[1:])) if kind.arrange else found
 
     def _repair(self, node: int) -> None:
         # Its old key stays in the table, where nothing finds it: one of its children is no root.

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from enum import Enum
 
 from saturate.ir.attributes import Attrs
-from saturate.ops.facts import Constant
+from saturate.ops.facts import Constant, Fact
 from saturate.ops.table import OpTable
-from saturate.rewrite.query import Head
+from saturate.rewrite.query import Head, Signature
 
 
 class Role(Enum):
@@ -52,17 +52,21 @@ class Kind:
     head: Head | None = None
     number: int = -1
     """Of an op that rules can see: its position in `Kinds.ops`."""
-    is_set: bool = False
-    """Whether its children after the first count without order or repeats."""
+    arrange: Callable[[Iterable[int]], list[int]] | None = None
+    """If the order of its children after the first does not count, their canonical order."""
 
     @property
     def label(self) -> str:
         return self.head.signature.op if self.head else f"({self.role.value})"
 
 
+def as_set(children: Iterable[int]) -> list[int]:
+    return sorted(set(children))
+
+
 CROSS, START = Kind(Role.CROSS), Kind(Role.START)
 WAIT, MARK, SIGNAL = Kind(Role.WAIT), Kind(Role.MARK), Kind(Role.SIGNAL)
-JOIN = Kind(Role.JOIN, is_set=True)
+JOIN = Kind(Role.JOIN, arrange=as_set)
 
 _NO_MEANING = ("_output_shapes",)
 
@@ -85,10 +89,21 @@ class Kinds:
         if kind is None:
             key = self.canonical(head, isinstance(detail, Constant)), detail
             if key not in self._interned:
-                self._interned[key] = Kind(Role.OP, detail, key[0], len(self.ops))
+                arrange = sorted if self._commutes(head.signature) else None
+                self._interned[key] = Kind(Role.OP, detail, key[0], len(self.ops), arrange)
                 self.ops.append(self._interned[key])
             kind = self._interned[head, detail] = self._interned[key]
         return kind
+
+    def stated_types(self, name: str, results: Iterable[Fact]) -> Hashable:
+        """The `detail` of a custom op whose result types nothing but its author decides."""
+        custom = self.table.custom.get(name)
+        return tuple(fact.type for fact in results) if custom and not custom.result_types else None
+
+    def _commutes(self, signature: Signature) -> bool:
+        definition = self.table.lookup(signature.op)
+        is_binary = signature.operands == 2 and not signature.effect and not signature.regions
+        return is_binary and definition is not None and "commutative" in definition.traits
 
     def canonical(self, head: Head, is_constant: bool = False) -> Head:
         """One object for all heads that mean the same. A constant's has no value."""

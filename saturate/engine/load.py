@@ -253,10 +253,10 @@ class Loader:
         is_regular = len(children) == 1 + operands + bool(access) + len(op.regions)
         if KEEP in op.attrs or not is_regular:
             return self.hidden_kind(head), device
-        detail: Hashable = None
+        detail = self.egraph.kinds.stated_types(op.name, facts)
         if op.name == "tf.Const" and len(facts) == 1:
             detail = facts[0].constant
-        elif not any(value.type.dtype in head.dtypes for value in op.operands):
+        elif not detail and not any(value.type.dtype in head.dtypes for value in op.operands):
             # MLIR keeps what a new list or variable holds in its type alone.
             detail = tuple(held.dtype for fact in facts if (held := subtype(fact.type))) or None
         return self.egraph.kinds.op(head, detail), device

@@ -48,7 +48,7 @@ class PlaceRules:
 
     def assign(self, liveness: GraphLiveness, may_lift: bool) -> dict[Op, Hashable] | None:
         """A key for each island, equal for those that share a place; None to lift the graph."""
-        profiles = self._profiles(liveness, may_lift and liveness.only_islands)
+        profiles = self.profiles(liveness, may_lift and liveness.only_islands)
         targets = {info: self._decide(info) for info in profiles}
         for query in self._queries:
             self.matches[query.rule] += sum(map(len, profiles.values()))
@@ -77,7 +77,7 @@ class PlaceRules:
             for island in profiles[info]
         }
 
-    def _profiles(self, liveness: GraphLiveness, only_islands: bool) -> dict[IslandInfo, list[Op]]:
+    def profiles(self, liveness: GraphLiveness, only_islands: bool) -> dict[IslandInfo, list[Op]]:
         """An empty graph is lifted or not as if its fetch were an island."""
         flow, names = liveness.flow, self._ruleset.place_attributes
         groups: dict[tuple[Hashable, ...], list[Op]] = {}

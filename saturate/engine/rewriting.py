@@ -112,8 +112,9 @@ class Rewriter:
         if signature.op.startswith("tf_executor."):
             raise self._fault(query, f"it makes a {signature.op}, which would change liveness")
         device = str(new.head.attrs.value("device", ""))
+        kinds = self._egraph.kinds
         constant = new.results[0].constant if signature.op == "tf.Const" else None
-        kind = self._egraph.kinds.op(new.head, constant)
+        kind = kinds.op(new.head, constant or kinds.stated_types(signature.op, new.results))
         children = new.operands if new.token is None else (*new.operands, new.token)
         results = [infos.value(fact, device) for fact in new.results]
         if signature.packed:

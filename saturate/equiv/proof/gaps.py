@@ -42,7 +42,7 @@ def gaps(egraph: EGraph, goals: Iterable[Pair]) -> list[Pair]:
 
 def _aligned(egraph: EGraph, left: int, right: int) -> Iterable[Pair]:
     own, other = egraph.children[left], egraph.children[right]
-    if not egraph.kind[left].is_set:
+    if not egraph.kind[left].arrange:
         return zip(own, other)
     common = set(map(egraph.find, own)) & set(map(egraph.find, other))
     return zip(*([c for c in each if egraph.find(c) not in common] for each in (own, other)))

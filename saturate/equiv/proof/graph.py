@@ -18,7 +18,7 @@ from saturate.analysis.dataflow import (
 from saturate.analysis.frames import Frame, loop_enter
 from saturate.analysis.liveness import Condition, Conditions, GraphLiveness, are_all_ways
 from saturate.analysis.predicates import Pivot
-from saturate.engine.kinds import WAIT, Kind, Role
+from saturate.engine.kinds import WAIT, Kind, Role, as_set
 from saturate.engine.term_facts import NOTHING
 from saturate.equiv.proof.events import Events
 from saturate.ir.attributes import NO_ATTRS
@@ -30,7 +30,7 @@ from saturate.rewrite.query import Head, Signature
 if TYPE_CHECKING:
     from saturate.equiv.proof.side import Side
 
-CONDITIONS = Kind(Role.PLACE, "conditions", is_set=True)
+CONDITIONS = Kind(Role.PLACE, "conditions", arrange=as_set)
 
 
 class Claim(NamedTuple):

@@ -73,4 +73,4 @@ class _Closure:
 
     def _key(self, kind: Kind, children: tuple[int, ...]) -> object:
         labels = [self.label[child] for child in children]
-        return (kind, labels[0], frozenset(labels[1:])) if kind.is_set else (kind, *labels)
+        return kind, *labels[:1], *(kind.arrange or list)(labels[1:])
