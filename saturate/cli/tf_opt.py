@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from saturate.errors import SaturateError, SourceError
+from saturate.cli.colors import echo_diagnostics
+from saturate.errors import describe
 from saturate.files import write_atomically
 from saturate.formats.mlir import read_source
 from saturate.passes.driver import Driver
@@ -118,15 +119,15 @@ def command(
     with warnings.catch_warnings(record=True) as caught:
         result, errors = driver.run(text, path)
     for message in dict.fromkeys(str(warning.message) for warning in caught):
-        _log(f"warning: {message}")
+        echo_diagnostics(message if message.startswith("warning") else f"warning: {message}")
     if output == "-":
-        click.echo(result, nl=False)
+        click.echo(result.encode(), nl=False)
     elif not errors:
         write_atomically(output, result)
     if timing:
         _log(driver.timer.report())
     for error in errors:
-        _log(_described(error))
+        echo_diagnostics(describe(error))
     if errors:
         raise SystemExit(1 if driver.verify_diagnostics else 2)
 
@@ -135,11 +136,6 @@ def _elements(passes: tuple[str, ...], pipeline: str | None) -> list[Element]:
     if pipeline is not None:
         return list(top_level(parse_pipeline(pipeline)))
     return [element for flag in passes for element in parse_pipeline(flag)]
-
-
-def _described(error: SaturateError) -> str:
-    plain = not isinstance(error, SourceError) and not str(error).startswith("error")
-    return f"error: {error}" if plain else str(error)
 
 
 def _log(text: str) -> None:

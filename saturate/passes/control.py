@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 
+from saturate.analysis.dataflow import ISLAND
 from saturate.analysis.effects import Effects
 from saturate.ir.core import Module, Op
 from saturate.ops.table import BUILTIN
 from saturate.passes.replicas import BRANCH_IDS
-from saturate.transforms.graphs import ISLAND, control_of, set_controls, sole_graph, wrapped_op
+from saturate.transforms.graphs import control_of, set_controls, sole_graph, wrapped_op
 from saturate.transforms.order import observable, predecessors
 
 _BRANCH = re.compile(r"([pr]\d+):(\d+)")

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from saturate.analysis.dataflow import GRAPH, ISLAND
 from saturate.analysis.effects import Effects
 from saturate.ir.core import Module, Op, Value
 from saturate.ops.table import BUILTIN
 from saturate.transforms.editor import graph_editors
 from saturate.transforms.forms import wrap_in_graphs
 from saturate.transforms.graphs import (
-    GRAPH,
-    ISLAND,
     blocks_in,
     graphs_in,
     is_entry,

@@ -36,7 +36,7 @@ PASSES = {
     "canonicalize": Pass(rewriting.canonicalize, ignored_options=_GREEDY_DRIVER),
     "cse": Pass(rewriting.cse),
     "inline": Pass(rewriting.inline, False, ("max-iterations", "inlining-threshold")),
-    "saturate": Pass(rewriting.saturate, False),
+    "saturate": Pass(rewriting.saturate),
     "symbol-dce": Pass(symbols.symbol_dce, False),
     "tf-canonicalize-compile-and-replicate-attributes": Pass(attributes.respell_compile_attributes),
     "tf-executor-break-up-islands": Pass(executor.break_up_islands),

@@ -12,12 +12,7 @@ from saturate.ir.core import Module, Op, Value
 from saturate.ops.table import BUILTIN
 from saturate.passes.attributes import parse_device
 from saturate.transforms.editor import GraphEditor, graph_editors
-from saturate.transforms.graphs import (
-    control_of,
-    control_operands,
-    new_island,
-    wrapped_op,
-)
+from saturate.transforms.graphs import control_of, control_operands, new_island, wrapped_op
 from saturate.transforms.split import Edges, split_graph
 
 BRANCH_IDS = "_parallel_execution_ids"

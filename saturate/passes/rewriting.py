@@ -5,8 +5,10 @@ from __future__ import annotations
 import warnings
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from typing import cast
 
+from saturate.analysis.dataflow import FETCH, GRAPH, ISLAND, YIELD
 from saturate.errors import SaturateError
 from saturate.ir.core import Module, Op, Value
 from saturate.ops.table import BUILTIN
@@ -15,10 +17,10 @@ from saturate.passes.executor import lift_graphs
 from saturate.passes.shapes import infer_shapes
 from saturate.passes.symbols import inline_calls
 from saturate.passes.tidy import drop_empty_launches, drop_empty_nodes
-from saturate.transforms.graphs import FETCH, GRAPH, ISLAND, YIELD, data_operands, graphs_in
-from saturate.transforms.symbols import remove_unused_functions
+from saturate.transforms.graphs import data_operands, graphs_in
 
 _DEFAULTS = Options()
+_INLINING = ("inline_call", "inline_func_call")
 
 
 def saturate(
@@ -28,6 +30,7 @@ def saturate(
     assume: tuple[str, ...] = (),
     illegal: tuple[str, ...] = (),
     schedule: str = "",
+    target: str = "",
     cost: str = "ops",
     extractor: str = "greedy",
     form: str = _DEFAULTS.form,
@@ -43,6 +46,7 @@ def saturate(
         assume=assume,
         illegal=illegal,
         schedule=schedule or None,
+        target=target or None,
         cost=cost,
         extractor=extractor,
         form=cast(Form, form),
@@ -51,7 +55,8 @@ def saturate(
         iteration_limit=iteration_limit,
         memory_limit=memory_limit,
     )
-    module.op.body.ops = _optimized(module, options).op.body.ops
+    optimized = _optimized(module, options).op
+    module.op.attrs, module.op.regions = optimized.attrs, optimized.regions
 
 
 def coarsen_islands(module: Module) -> None:
@@ -67,7 +72,7 @@ def cse(module: Module) -> None:
 def canonicalize(module: Module) -> None:
     """Simplify ops by the default rules, and lift graphs of one island."""
     _tidy(module)
-    if _rewrite_functions(module, Options(disable=("functions", "identity", "islands"))):
+    if _rewrite_functions(module, Options(disable=(*_INLINING, "identity", "islands"))):
         _tidy(module)
 
 
@@ -84,8 +89,7 @@ def inline(module: Module, default_pipeline: str = "canonicalize") -> None:
 
 def standard_pipeline(module: Module, enable_inliner: bool = False) -> None:
     """Coarsen, lift, simplify by the default rules, and refine types."""
-    saturate(module, disable=() if enable_inliner else ("functions",))
-    remove_unused_functions(module)
+    saturate(module, disable=() if enable_inliner else _INLINING)
     infer_shapes(module)
 
 
@@ -98,12 +102,16 @@ def _tidy(module: Module) -> None:
 
 
 def _optimized(module: Module, options: Options) -> Module:
-    from saturate.engine.session import optimize_module  # egglog is slow to import
+    from saturate.engine.session import Session  # the other passes start faster without it
 
-    result = optimize_module(module, options)
+    with Session(module, options) as session:
+        session.run()
+        result = session.result()
+    messages = [*session.ruleset.warnings, *result.stats.skipped]
     if result.stats.stop_reason != "saturated":
-        limit = result.stats.stop_reason.replace("_", " ")
-        warnings.warn(f"saturation stopped at its {limit}", stacklevel=1)
+        messages.append(f"saturation stopped at its {result.stats.stop_reason.replace('_', ' ')}")
+    for message in messages:
+        warnings.warn(message, stacklevel=1)
     return result.module
 
 
@@ -118,26 +126,34 @@ def _rewrite_functions(
     functions = {name: f for name, f in module.functions.items() if f.regions[0] and chosen(f)}
     if not functions:
         return False
-    optimized = _optimized(module, options).functions
+    optimized = _optimized(module, replace(options, keep_functions=True)).functions
     changed = False
     for name, function in functions.items():
-        numbers: dict[object, int] = {}
-        if _computations(function, numbers) != _computations(optimized[name], numbers):
+        if _is_improved(function, optimized[name]):
             function.regions = optimized[name].regions
             changed = True
     return changed
 
 
-def _computations(function: Op, numbers: dict[object, int]) -> Counter[int]:
-    """How often each island and each term occurs. Equal terms get the same one of `numbers`."""
+def _is_improved(before: Op, after: Op) -> bool:
+    numbers: dict[object, int] = {}
+    has_fewer_islands = _count_islands(after) < _count_islands(before)
+    return has_fewer_islands or _terms(before, numbers) != _terms(after, numbers)
+
+
+def _count_islands(function: Op) -> int:
+    return sum(op.name == ISLAND for op in function.walk())
+
+
+def _terms(function: Op, numbers: dict[object, int]) -> Counter[int]:
+    """How often each term is computed, in whatever island. Equal ones share one of `numbers`."""
     number_of: dict[Op | None, int] = {}
     for op in function.walk():
-        key: object = op.name
         if op.name not in (GRAPH, ISLAND, FETCH, YIELD):
             sources = map(_source, data_operands(op))
             operands = [(number_of.get(value.op), value.index) for value in sources]
-            key = op.name, BUILTIN.with_defaults(op.name, op.attrs), *operands
-        number_of[op] = numbers.setdefault(key, len(numbers))
+            term = op.name, BUILTIN.with_defaults(op.name, op.attrs), *operands
+            number_of[op] = numbers.setdefault(term, len(numbers))
     return Counter(number_of.values())
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from saturate.analysis.dataflow import GRAPH, ISLAND, SINK, SOURCE
 from saturate.analysis.shapes import infer_facts
 from saturate.errors import SaturateError
 from saturate.ir.attributes import Attr
@@ -9,7 +10,7 @@ from saturate.ir.core import Module, Op, Value
 from saturate.ir.types import Shape, function_type, tensor
 from saturate.ops.facts import Fact, meet
 from saturate.ops.table import BUILTIN
-from saturate.transforms.graphs import GRAPH, ISLAND, SINK, SOURCE, is_straight_line
+from saturate.transforms.graphs import is_straight_line
 
 
 def infer_shapes(module: Module, input_arg_shapes: str = "") -> None:

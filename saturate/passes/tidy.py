@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+from saturate.analysis.dataflow import ISLAND, TRIGGER
 from saturate.ir.core import Op, Value
 from saturate.transforms.graphs import (
-    ISLAND,
-    TRIGGER,
     blocks_in,
     control_of,
     control_operands,

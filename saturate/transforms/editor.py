@@ -49,7 +49,8 @@ class GraphEditor:
         """One value for a value, and any number of controls for a control."""
         self._waits: dict[Value, list[Value]] = {}
         self._pivots: dict[Value, Value] = {}
-        self._only_if_used: set[Op] = set()
+        self.joins: set[Op] = set()
+        """The nodes that only stand for several controls. Unused ones are left out."""
         self._fetched_if_unused: set[Op] = set()
 
     def inputs(self, op: Op) -> list[Value]:
@@ -115,7 +116,7 @@ class GraphEditor:
         self._nodes.append(node)
         self._added.add(node)
         if if_used:
-            self._only_if_used.add(node)
+            self.joins.add(node)
 
     def keep(self, node: Op) -> None:
         """Append a node that still waits for all that it did."""
@@ -146,7 +147,7 @@ class GraphEditor:
             self._fetched_if_unused.add(node)
 
     def finish(self) -> None:
-        if self._only_if_used or self._fetched_if_unused:
+        if self.joins or self._fetched_if_unused:
             self._settle_unused_nodes()
         self.graph.body.ops = self._nodes
 
@@ -169,7 +170,7 @@ class GraphEditor:
         used: set[Op | None] = set()
         kept = []
         for node in reversed(self._nodes):
-            if node in used or node not in self._only_if_used:
+            if node in used or node not in self.joins:
                 kept.append(node)
                 used.update(value.op for op in node.walk() for value in op.operands)
         self._nodes = kept[::-1]

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from saturate.ir.core import Block, Module, Op
+from collections import Counter
+
+from saturate.analysis.dataflow import FETCH, GRAPH, ISLAND, MERGE, SWITCHES
+from saturate.ir.core import Block, Module, Op, Value
 from saturate.ops.table import OpTable
 from saturate.transforms.editor import graph_editors
 from saturate.transforms.graphs import (
-    FETCH,
-    GRAPH,
-    ISLAND,
-    MERGE,
-    SWITCHES,
+    control_of,
     control_operands,
     inputs_of,
     is_straight_line,
@@ -20,6 +19,9 @@ from saturate.transforms.graphs import (
     wrapped_op,
 )
 from saturate.transforms.split import Edges, split_graph
+
+_EDGES_PER_JOIN = 8
+"""A NoOp is worth having if it saves more edges than this."""
 
 
 def wrap_in_graphs(module: Module) -> None:
@@ -44,8 +46,27 @@ def split_islands(module: Module, ops: OpTable) -> None:
     for editor in graph_editors(module, ops):
         split_graph(editor, Edges.NEEDED)
         drop_implied_controls(editor.graph)
+        if editor.joins:
+            _dissolve_joins(editor.graph, editor.joins)
+            drop_implied_controls(editor.graph)
         for node in filter(wrapped_op, editor.graph.body.ops):
             node.body.ops[-1].offset = -1  # so that it is printed with `wraps`
+
+
+def _dissolve_joins(graph: Op, joins: set[Op]) -> None:
+    """Let the users of a join wait for its inputs, unless it saves several edges."""
+    users = Counter(value for node in graph.body.ops for value in node.operands)
+    dissolved: dict[Value, list[Value]] = {}
+    kept = []
+    for node in graph.body.ops:
+        if any(value in dissolved for value in node.operands):
+            set_controls(node, (c for v in control_operands(node) for c in dissolved.get(v, [v])))
+        inward, outward = len(node.operands), users[control_of(node)] if node in joins else 0
+        if node in joins and inward * outward <= inward + outward + _EDGES_PER_JOIN:
+            dissolved[control_of(node)] = node.operands
+        else:
+            kept.append(node)
+    graph.body.ops = kept
 
 
 def drop_implied_controls(graph: Op) -> None:

@@ -4,18 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 
+from saturate.analysis.dataflow import FETCH, GRAPH, ISLAND, SINK, YIELD
 from saturate.ir.core import Block, Op, Value
 from saturate.ir.types import CONTROL
-
-GRAPH = "tf_executor.graph"
-ISLAND = "tf_executor.island"
-FETCH = "tf_executor.fetch"
-YIELD = "tf_executor.yield"
-MERGE = "tf_executor.Merge"
-TRIGGER = "tf_executor.ControlTrigger"
-SOURCE = "tf_executor.NextIteration.Source"
-SINK = "tf_executor.NextIteration.Sink"
-SWITCHES = ("tf_executor.Switch", "tf_executor._SwitchN")
 
 
 def graphs_in(root: Op) -> list[Op]:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from enum import Enum, auto
+from functools import cached_property
 
+from saturate.analysis.dataflow import ISLAND
 from saturate.analysis.effects import Effect
 from saturate.ir.core import Op, Value
 from saturate.transforms.editor import GraphEditor
 from saturate.transforms.graphs import (
-    ISLAND,
     control_of,
     control_operands,
     identity,
@@ -88,100 +89,96 @@ class _Split:
     """One island on its way to pieces. Every piece is live exactly when the island was."""
 
     def __init__(self, editor: GraphEditor, island: Op, edges: Edges) -> None:
-        self.editor, self.island, self.edges = editor, island, edges
-        *self.ops, self.terminator = island.body.ops
-        self.inputs = editor.inputs(island)
-        self.pieces: dict[Op, Op] = {}
-        self.outputs: dict[Value, Value] = {}
+        self._editor, self._island, self._edges = editor, island, edges
+        *self._ops, self._terminator = island.body.ops
+        self._pieces: dict[Op, Op] = {}
+        self._outputs: dict[Value, Value] = {}
         """For each result of an op, that of its piece."""
-        late = [value for value in self.inputs if editor.follows_effects(value)]
-        self.bits = {value: 1 << index for index, value in enumerate(late)}
-        self.awaited: dict[Op, int] = {}
-        """The inputs with effects behind them that each op has waited for, as a set of bits."""
+        late = filter(editor.follows_effects, editor.inputs(island))
+        self._late = {value: 1 << index for index, value in enumerate(late)}
+        """A bit for each input that has effects behind it."""
+        self._awaited: dict[Op, int] = {}
+        """The late inputs that each op comes after."""
 
     def run(self) -> None:
-        editor = self.editor
-        effects = [self._effect(op) for op in self.ops]
-        ordered = self.edges is not Edges.NO_ORDER
-        earlier = predecessors(effects) if ordered else [[] for _ in effects]
-        entry = self._entry() if self.edges is not Edges.NEEDED else []
+        editor, ordered = self._editor, self._edges is not Edges.NO_ORDER
+        effects = [self._effect(op) if ordered else None for op in self._ops]
+        entry = [] if self._edges is Edges.NEEDED else self._entry()
         used_as_data: set[Op] = set()
         followed: set[Op] = set()
-        for op, effect, indices in zip(self.ops, effects, earlier):
-            sources = [value.op for value in inputs_of(op, self.pieces) if value.op]
-            before = [self.ops[index] for index in indices]
-            self._add_piece(op, effect if ordered else None, sources, before, entry)
+        for op, effect, indices in zip(self._ops, effects, predecessors(effects)):
+            sources = [value.op for value in inputs_of(op, self._pieces) if value.op]
+            before = [self._ops[index] for index in indices]
+            controls = [] if sources or before else list(entry)
+            controls += map(self._control, before)
+            controls += self._waits(op, effect is not None, sources + before)
+            self._add_piece(op, controls if sources or before else controls + self._pivots(op))
             used_as_data.update(sources)
             followed.update(before)
 
-        last = [op for op in self.ops if op not in followed]
-        if self.edges is Edges.NEEDED:
-            done = self._effects_done([op for op in last if editor.effect(op)])
-            alive = self._first_control() if editor.is_conditional(self.island) else []
+        last = [op for op in self._ops if op not in followed]
+        if self._edges is Edges.NEEDED:
+            done = self._join(filter(editor.effect, last)) or self._after_late_inputs
+            alive = self._first_control() if editor.is_conditional(self._island) else []
         else:
             # TensorFlow's runtime may lower a branch or loop so that a result precedes its effects.
-            sinks = [op for op in last if op not in used_as_data or self._is_stateful_call(op)]
-            done, alive = editor.join(map(self._control, sinks), self.island) or entry, []
-            if ordered:
-                for op in filter(self._is_stateful_call, sinks):
-                    editor.fetch_if_unused(self.pieces[op], self.island)
-        values = [self.outputs.get(value, value) for value in self.terminator.operands]
-        editor.replace(self.island, values, done if ordered else [], done + alive)
+            calls = {op: None for op in last if op.name in _LOWERED_CALLS and editor.effect(op)}
+            sinks = (op for op in last if op not in used_as_data or op in calls)
+            done, alive = self._join(sinks) or entry, []
+            for op in calls if ordered else ():
+                editor.fetch_if_unused(self._pieces[op], self._island)
+        values = [self._outputs.get(value, value) for value in self._terminator.operands]
+        editor.replace(self._island, values, done if ordered else [], done + alive)
 
     def _effect(self, op: Op) -> Effect | None:
         """TensorFlow's own splitting takes an op's word that it has no state."""
-        if self.edges is Edges.ALL and is_marked_stateless(op):
+        if self._edges is Edges.ALL and is_marked_stateless(op):
             return None
-        return self.editor.effect(op)
+        return self._editor.effect(op)
 
     def _entry(self) -> list[Value]:
         """What the ops that start the island wait for: its inputs that no op uses."""
-        editor = self.editor
-        controls = [c for value in control_operands(self.island) for c in editor.after(value)]
-        passed_on = [c for value in editor.inputs(self.terminator) for c in editor.after(value)]
-        return editor.join(controls, self.island) + passed_on
+        editor = self._editor
+        controls = [c for value in control_operands(self._island) for c in editor.after(value)]
+        passed_on = [c for value in editor.inputs(self._terminator) for c in editor.after(value)]
+        return editor.join(controls, self._island) + passed_on
 
-    def _add_piece(
-        self, op: Op, effect: Effect | None, sources: list[Op], before: list[Op], entry: list[Value]
-    ) -> None:
-        editor = self.editor
-        used = editor.inputs(op)
-        parents = sources + before
-        controls = [] if parents else list(entry)
-        controls += map(self._control, before)
-        controls += [control for value in used for control in editor.waits(value)]
-        if not parents:
-            if self.edges is not Edges.NEEDED:
-                used = used + control_operands(self.island)
-            pivots = editor.missing_conditions(self.island, used)
-            controls += (pivots and self._first_control()) or editor.pivots(pivots)
+    def _given(self, op: Op, is_first: bool) -> list[Value]:
+        """The island's inputs that reach the piece of `op` without any further edge."""
+        gets_entry = is_first and self._edges is not Edges.NEEDED
+        return self._editor.inputs(op) + (control_operands(self._island) if gets_entry else [])
 
-        awaited = sum(self.bits.get(value, 0) for value in set(used))
-        for parent in parents:
-            awaited |= self.awaited[parent]
-        if effect is not None:
-            controls += self._after_the_rest(awaited)
-            awaited = (1 << len(self.bits)) - 1
-        self.awaited[op] = awaited
+    def _waits(self, op: Op, has_effect: bool, parents: list[Op]) -> list[Value]:
+        """An effect comes after all the effects that the island came after."""
+        given = [] if self._edges is Edges.NEEDED else self._given(op, not parents)
+        controls = [control for value in given for control in self._editor.waits(value)]
+        awaited, everything = 0, (1 << len(self._late)) - 1
+        for bits in [self._late.get(v, 0) for v in given] + [self._awaited[p] for p in parents]:
+            awaited |= bits
+        self._awaited[op] = everything if has_effect else awaited
+        return controls + (self._after_late_inputs if self._awaited[op] != awaited else [])
 
-        substitute(op, self.outputs)
-        piece = self.pieces[op] = wrap(op, dict.fromkeys(controls))
-        self.outputs.update(zip(op.results, piece.results))
-        editor.add(piece)
+    def _pivots(self, op: Op) -> list[Value]:
+        """What keeps an op that follows no other in the island's branch or loop."""
+        missing = self._editor.missing_conditions(self._island, self._given(op, is_first=True))
+        return (self._first_control() or self._editor.pivots(missing)) if missing else []
 
-    def _after_the_rest(self, awaited: int) -> list[Value]:
-        late = [value for value, bit in self.bits.items() if not awaited & bit]
-        return [control for value in late for control in self.editor.after(value)]
+    def _add_piece(self, op: Op, controls: list[Value]) -> None:
+        substitute(op, self._outputs)
+        piece = self._pieces[op] = wrap(op, dict.fromkeys(controls))
+        self._outputs.update(zip(op.results, piece.results))
+        self._editor.add(piece)
 
-    def _effects_done(self, last_effects: list[Op]) -> list[Value]:
-        """Controls that arrive after the island's effects, and after those that it waited for."""
-        return [self._control(op) for op in last_effects] or self._after_the_rest(0)
+    @cached_property
+    def _after_late_inputs(self) -> list[Value]:
+        controls = (control for value in self._late for control in self._editor.after(value))
+        return self._editor.join(controls, self._island)
 
-    def _is_stateful_call(self, op: Op) -> bool:
-        return op.name in _LOWERED_CALLS and self.editor.effect(op) is not None
+    def _join(self, ops: Iterable[Op]) -> list[Value]:
+        return self._editor.join(map(self._control, ops), self._island)
 
     def _control(self, op: Op) -> Value:
-        return control_of(self.pieces[op])
+        return control_of(self._pieces[op])
 
     def _first_control(self) -> list[Value]:
-        return [self._control(self.ops[0])] if self.pieces else []
+        return [self._control(self._ops[0])] if self._pieces else []

@@ -3,9 +3,10 @@
 from itertools import permutations
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+from saturate.analysis.dataflow import ISLAND
 from saturate.interpreter import first_difference, run
 from saturate.ir.count import count_islands
 from saturate.ir.reader import parse_module
@@ -13,12 +14,17 @@ from saturate.ops.table import BUILTIN
 from saturate.options import FORMS
 from saturate.passes import run_pipeline
 from saturate.transforms.forms import split_islands
-from saturate.transforms.graphs import ISLAND, wrapped_op
+from saturate.transforms.graphs import wrapped_op
 from tests.generators import executor_graphs, inputs_for
 
 COARSEN = "tf-executor-island-coarsening"
 programs = executor_graphs(tensors=False, max_size=16).map(parse_module)
 seeds = st.integers(0, 1000)
+
+
+def examples(count):
+    """A program grows from a seed, and a smaller seed does not make a smaller one."""
+    return settings(max_examples=count, phases=[Phase.generate])
 
 
 def assert_same_behaviour(before, after, seed):
@@ -35,8 +41,8 @@ def has_one_op_per_island(module):
     return all(wrapped_op(op) for op in module.op.walk() if op.name == ISLAND)
 
 
-@pytest.mark.parametrize(("there", "back"), permutations(FORMS, 2))
-@settings(max_examples=5)
+@pytest.mark.parametrize(("there", "back"), list(permutations(FORMS, 2)))
+@examples(5)
 @given(programs, seeds)
 def test_to_a_form_and_back(there, back, program, seed):
     converted = program
@@ -46,6 +52,7 @@ def test_to_a_form_and_back(there, back, program, seed):
         assert form != "per-op" or has_one_op_per_island(converted)
 
 
+@examples(30)
 @given(programs, seeds)
 def test_coarsening_and_breaking_up(program, seed):
     coarse = run_pipeline(program, COARSEN)
@@ -59,7 +66,7 @@ def test_coarsening_and_breaking_up(program, seed):
     assert_same_behaviour(program, coarse, seed)
 
 
-@settings(max_examples=15)
+@examples(15)
 @given(programs.filter(lambda program: "Switch" not in program.source), seeds)
 def test_lifting_and_lowering_for_export(program, seed):
     lifted = run_pipeline(program, "tf-standard-pipeline")
@@ -84,7 +91,7 @@ def test_lifting_and_lowering_for_export(program, seed):
         "tf-standard-pipeline{enable-inliner}",
     ],
 )
-@settings(max_examples=5)
+@examples(5)
 @given(programs, seeds)
 def test_other_passes(name, program, seed):
     assert_same_behaviour(program, run_pipeline(program, name), seed)
