@@ -46,12 +46,15 @@ class _Search:
         selections = [Selection(options, cycle_group, part.roots, start) for start in starts]
         self._selection = min(selections, key=lambda selection: selection.weight)
         self._max_effort = _BASE_EFFORT + _EFFORT_PER_OPTION * sum(map(len, options))
+        self._refused: set[tuple[int, frozenset[int]]] = set()
+        """In this round: each loss, with classes to share, that neighbours did not make up for."""
 
     def run(self) -> list[int]:
         selection = self._selection
         classes = range(len(self._options))
         for _ in range(_ROUNDS):
             before = selection.weight
+            self._refused.clear()
             self._settle(classes)
             for eclass in self._affordable(classes):
                 if selection.users[eclass]:
@@ -71,10 +74,6 @@ class _Search:
         current = self._selection.choice[eclass]
         return [index for index in range(len(self._options[eclass])) if index != current]
 
-    def _keep_if_better(self, start: Checkpoint) -> None:
-        if self._selection.weight >= start[1]:
-            self._selection.undo(start)
-
     def _settle(self, classes: Iterable[int]) -> None:
         """Switch each class that gains by switching alone."""
         selection = self._selection
@@ -82,7 +81,8 @@ class _Search:
             if selection.users[eclass] and len(self._options[eclass]) > 1:
                 start = selection.checkpoint()
                 selection.switch(eclass, self._others(eclass))
-                self._keep_if_better(start)
+                if selection.weight >= start[1]:
+                    selection.undo(start)
 
     def _try_options(self, eclass: int) -> None:
         """Take each other option even at a loss, in case neighbours gain more by sharing it."""
@@ -90,9 +90,7 @@ class _Search:
         for option in self._affordable(self._others(eclass)):
             start = selection.checkpoint()
             if selection.switch(eclass, (option,)):
-                if selection.weight >= start[1]:
-                    self._settle(c for c in self._beneficiaries(start) if c != eclass)
-                self._keep_if_better(start)
+                self._share_or_undo(start, eclass)
 
     def _try_evicting(self, eclass: int) -> None:
         """Switch all users away from a class: it is saved only when the last one leaves."""
@@ -112,16 +110,25 @@ class _Search:
                     selection.undo(start)
                     return
                 evicted.append(user)
-        if selection.weight >= start[1]:
-            self._settle(self._beneficiaries(start))
-        self._keep_if_better(start)
+        self._share_or_undo(start, eclass)
 
-    def _beneficiaries(self, start: Checkpoint) -> list[int]:
-        """The classes in use that could share one that has come into use since `start`."""
+    def _share_or_undo(self, start: Checkpoint, changed: int) -> None:
+        """Keep a change that gains, or that lets others gain more by sharing what it brought in."""
+        selection = self._selection
+        if (loss := selection.weight - start[1]) < 0:
+            return
+        shareable = [c for c in selection.newly_used(start) if len(self._parents[c]) > 1]
+        offer = loss, frozenset(shareable)
+        if offer not in self._refused:
+            self._settle(c for c in self._beneficiaries(shareable) if c != changed)
+        if selection.weight >= start[1]:
+            self._refused.add(offer)
+            selection.undo(start)
+
+    def _beneficiaries(self, offered: list[int]) -> list[int]:
+        """The nearest classes in use above the offered ones."""
         users = self._selection.users
-        before = {eclass: count for eclass, count, _ in reversed(self._selection.trail[start[0] :])}
-        pending = [eclass for eclass, count in before.items() if users[eclass] and not count]
-        seen = set(pending)
+        pending, seen = list(offered), set(offered)
         found: list[int] = []
         for eclass in pending:
             for parent in self._parents[eclass][:_NEIGHBOURS]:

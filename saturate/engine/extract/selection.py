@@ -46,6 +46,10 @@ class Selection:
     def checkpoint(self) -> Checkpoint:
         return len(self.trail), self.weight
 
+    def newly_used(self, checkpoint: Checkpoint) -> list[int]:
+        before = {eclass: count for eclass, count, _ in reversed(self.trail[checkpoint[0] :])}
+        return [eclass for eclass, count in before.items() if self.users[eclass] and not count]
+
     def undo(self, checkpoint: Checkpoint) -> None:
         length, self.weight = checkpoint
         users, choice = self.users, self.choice
