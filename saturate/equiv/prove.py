@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from saturate.analysis.dataflow import ENTER, MERGE, SOURCE
 from saturate.engine.egraph import EGraph
@@ -20,6 +21,7 @@ from saturate.errors import EngineError
 from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op
 from saturate.ir.count import count_ops
+from saturate.rewrite.library import load_rules
 from saturate.rewrite.ruleset import RuleSet
 from saturate.transforms.forms import wrap_in_graphs
 
@@ -55,41 +57,44 @@ class _Prover:
         self, a: Module, b: Module, entry: str, ruleset: RuleSet, deadline: float, explain: bool
     ) -> None:
         self._programs = [Program(with_entry(module, entry)) for module in (a, b)]
-        self._entry, self._ruleset, self._deadline = entry, ruleset, deadline
-        self._explain = explain
+        self._entry, self._deadline, self._explain = entry, deadline, explain
+        # The set `proofs` makes e-graphs explode, so it waits until the other rules have failed.
+        costly, rules = load_rules(["proofs"]).rules, ruleset.rules
+        lean = [name for name in rules if name not in costly]
+        staged = partial(RuleSet, rules.values(), ruleset.units, ruleset.assumptions)
+        self._lean, self._ruleset = staged([lean]), staged([lean, list(rules)])
         self._prepared: set[str] = set()
         """The rules and assumptions that changed the programs before they were compared."""
         self._has_races = False
 
     def run(self) -> Proof:
         """From the cheapest way to the most thorough."""
-        ruleset = self._ruleset
-        if any([inline_calls(program.module, ruleset.ops) for program in self._programs]):
+        a, b = self._programs
+        if any([inline_calls(program.module, self._lean.ops) for program in (a, b)]):
             self._prepared.add("inline_call")
-        is_alike = _outline(self._programs[0]) == _outline(self._programs[1])
-        if is_alike and (proof := self._compare(thorough=False)).proved:
+        if _outline(a) == _outline(b) and (proof := self._compare(False)).proved:
             return proof
-        for program in self._programs:
-            self._prepared |= resolve_branches(program, self._entry, ruleset, self._deadline)
-        return self._compare(thorough=True)
+        for program in (a, b):
+            self._prepared |= resolve_branches(program, self._entry, self._lean, self._deadline)
+        return self._compare(True)
 
-    def _compare(self, thorough: bool) -> Proof:
-        first = None
+    def _compare(self, is_thorough: bool) -> Proof:
+        best = None
         for programs, lifts in self._forms():
-            guesses = [(_by_position(programs), False)]
-            if thorough:
-                has_loops = bool(guesses[0][0])
-                uniform = dict.fromkeys(guesses[0][0])
-                guesses = guesses * has_loops + [(uniform, False)] * has_loops + [(uniform, True)]
+            guess = _by_position(programs)
+            uniform = dict.fromkeys(guess)
+            ways = [(guess, False)] if guess or not is_thorough else []
+            if is_thorough:
+                ways += [(uniform, False)] * bool(guess) + [(uniform, True)]
             try:
-                for colours, uses_solver in guesses:
-                    proof = self._refine(programs, colours, lifts, uses_solver)
+                for colours, tries_all in ways:
+                    proof = self._refine(programs, colours, lifts, tries_all)
                     if proof.proved or time.monotonic() > self._deadline:
-                        return proof
-                    first = first or proof
+                        return proof if proof.proved else best or proof
+                    best = proof if lifts or best is None else best
             except Racy:
                 self._has_races = True
-        return first or Proof(False, reason="B has races")
+        return best or Proof(False, reason="B has races")
 
     def _forms(self) -> Iterator[tuple[list[Program], bool]]:
         """Sequences are compared by the states that they reach, and graphs by their order."""
@@ -106,17 +111,18 @@ class _Prover:
             yield wrapped, False
 
     def _refine(
-        self, programs: list[Program], colours: dict[Op, Hashable], lifts: bool, uses_solver: bool
+        self, programs: list[Program], colours: dict[Op, Hashable], lifts: bool, tries_all: bool
     ) -> Proof:
         """Weaken the hypothesis until it holds. An e-graph built on a false one is worth nothing."""
         a, b = programs
         common = frozenset(a.module.functions).intersection(b.module.functions)
+        ruleset = self._ruleset if tries_all else self._lean
         unwanted: set[Op] = set()
         for _ in range(_MAX_ATTEMPTS):
-            setting = Setting(EGraph(self._ruleset.ops), self._ruleset, colours, lifts, common)
+            setting = Setting(EGraph(ruleset.ops), ruleset, colours, lifts, common)
             attempt = Attempt(setting, a, b, self._entry, unwanted)
             self._has_races |= attempt.a.was_ordered
-            attempt.run(self._deadline, uses_solver)
+            attempt.run(self._deadline, tries_all)
             if attempt.has_met:
                 proof, reads = self._conclude(attempt)
                 if proof.proved or reads <= unwanted:

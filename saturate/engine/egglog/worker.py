@@ -15,13 +15,16 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
+_STALE = f"Value({2**32 - 1})"
+"""Marks a row that a rebuild has replaced. egglog 13.2 now and then matches one all the same."""
+
 
 class _Memo(dict[Any, int]):
     def __init__(self, compute: Callable[[Any], int]) -> None:
         self._compute = compute
 
     def __missing__(self, key: Any) -> int:
-        found = self[key] = self._compute(key)
+        found = self[key] = -1 if str(key) == _STALE else self._compute(key)
         return found
 
 
@@ -42,7 +45,7 @@ def _matches(egraph: Any, relations: Sequence[tuple[str, int, int]]) -> list[tup
         for row in functions[name].rows:
             values = row.inputs
             rows.append((*map(integer, values[:numbers]), *map(number, values[numbers:])))
-    return sorted(rows)
+    return sorted(row for row in rows if -1 not in row)
 
 
 def _exit_with_parent(parent: int) -> None:
