@@ -112,3 +112,10 @@ def callees(roots: Iterable[tree.Expr]) -> Iterator[tree.Name]:
                 yield from callees([inner])
             case tree.After(effect, write):
                 yield from callees([effect, write])
+
+
+def conjuncts(condition: tree.Expr) -> list[tree.Expr]:
+    """The parts of `a and b and c`."""
+    if isinstance(condition, tree.Binary) and condition.operator == "and":
+        return conjuncts(condition.left) + conjuncts(condition.right)
+    return [condition]

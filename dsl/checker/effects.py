@@ -114,7 +114,11 @@ class Effects:
             related = same[0].node.span, "matched here"
             if not same[0].is_replaced:
                 hint = f"to use the matched op, name it: `y @ {name}(...)`"
-        self.context.error(node, message, hint, label, related)
+        self.context.error(node, message, self._undeclared(name) or hint, label, related)
+
+    def _undeclared(self, name: str) -> str:
+        is_custom = self._class(name) == "any" and not name.startswith("tf.")
+        return f"if `{name}` has none, declare it with `is pure`" * is_custom
 
     def _check_position(self, left: Sequence[tree.Expr], values: Sequence[tree.Expr]) -> None:
         """A new effect takes the position of a matched one, so there must be one."""
@@ -124,7 +128,8 @@ class Effects:
         for node in tree.walk(tuple(values)):
             if isinstance(node, tree.Call) and self._has_effect(node):
                 message = f"`{node.callee.id}` has an effect, and the pattern has none"
-                self.context.error(node, message, "nothing says when it would happen")
+                hint = self._undeclared(node.callee.id) or "nothing says when it would happen"
+                self.context.error(node, message, hint)
 
     def _has_effect(self, call: tree.Call) -> bool:
         return any(op.effect for op in self._ops(call)) or bool(self.made(call.callee).most)

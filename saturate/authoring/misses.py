@@ -12,7 +12,7 @@ from dsl.diagnostics import plural
 from saturate.authoring.tables import Attempt, Goal, Row, Tables, slots_of
 from saturate.ir.core import Op
 from saturate.ops.definition import EffectKind, OpDef
-from saturate.rewrite.expansion import Reading, Variant, expand
+from saturate.rewrite.expansion import Expansion, Reading, Variant
 from saturate.rewrite.query import (
     Atom,
     IsConstant,
@@ -96,13 +96,12 @@ def root_ops(rule: Rule) -> list[str]:
 
 def _queries(rule: Rule, ruleset: RuleSet, tables: Tables) -> list[Query]:
     """Also for the ops below the root that the program lacks, so that attempts get that far."""
-    present: dict[str, list[Signature]] = {}
+    present: dict[str, tuple[Signature, ...]] = {}
     for name in {op for each in rule.alternatives for op in each.ops}:
         op = ruleset.ops.lookup(name)
         found = sorted(each for each in tables.signatures if each.op == name)
-        present[name] = list(dict.fromkeys([*found, *(_guessed(op) if op else ())]))
-    expanded = expand(rule, rule.alternatives, present, ruleset.ops)
-    return [query._replace(variant=Variant(rule, readings)) for query, readings in expanded.items()]
+        present[name] = tuple(dict.fromkeys([*found, *(_guessed(op) if op else ())]))
+    return Expansion(rule, ruleset.ops, prunes=False).queries(present)
 
 
 def _guessed(op: OpDef) -> Iterator[Signature]:

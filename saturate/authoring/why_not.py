@@ -142,7 +142,7 @@ def _island_misses(
         liveness = loader.analyse(graph)
         may_lift = liveness.only_islands and not is_partial
         obstacle = "" if may_lift else f"\n  {_obstacle(graph, module, is_partial)}"
-        for island, ops in loader.place_rules._profiles(liveness, may_lift).items():
+        for island, ops in loader.place_rules.profiles(liveness, may_lift).items():
             found = ruleset.apply(query, (), [TermInfo(None, island=island)], in_detail=True)
             miss = Miss("", (0, 0), None, (0, 0))
             if isinstance(found, Rejection):

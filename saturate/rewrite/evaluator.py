@@ -50,7 +50,14 @@ PREDEFINED: Env = {**DTYPES, "inf": math.inf, "nan": math.nan, "nothing": Result
 _STEP = 10
 """What evaluating a node costs, where a list item costs 1."""
 _MAX_BITS = 256
-_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_RELATIONS = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
 _ARITHMETIC: dict[str, tuple[Callable[[Any, Any], Any], str]] = {
     "+": (operator.add, "tf.AddV2"),
     "-": (operator.sub, "tf.Sub"),
@@ -84,9 +91,12 @@ class Evaluator:
             raise Exhausted
 
     def weighed(self, value: Any) -> Any:
-        if isinstance(value, list | str):
+        """Charges for the size of a value, so that no step can do unbounded work."""
+        if isinstance(value, list):
             self.charge(weight(value, self._fuel))
-        elif isinstance(value, int) and value.bit_length() > _MAX_BITS:
+        elif type(value) is str:
+            self.charge(len(value))
+        elif type(value) is int and value.bit_length() > _MAX_BITS:
             raise Unknown("an integer is too large")
         return value
 
@@ -95,7 +105,9 @@ class Evaluator:
 
     def value(self, node: tree.Expr, env: Env) -> Any:
         """Raises `Unknown` if there is none."""
-        self.charge(_STEP)
+        self._fuel -= _STEP
+        if self._fuel < 0:
+            raise Exhausted
         result = _HANDLERS[type(node)](self, node, env)
         return known(result) if type(result) is Unknown else result
 
@@ -106,13 +118,16 @@ class Evaluator:
             return unknown.with_traceback(None)
 
     def holds(self, node: tree.Expr, env: Env) -> bool:
-        return truth(self.value(node, env))
+        value = self.value(node, env)
+        return value if type(value) is bool else truth(value)
 
     def items(self, nodes: Sequence[tree.Expr], env: Env) -> list[Any]:
         """The values of a list of expressions, with those under `...` spliced in."""
         values: list[Any] = []
         for node in nodes:
-            if isinstance(node, tree.Spread):
+            if type(node) is tree.Name and node.id in env:
+                values.append(env[node.id])
+            elif type(node) is tree.Spread:
                 values += self._spread(node.value, env)
             else:
                 values.append(self.value_or_unknown(node, env))
@@ -210,6 +225,8 @@ class Evaluator:
 
     def _call(self, node: tree.Call, env: Env) -> Any:
         name, args = node.callee.id, self.items(node.args, env)
+        if name in BUILTINS and name not in env and name not in self.unit.scope:
+            return self.weighed(BUILTINS[name].call(self, args))
         if op := self.op_called(node.callee, env):
             stated = self._stated_types(node.result, env) if node.result else None
             attrs = self._attributes(op, node.attributes, env) if node.attributes else {}
@@ -218,7 +235,7 @@ class Evaluator:
         if name in self.unit.scope:
             return self._defined(name, args)
         if name in BUILTINS:
-            return self.weighed(BUILTINS[name].call(self, self.weighed(args)))
+            return self.weighed(BUILTINS[name].call(self, args))
         raise Unknown(f"`{name}` is not an op or a function")
 
     def _defined(self, name: str, args: list[Any] | None) -> Any:
@@ -304,12 +321,14 @@ class Evaluator:
 
     def _comparison(self, node: tree.Comparison, env: Env) -> bool:
         values = [self._compared(operand, env) for operand in node.operands]
+        if len(values) == 2:
+            return _compare(node.operators[0], *values)
         links = zip(node.operators, values, values[1:])
         return decide((partial(_compare, *link) for link in links), False)
 
     def _compared(self, node: tree.Expr, env: Env) -> Any:
         value = self.weighed(self.value_or_unknown(node, env))
-        if isinstance(value, Term) and value.fact.constant:
+        if type(value) is Term and value.fact.constant:
             self.charge(min(value.fact.constant.size, MAX_ITEMS // 10))
         return value
 
@@ -348,6 +367,8 @@ def _number(value: Any) -> Any:
 
 
 def _compare(comparator: str, left: Any, right: Any) -> bool:
+    if type(left) is type(right) is int and comparator in _RELATIONS:
+        return bool(_RELATIONS[comparator](left, right))
     if comparator in ("==", "!="):
         return equal(left, right) == (comparator == "==")
     if comparator in ("in", "not in"):
@@ -356,7 +377,7 @@ def _compare(comparator: str, left: Any, right: Any) -> bool:
     left, right = plain(left), plain(right)
     if not (isinstance(left, int | float) and isinstance(right, int | float)):
         raise Unknown(f"{show(left)} and {show(right)} have no order")
-    return bool(_ORDERS[comparator](left, right))
+    return bool(_RELATIONS[comparator](left, right))
 
 
 _HANDLERS: Mapping[type, Callable[[Evaluator, Any, Env], Any]] = {

@@ -2,33 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from copy import copy
-from functools import partial
-from itertools import islice
+from collections.abc import Hashable, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
-from dsl import patterns, tree
-from saturate.ops.definition import EffectKind, OpDef
 from saturate.ops.table import OpTable
-from saturate.rewrite.evaluator import PREDEFINED, Evaluator
-from saturate.rewrite.new_ops import has_several_results
-from saturate.rewrite.query import Atom, IsConstant, Projection, Query, Signature
-from saturate.rewrite.rule import Alternative, Rule, op_name
-
-MAX_VARIANTS = 256
-"""Of one alternative of a rule."""
-_EXACT_IN_EVERY_DTYPE = (0, 1, -1, 2)
-
-
-class Site(NamedTuple):
-    """Where a part of the pattern lies in a query."""
-
-    node: tree.Name | tree.Call | tree.Prefixed | tree.Index
-    at: int
-    """The slot of a name or a constant, the atom of an op, or the position of a result."""
-    repetition: int | None
-    """Which of the operands under a `...` it belongs to."""
+from saturate.rewrite.fitting import Fitter, Site
+from saturate.rewrite.query import Query, Signature
+from saturate.rewrite.rule import Alternative, Rule
 
 
 class Reading(NamedTuple):
@@ -50,318 +30,51 @@ class Variant:
         self.rule, self.readings = rule, tuple(readings)
 
 
-class _Partial:
-    """A query in the making. It is changed in place, and copied where there is a choice."""
+class Expansion:
+    """The queries of one rule. It remembers them, as a program's signatures seldom change."""
 
-    def __init__(self) -> None:
-        self.slots = 0
-        self.atoms: list[Atom] = []
-        self.projections: list[Projection] = []
-        self.constants: list[IsConstant] = []
-        self.sites: list[Site] = []
-        self.roots: list[int] = []
-        self.names: dict[tuple[str, int | None], int] = {}
-        self.lists: dict[str, int] = {}
+    def __init__(self, rule: Rule, ops: OpTable, prunes: bool = True) -> None:
+        """With `prunes`, there are none for the arities that a guard rules out."""
+        self._rule, self._ops, self._prunes = rule, ops, prunes
+        self._readings: dict[Hashable, list[tuple[Query, Reading]]] = {}
+        self._queries: dict[Query, Query] = {}
+        self._last: tuple[object, list[Query]] = None, []
 
-    def forks(self, choices: Sequence[Any]) -> Iterator[tuple[_Partial, Any]]:
-        for choice in choices:
-            fork = self
-            if len(choices) > 1:
-                fork = _Partial()
-                vars(fork).update({name: copy(field) for name, field in vars(self).items()})
-            yield fork, choice
-
-    def new_slot(self) -> int:
-        self.slots += 1
-        return self.slots - 1
-
-
-class _Operand(NamedTuple):
-    pattern: tree.Expr
-    repetition: int | None
-    count: int | None = None
-    """For `op(...)...`, how many operands the op's results fill."""
-
-
-class _Expander:
-    def __init__(
-        self,
-        rule: Rule,
-        alternative: Alternative,
-        present: Mapping[str, Sequence[Signature]],
-        ops: OpTable,
-    ) -> None:
-        self.unit, self.alternative, self.present, self.ops = rule.unit, alternative, present, ops
-        self.fixed = fixed_names(rule, alternative)
-        self.list_names = patterns.list_names(self._binders(alternative.left))
-
-    def partials(self) -> list[_Partial]:
-        partials = [_Partial()]
-        for root in self.alternative.left:
-            partials = _each(partials, partial(self._root, root))
-        return partials
-
-    def _op(self, callee: tree.Name) -> OpDef | None:
-        return self.ops.lookup(op_name(callee, self.alternative.family, self.unit) or "")
-
-    def _has_several_results(self, callee: tree.Name) -> bool:
-        op = self._op(callee)
-        return op is not None and has_several_results(op)
-
-    def _binders(self, roots: Iterable[tree.Expr]) -> list[patterns.Binder]:
-        return patterns.binders(roots, self.fixed, self._has_several_results)
-
-    def _root(self, pattern: tree.Expr, query: _Partial) -> list[_Partial]:
-        slot = self._slot(pattern, None, query)
-        query.roots.append(slot)
-        return self._whole(pattern, slot, None, query)
-
-    def _slot(self, pattern: tree.Expr, repetition: int | None, query: _Partial) -> int:
-        """The slot of a term: that of one of its names if it has been seen, or else a new one."""
-        keys = [
-            (name.id, repetition if name.id in self.list_names else None)
-            for name in self._names_of(pattern)
+    def queries(self, present: Mapping[str, tuple[Signature, ...]]) -> list[Query]:
+        """For the signatures that are `present` of each op. Equal queries are the same object."""
+        keys: list[tuple[Any, ...]] = [
+            (number, *[present[op] for op in alternative.ops])
+            for number, alternative in enumerate(self._rule.alternatives)
+            if present.keys() >= set(alternative.ops)
         ]
-        seen = [query.names[key] for key in keys if key in query.names]
-        slot = seen[0] if seen else query.new_slot()
-        for key in keys:
-            query.names.setdefault(key, slot)
-        return slot
+        if keys != self._last[0]:
+            grouped: dict[Query, list[Reading]] = {}
+            for key in keys:
+                if key not in self._readings:
+                    self._readings[key] = self._expand(self._rule.alternatives[key[0]], present)
+                for query, reading in self._readings[key]:
+                    grouped.setdefault(query, []).append(reading)
+            for query in grouped.keys() - self._queries.keys():
+                self._queries[query] = query._replace(variant=Variant(self._rule, grouped[query]))
+            self._last = keys, [self._queries[query] for query in grouped]
+        return self._last[1]
 
-    def _names_of(self, pattern: tree.Expr) -> list[tree.Name]:
-        match pattern:
-            case tree.Name(name) if name != "_" and not pattern.is_op:
-                return [pattern]
-            case tree.Named(name, inner):
-                return [name, *self._names_of(inner)]
-            case tree.Prefixed("const", tree.Name(name) as inner) if name not in self.fixed:
-                return self._names_of(inner)
-            case tree.After(effect):
-                return self._names_of(effect)
-        return []
-
-    def _whole(
-        self,
-        pattern: tree.Expr,
-        slot: int,
-        repetition: int | None,
-        query: _Partial,
-        results: range | None = None,
-        token: int | None = None,
-    ) -> list[_Partial]:
-        """Match `slot`, where an op stands for itself, and has a number of results in `results`."""
-        match pattern:
-            case tree.Named(name, inner):
-                query.sites.append(Site(name, slot, repetition))
-                return self._whole(inner, slot, repetition, query, results, token)
-            case tree.After(effect, write):
-                token = self._slot(write, repetition, query)
-                later = self._whole(effect, slot, repetition, query, results, token)
-                return _each(later, partial(self._whole, write, token, repetition))
-            case tree.Call(callee) | (tree.Name() as callee) if self._is_op(pattern):
-                fitting = [
-                    signature
-                    for signature in self._signatures(callee)
-                    if results is None or signature.results in results
-                    if token is None or signature.effect
-                ]
-                return _capped(
-                    done
-                    for fork, signature in query.forks(fitting)
-                    for done in self._atom(pattern, signature, slot, repetition, token, fork)
-                )
-        return self._value(pattern, slot, repetition, query)
-
-    def _is_op(self, pattern: tree.Expr) -> bool:
-        return isinstance(pattern, tree.Call) or (isinstance(pattern, tree.Name) and pattern.is_op)
-
-    def _signatures(self, callee: tree.Name) -> list[Signature]:
-        op = self._op(callee)
-        if op is None:
-            return []
-        # A pure op that is given a ref reads it, and so may not move as the rule would move it.
-        is_pure = op.effect is EffectKind.PURE and not op.name.startswith("tf_executor.")
-        return [each for each in self.present.get(op.name, ()) if not (is_pure and each.effect)]
-
-    def _value(
-        self, pattern: tree.Expr, slot: int, repetition: int | None, query: _Partial
-    ) -> list[_Partial]:
-        """Match `slot`, which holds one tensor."""
-        match pattern:
-            case tree.Name(name):
-                query.sites += [Site(pattern, slot, repetition)] * (name != "_")
-            case tree.Named(name, inner):
-                query.sites.append(Site(name, slot, repetition))
-                return self._value(inner, slot, repetition, query)
-            case tree.Prefixed():
-                query.sites.append(Site(pattern, slot, repetition))
-                query.constants.append(IsConstant(slot, self._prefilter(pattern)))
-            case tree.Index(op):
-                return self._result(op, pattern, slot, repetition, query)
-            case _:
-                return self._result(pattern, None, slot, repetition, query)
-        return [query]
-
-    def _prefilter(self, pattern: tree.Prefixed) -> float | None:
-        names = {node.id for node in tree.walk(pattern) if isinstance(node, tree.Name)}
-        value = self._fixed_value(pattern.value) if names <= self.fixed else None
-        is_simple = type(value) in (int, float) and value in _EXACT_IN_EVERY_DTYPE
-        return float(int(value)) if is_simple else None
-
-    def _fixed_value(self, node: tree.Expr) -> Any:
-        return Evaluator(self.unit, self.ops).value_or_unknown(node, self.alternative.family)
-
-    def _result(
-        self,
-        op: tree.Expr,
-        index: tree.Index | None,
-        slot: int,
-        repetition: int | None,
-        query: _Partial,
-    ) -> list[_Partial]:
-        """Match `slot` as the result of `op` that `index` picks, or as its only one."""
-        wanted = self._fixed_value(index.position) if index else None
-        choices = [
-            (signature, position)
-            for signature in self._signatures(next(patterns.callees([op])))
-            if index or signature.results == 1
-            for position in range(signature.results)
-            if not isinstance(wanted, int) or wanted in (position, position - signature.results)
-        ]
-        done: list[_Partial] = []
-        for fork, (signature, position) in query.forks(choices[:MAX_VARIANTS]):
-            of = self._slot(op, repetition, fork) if index and signature.packed else slot
-            if signature.packed and not index:
-                of = fork.new_slot()
-            if signature.packed:
-                fork.projections.append(Projection(slot, of, position))
-            if index and not isinstance(wanted, int):
-                fork.sites.append(Site(index, position, repetition))
-            first = len(fork.atoms)
-            count = range(signature.results, signature.results + 1)
-            matched = self._whole(op, of, repetition, fork, count)
-            done += [each for each in matched if each.atoms[first].signature == signature]
-        return done
-
-    def _atom(
-        self,
-        pattern: Any,
-        signature: Signature,
-        slot: int,
-        repetition: int | None,
-        token: int | None,
-        query: _Partial,
-    ) -> Iterator[_Partial]:
-        if isinstance(pattern, tree.Name):  # any operands and attributes will do
-            anything = tree.Name("_", pattern.span)
-            args = (anything,) * signature.operands
-            rest = tree.Attributes((), anything, pattern.span)
-            pattern = tree.Call(pattern, args, rest, None, pattern.span)
-        op = self._op(pattern.callee)
-        assert op is not None
-        layouts = list(islice(self._layouts(pattern.args, signature.operands), MAX_VARIANTS))
-        orders = (1, -1) if "commutative" in op.traits and signature.operands == 2 else (1,)
-        choices = [(counts, order) for counts in layouts for order in orders]
-        for fork, (counts, order) in query.forks(choices):
-            operands = self._operands(pattern.args, counts, repetition, fork)
-            if operands is None:
+    def _expand(
+        self, alternative: Alternative, present: Mapping[str, Sequence[Signature]]
+    ) -> list[tuple[Query, Reading]]:
+        fitter, found = Fitter(self._rule, alternative, present, self._ops), []
+        for done in fitter.partials():
+            if self._prunes and done.lists and not fitter.allows_lengths(done.lists):
                 continue
-            operands = operands[::order]
-            slots = [self._operand_slots(operand, fork) for operand in operands]
-            own_token = fork.new_slot() if signature.effect and token is None else token
-            flat = tuple(each for some in slots for each in some[:: order if len(some) > 1 else 1])
-            fork.sites.append(Site(pattern, len(fork.atoms), repetition))
-            fork.atoms.append(Atom(signature, slot, flat, own_token))
-            partials = [fork]
-            for operand, some in zip(operands, slots):
-                partials = _each(partials, partial(self._operand, operand, some))
-            yield from partials
-
-    def _layouts(self, args: Sequence[tree.Expr], total: int) -> Iterator[tuple[int, ...]]:
-        """How many of `total` operands each `...` may take."""
-        runs = [arg for arg in args if isinstance(arg, tree.Spread)]
-
-        def share(runs: list[tree.Spread], spare: int) -> Iterator[tuple[int, ...]]:
-            if not runs:
-                yield from [()] * (spare == 0)
-                return
-            least = 0 if isinstance(runs[0].value, tree.Name) else 1
-            for count in range(least if runs[1:] else max(least, spare), spare + 1):
-                yield from ((count, *others) for others in share(runs[1:], spare - count))
-
-        return share(runs, total - (len(args) - len(runs)))
-
-    def _operands(
-        self,
-        args: Sequence[tree.Expr],
-        counts: Sequence[int],
-        repetition: int | None,
-        query: _Partial,
-    ) -> list[_Operand] | None:
-        """None if a name would stand for lists of two lengths."""
-        operands: list[_Operand] = []
-        remaining = iter(counts)
-        for arg in args:
-            if not isinstance(arg, tree.Spread):
-                operands.append(_Operand(arg, repetition))
-                continue
-            count = next(remaining)
-            if not patterns.is_repetition(arg, self._has_several_results):
-                operands.append(_Operand(arg.value, repetition, count))
-                continue
-            names = [b.name.id for b in self._binders([arg]) if b.name.id in self.list_names]
-            if any(query.lists.setdefault(name, count) != count for name in names):
-                return None
-            operands += (_Operand(arg.value, each) for each in range(count))
-        return operands
-
-    def _operand_slots(self, operand: _Operand, query: _Partial) -> list[int]:
-        if operand.count is None:
-            return [self._slot(operand.pattern, operand.repetition, query)]
-        return [query.new_slot() for _ in range(operand.count)]
-
-    def _operand(self, operand: _Operand, slots: list[int], query: _Partial) -> list[_Partial]:
-        pattern, repetition, count = operand
-        if count in (None, 1):
-            return self._value(pattern, slots[0], repetition, query)
-        of = self._slot(pattern, repetition, query)
-        query.projections += (Projection(slot, of, index) for index, slot in enumerate(slots))
-        return self._whole(pattern, of, repetition, query, range(len(slots), len(slots) + 1))
-
-
-def _capped(partials: Iterable[_Partial]) -> list[_Partial]:
-    return list(islice(partials, MAX_VARIANTS))
-
-
-def _each(partials: list[_Partial], step: Any) -> list[_Partial]:
-    return _capped(done for query in partials for done in step(query))
-
-
-def fixed_names(rule: Rule, alternative: Alternative) -> set[str]:
-    """The names that have a value before anything is matched."""
-    return {*alternative.family, *rule.unit.constants, *PREDEFINED} - {"_"}
-
-
-def expand(
-    rule: Rule,
-    alternatives: Iterable[Alternative],
-    present: Mapping[str, Sequence[Signature]],
-    ops: OpTable,
-) -> dict[Query, list[Reading]]:
-    """The queries, as yet without variants, for the signatures that are `present` of each op."""
-    queries: dict[Query, list[Reading]] = {}
-    for alternative in alternatives:
-        expander = _Expander(rule, alternative, present, ops)
-        for done in expander.partials():
             roots = tuple(done.roots)
             query = Query(
-                rule.name,
+                self._rule.name,
                 done.slots,
                 tuple(done.atoms),
                 tuple(dict.fromkeys(done.projections)),
                 tuple(sorted(set(done.constants), key=lambda c: (c.slot, str(c.splat)))),
                 distinct=tuple((a, b) for i, a in enumerate(roots) for b in roots[i + 1 :]),
             )
-            reading = Reading(alternative, tuple(done.sites), roots, done.lists, expander.fixed)
-            queries.setdefault(query, []).append(reading)
-    return queries
+            reading = Reading(alternative, tuple(done.sites), roots, done.lists, fitter.fixed)
+            found.append((query, reading))
+        return found

@@ -11,7 +11,8 @@ from saturate.ops.table import OpTable
 from saturate.rewrite import attributes, blame
 from saturate.rewrite.constants import has_value
 from saturate.rewrite.evaluator import Env, Evaluator, Exhausted
-from saturate.rewrite.expansion import Reading, Site
+from saturate.rewrite.expansion import Reading
+from saturate.rewrite.fitting import Site
 from saturate.rewrite.new_ops import has_several_results
 from saturate.rewrite.query import Head, Program, Query, Rejection, TermInfo
 from saturate.rewrite.rule import Rule, expand_assumptions
@@ -96,7 +97,8 @@ class Match:
         for clause in self.reading.alternative.clauses:
             match clause:
                 case tree.Where(condition):
-                    self._require(condition)
+                    for part in patterns.conjuncts(condition):  # to name the one that fails
+                        self._require(part)
                 case tree.Let(target, value):
                     found = self.evaluator.value_or_unknown(value, self.env)
                     try:
@@ -129,10 +131,7 @@ class Match:
             return unknown
 
     def _require(self, condition: tree.Expr) -> None:
-        if isinstance(condition, tree.Binary) and condition.operator == "and":
-            self._require(condition.left)  # one at a time, to name the one that fails
-            self._require(condition.right)
-        elif (verdict := self._decide(condition)) is not True:
+        if (verdict := self._decide(condition)) is not True:
             outcome = "is false" if verdict is False else f"is not known to hold: {verdict}"
             lines = [f"{self.excerpt(condition)} {outcome}"]
             if self._in_detail:

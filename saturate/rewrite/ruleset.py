@@ -13,7 +13,8 @@ from saturate.ops.facts import Fact
 from saturate.ops.table import BUILTIN, OpTable
 from saturate.rewrite import recipes
 from saturate.rewrite.builtins.registry import as_number
-from saturate.rewrite.expansion import Reading, Site, Variant, expand, fixed_names
+from saturate.rewrite.expansion import Expansion, Reading, Variant
+from saturate.rewrite.fitting import Site, fixed_names
 from saturate.rewrite.match import Match
 from saturate.rewrite.query import Head, Program, Query, Recipe, Rejection, Signature, TermInfo
 from saturate.rewrite.rule import Rule
@@ -44,8 +45,7 @@ class RuleSet:
             sorted({name for rule in places for name in rule.summary.island_attributes or ()})
         )
         self._place_queries = list(map(_place_query, places))
-        self._expanded: dict[Rule, tuple[object, list[Query]]] = {}
-        self._interned: dict[tuple[Rule, Query], Query] = {}
+        self._expansions: dict[Rule, Expansion] = {}
         self._analyses: dict[Rule, list[Rule]] = {}
 
     def place_queries(self) -> list[Query]:
@@ -122,10 +122,11 @@ class RuleSet:
         return float(value)
 
     def _usable(self, names: Collection[str] | None) -> list[Rule]:
+        wanted = set(self.rules if names is None else names)
         return [
             rule
             for name, rule in self.rules.items()
-            if (names is None or name in names) and rule.summary.assumptions <= self.assumptions
+            if name in wanted and rule.summary.assumptions <= self.assumptions
         ]
 
     def _analyses_of(self, rule: Rule) -> list[Rule]:
@@ -138,18 +139,11 @@ class RuleSet:
         return self._analyses[rule]
 
     def _queries(self, rule: Rule, present: _Present) -> list[Query]:
-        met = [ops for ops in rule.summary.needs if ops <= present.keys()]
-        if not met:
-            return []
-        relevant = {op: present[op] for ops in met for op in ops}
-        if self._expanded.get(rule, (None,))[0] != relevant:
-            alternatives = (a for a in rule.alternatives if all(op in relevant for op in a.ops))
-            queries = [
-                self._interned.setdefault((rule, q), q._replace(variant=Variant(rule, readings)))
-                for q, readings in expand(rule, alternatives, relevant, self.ops).items()
-            ]
-            self._expanded[rule] = relevant, queries
-        return self._expanded[rule][1]
+        if not any(ops <= present.keys() for ops in rule.summary.needs):
+            return []  # without unpacking the rule
+        if rule not in self._expansions:
+            self._expansions[rule] = Expansion(rule, self.ops)
+        return self._expansions[rule].queries(present)
 
 
 def _place_query(rule: Rule) -> Query:

@@ -5,6 +5,7 @@ A dtype is a string, its MLIR text.
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -14,6 +15,8 @@ from saturate.ops.facts import Constant, Fact
 from saturate.rewrite.query import Signature
 
 MAX_ITEMS = 1_000_000
+_SCALARS = frozenset({bool, int, float, str})
+_PLAIN = _SCALARS | {list}
 
 
 class Unknown(Exception):
@@ -120,6 +123,8 @@ def constant_of(value: Any) -> Constant:
 
 def plain(value: Any) -> Any:
     """A constant term as its number or nested list; any other value as it is."""
+    if type(value) in _PLAIN:
+        return value
     if isinstance(value, Splat):
         return value.element
     if not isinstance(value, Term):
@@ -171,6 +176,8 @@ def decide(tests: Iterable[Callable[[], bool]], decisive: bool) -> bool:
 
 
 def equal(a: Any, b: Any) -> bool:
+    if type(a) in _SCALARS and type(b) in _SCALARS:
+        return bool(a == b)
     if isinstance(a, Term) and isinstance(b, Term):
         if a.fact.constant is None and (a.source, a.index) == (b.source, b.index):
             return True
@@ -180,21 +187,24 @@ def equal(a: Any, b: Any) -> bool:
     if isinstance(a, list) and isinstance(b, list):
         if len(a) != len(b):
             return False
+        if _SCALARS.issuperset(map(type, a + b)):
+            return all(map(operator.eq, a, b))
         return decide((lambda x=x, y=y: equal(x, y) for x, y in zip(a, b)), False)  # type: ignore[misc]
     if isinstance(a, Type) and not (a.is_static or a.element is None) and a is b:
         raise Unknown(f"two values of type {a} may differ in shape")
     return bool(a == b)
 
 
-def weight(value: Any, limit: int) -> int:
-    """How many items and characters a value holds, or some number above `limit`."""
-    total, pending = 0, [value]
-    while pending and total <= limit:
-        item = pending.pop()
-        if isinstance(item, list | str):
+def weight(items: list[Any], limit: int) -> int:
+    """How many items and characters a list holds, or some number above `limit`."""
+    total = len(items)
+    for item in items:
+        if total > limit:
+            break
+        if isinstance(item, list):
+            total += weight(item, limit - total)
+        elif type(item) is str:
             total += len(item)
-            if isinstance(item, list):
-                pending += item
     return total
 
 

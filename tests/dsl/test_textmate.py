@@ -29,7 +29,10 @@ def scopes(text):
 
 
 def test_a_rule():
-    text = '/// Doc.\nrule r:\n  my.or(order, splat 1e3) => f(_) // where\n  test "a // b" (a: tensor<2xi1>)'
+    text = """/// Doc.
+    rule r:
+      my.or(order, splat 1e3) => f(_) // where
+      test "a // b" (a: tensor<2xi1>)"""
     assert scopes(text) == {
         "/// Doc.": "comment.line.documentation",
         "rule": "storage.type",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from saturate.ir.attributes import FuncAttr, ShapeAttr, Symbol
@@ -18,8 +19,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _expect(value: Any, kind: Any, noun: str) -> Any:
-    if not isinstance(known(value), kind):
-        raise Unknown(f"{show(value)} is not {noun}")
+    if not isinstance(value, kind):
+        raise Unknown(f"{show(known(value))} is not {noun}")
     return value
 
 
@@ -41,6 +42,8 @@ def as_term(value: Any) -> Term:
 
 
 def as_type(value: Any) -> Type:
+    if type(value) is Term:
+        return value.fact.type
     return value if isinstance(value, Type) else as_term(value).fact.type
 
 
@@ -91,16 +94,17 @@ class Builtin(NamedTuple):
     """Kinds. The last may end in `*`, for any number; others in `?`, if they are optional."""
     result: str
     contextual: bool
+    conversions: tuple[Callable[[Any], Any], ...]
 
     def call(self, evaluator: Evaluator, args: list[Any]) -> Any:
-        kinds = [kind.rstrip("?*") for kind in self.parameters]
-        kinds += kinds[-1:] * (len(args) - len(kinds))
-        converted = [_CONVERSIONS[kind](arg) for kind, arg in zip(kinds, args)]
-        for arg, each in zip(args, converted):
-            if isinstance(arg, Term):  # a constant that became a list
-                evaluator.weighed(each)
+        converted: list[Any] = [evaluator] if self.contextual else []
+        for convert, arg in zip(chain(self.conversions, repeat(self.conversions[-1])), args):
+            value = convert(arg)
+            converted.append(value)
+            if type(arg) is not Term or type(value) is list:  # a constant may have become a list
+                evaluator.weighed(value if type(arg) is Term else arg)
         try:
-            return self.function(*[evaluator] * self.contextual, *converted)
+            return self.function(*converted)
         except (ArithmeticError, IndexError, TypeError, ValueError):
             raise Unknown(f"{self.name}({', '.join(map(show, args))}) has no value") from None
 
@@ -115,7 +119,8 @@ def builtin(signature: str, contextual: bool = False) -> Callable[[F], F]:
 
     def register(function: F) -> F:
         kinds = tuple(parameters.split(", "))
-        BUILTINS[name] = Builtin(name, function, kinds, result, contextual)
+        conversions = tuple(_CONVERSIONS[kind.rstrip("?*")] for kind in kinds)
+        BUILTINS[name] = Builtin(name, function, kinds, result, contextual, conversions)
         return function
 
     return register
