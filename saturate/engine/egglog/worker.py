@@ -24,7 +24,7 @@ class _Memo(dict[Any, int]):
         self._compute = compute
 
     def __missing__(self, key: Any) -> int:
-        found = self[key] = -1 if str(key) == _STALE else self._compute(key)
+        found = self[key] = -1 if key is None or str(key) == _STALE else self._compute(key)
         return found
 
 

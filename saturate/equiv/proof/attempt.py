@@ -59,6 +59,8 @@ class Attempt:
                     break
                 if not saturation.is_done and self.stop_reason == "saturated":
                     self._step(saturation, limits)
+                elif not self.pairing.has_begun:
+                    self.pairing.begin()
                 elif uses_solver and solver.close(self.gaps()):
                     saturation.resume()
                 else:

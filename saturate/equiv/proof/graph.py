@@ -150,7 +150,8 @@ class LoadedGraph:
     def _chooses_freely(self, merge: Op) -> bool:
         inputs = self.liveness.merge_inputs(merge)
         common = frozenset.intersection(*inputs)
-        return len(inputs) > 1 and not are_all_ways([each - common for each in inputs])
+        possible = [each for each in inputs if not _contradict(each)]
+        return len(possible) > 1 and not are_all_ways([each - common for each in inputs])
 
     def _claims(self, frame: Frame) -> list[Claim]:
         if not frame.merges:
@@ -178,3 +179,8 @@ class LoadedGraph:
         if self._chooses_freely(node):
             return own, self._side.nodes[node]
         return own, *(self._place_of(v) for v in node.operands if v.type is not CONTROL)
+
+
+def _contradict(conditions: Conditions) -> bool:
+    pivots = [each.subject for each in conditions if each.kind == "branch"]
+    return len(set(pivots)) < len(pivots)

@@ -18,6 +18,8 @@ from saturate.ir.core import Op
 
 class _Entry(NamedTuple):
     op: Op
+    node: int
+    serial: int
     outline: int
     """A term for the op without its identity."""
     events: Events | None
@@ -31,27 +33,50 @@ class Pairing:
     ) -> None:
         """The reads in `unwanted` are left unpaired."""
         self._a, self._b, self._egraph = a, b, a.egraph
-        self._own, self._theirs = self._entries(a, ends[0]), self._entries(b, ends[1])
-        self._waiting = [entry for entry in self._own if entry.op not in unwanted]
+        self._own, self._theirs = self._entries(a), self._entries(b)
+        self._roots = [*ends[0], *ends[1]]
+        self._unwanted = unwanted
+        self._waiting: list[_Entry] = []
         self._candidates: dict[int, list[_Entry]] = {}
-        for entry in self._theirs:
-            self._candidates.setdefault(entry.outline, []).append(entry)
         self._taken: set[Op] = set()
+        self.has_begun = False
         self.partners: dict[Op, Op] = {}
         self.premises: list[tuple[int, int]] = []
+
+    def begin(self) -> None:
+        """Best called once rules have shown which reads and draws do not matter."""
+        egraph, self.has_begun = self._egraph, True
+        graphs = (*self._a.graphs, *self._b.graphs)
+        sent = [node for graph in graphs for claim in graph.claims for node in claim.consequence]
+        writes = [entry.node for entry in self._own + self._theirs if entry.is_write]
+        pending = list(map(egraph.find, self._roots + sent + writes))
+        used = set(pending)
+        for eclass in pending:
+            fact = egraph.info[eclass].fact
+            if not (fact and fact.constant):
+                fresh = set(map(egraph.find, egraph.children[egraph.first[eclass]])) - used
+                used |= fresh
+                pending += fresh
+        own, theirs = (
+            [entry for entry in entries if egraph.find(entry.serial) in used]
+            for entries in (self._own, self._theirs)
+        )
+        self._waiting = [entry for entry in own if entry.op not in self._unwanted]
+        for entry in theirs:
+            self._candidates.setdefault(entry.outline, []).append(entry)
 
     def advance(self) -> bool:
         """Pair what can be by now. True if anything was."""
         count, waiting, self._waiting = len(self.partners), self._waiting, []
         for entry in waiting:
-            partner = None if self._is_dropped(self._a, entry.op) else self._best(entry)
+            partner = None if self._is_dropped(entry.node) else self._best(entry)
             if partner is None:
                 self._waiting.append(entry)
                 continue
             self.partners[entry.op] = partner.op
             self._taken.add(partner.op)
             self.premises.append((entry.outline, partner.outline))
-            self._egraph.union(self._a.serials[entry.op], self._b.serials[partner.op], "pairing")
+            self._egraph.union(entry.serial, partner.serial, "pairing")
             self._egraph.rebuild()
         return len(self.partners) > count
 
@@ -59,31 +84,20 @@ class Pairing:
         own = (e for e in self._own if e.is_write and e.op not in self.partners)
         theirs = (e for e in self._theirs if e.is_write and e.op not in self._taken)
         return (
-            [entry for entry in own if not self._is_dropped(self._a, entry.op)],
-            [entry for entry in theirs if not self._is_dropped(self._b, entry.op)],
+            [entry for entry in own if not self._is_dropped(entry.node)],
+            [entry for entry in theirs if not self._is_dropped(entry.node)],
         )
 
-    def _is_dropped(self, side: Side, op: Op) -> bool:
+    def _is_dropped(self, write: int) -> bool:
         """Whether a rule has found that a write does nothing."""
         egraph = self._egraph
-        return egraph.kind[egraph.first[egraph.find(side.nodes[op])]].role is Role.WAIT
+        return egraph.kind[egraph.first[egraph.find(write)]].role is Role.WAIT
 
-    def _entries(self, side: Side, ends: list[int]) -> list[_Entry]:
+    def _entries(self, side: Side) -> list[_Entry]:
         egraph = self._egraph
         holders = {op: g for g in side.graphs for op in g.flow.effects if op in side.serials}
-        writes = {op for op, graph in holders.items() if graph.flow.effects[op].writes}
-        sent = [node for g in side.graphs for claim in g.claims for node in claim.consequence]
-        pending = [*ends, *sent, *(side.nodes[op] for op in writes)]
-        used = set(pending)
-        for node in pending:
-            fresh = set(egraph.children[node]) - used
-            used |= fresh
-            pending += fresh
-
         entries = []
         for op, serial in side.serials.items():
-            if serial not in used:
-                continue
             node, graph = side.nodes[op], holders.get(op)
             kind, children = egraph.kind[node], list(egraph.children[node])
             assert kind.head
@@ -99,7 +113,9 @@ class Pairing:
             is_shared = op.name == "tf_executor.Merge" or bool(
                 effect and not (effect.writes or effect.unique)
             )
-            entries.append(_Entry(op, outline, events, op in writes, is_shared))
+            entries.append(
+                _Entry(op, node, serial, outline, events, bool(effect and effect.writes), is_shared)
+            )
         return entries
 
     def _best(self, entry: _Entry) -> _Entry | None:
@@ -116,7 +132,7 @@ class Pairing:
             if effect.writes and effect.conflicts(events.flow.effects[entry.op]):
                 if op in self.partners:
                     earlier.append(self.partners[op])
-                elif not self._is_dropped(self._a, op):
+                elif not self._is_dropped(self._a.nodes[op]):
                     return None
         return min((c for c in free if _follows(c, earlier)), key=self._preference, default=None)
 
@@ -126,7 +142,7 @@ class Pairing:
             own, effects = events.flow.effects[candidate.op], events.flow.effects
             before = (effects[op] for op in events.members(events.possibly[candidate.op]))
             writes = sum(bool(effect.writes) and effect.conflicts(own) for effect in before)
-        return writes, candidate.op in self._taken, self._b.serials[candidate.op]
+        return writes, candidate.op in self._taken, candidate.serial
 
 
 def _follows(candidate: _Entry, earlier: list[Op]) -> bool:
