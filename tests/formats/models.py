@@ -185,6 +185,7 @@ def v1_control_flow(folder):
 
         _, h = v1.while_loop(lambda i, _: i < 3, step, (0, wasteful(x)))
         y = v1.cond(x[0, 0] > 0, lambda: wasteful(h) @ w, lambda: -h)
+        y = v1.cond(x[0, 1] > 0, lambda: wasteful(y) * y, lambda: y)
         save_v1(folder, {"x": x}, {"y": tf.identity(y, "y")})
 
     def use(opened):

@@ -63,3 +63,29 @@ def test_a_fixed_argument_is_still_passed_but_ignored():
 def test_an_untraced_function_gets_a_hint():
     with pytest.raises(SaturateError, match="get_concrete_function"):
         saturate.optimize(tf.function(tf.exp))
+
+
+def test_effects_happen_when_a_caller_ignores_the_result():
+    count = tf.Variable(0)
+    step = tf.function(lambda: count.assign_add(tf.negative(-1)))
+    result = saturate.optimize(step.get_concrete_function()).model
+
+    @tf.function
+    def twice():
+        result()
+        result()
+        return count.read_value()
+
+    assert twice() == 2
+
+
+def test_every_result_waits_for_every_effect():
+    count = tf.Variable(0)
+
+    @tf.function(input_signature=[VECTOR])
+    def function(x):
+        count.assign_add(1)
+        return tf.exp(wasteful(x))
+
+    result = saturate.optimize(function.get_concrete_function()).model
+    assert [op.type for op in result.outputs[0].op.control_inputs] == ["AssignAddVariableOp"]

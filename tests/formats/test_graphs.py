@@ -8,7 +8,7 @@ from hypothesis import given, settings
 
 import saturate
 from saturate.ir.reader import parse_module
-from tests.corpus import corpus
+from tests.corpus import SHARED, corpus, needs_corpus
 from tests.formats.models import WEIGHTS, X, wasteful
 from tests.formats.sessions import assert_same, build, sample, session, text_format, tf, v1
 from tests.generators import executor_graphs, inputs_for
@@ -62,11 +62,11 @@ def test_a_fetch_runs_only_the_effects_that_it_ran():
         count = v1.Variable(0, name="count", use_resource=True)
         with tf.control_dependencies([count.assign_add(1, read_value=False)]):
             tf.no_op("step")
-        tf.multiply(count.read_value(), 1, "read")
+        tf.multiply(count.read_value(), 1, "seen")
 
     opened = session(optimized(build(make)))
     opened.run("count/Assign")
-    assert [opened.run(name) for name in ("read:0", "step", "step", "read:0")][::3] == [0, 2]
+    assert [opened.run(name) for name in ("seen:0", "step", "step", "seen:0")][::3] == [0, 2]
 
 
 def test_a_default_can_still_be_overridden():

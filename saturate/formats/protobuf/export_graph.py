@@ -16,14 +16,15 @@ from saturate.formats.entry import (
     input_names,
     output_names,
 )
+from saturate.formats.locations import NodeName
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.export_library import export_library
 from saturate.formats.protobuf.export_nodes import NodeWriter
 from saturate.formats.protobuf.flatten import Flattened, Node, Port, identity, one_op_per_island
-from saturate.formats.locations import NodeName
 from saturate.formats.protobuf.naming import Names, legal_name, name_nodes
 from saturate.formats.protobuf.origin import Origin
 from saturate.formats.protobuf.topology import Edge
+from saturate.formats.protobuf.waiting import barrier
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import Module, Op
 from saturate.ir.types import Type
@@ -54,8 +55,8 @@ def export_graph(
     ]
     body = Flattened(module, entry, inputs)
     # Under partial runs each effect is behind the kept nodes that need it, and behind no other.
-    targets = [] if PARTIAL_RUNS in module.op.attrs else _not_implied(body)
-    outputs = _name_outputs(entry, body, inputs, _gathered(body, targets), origin)
+    targets = [] if PARTIAL_RUNS in module.op.attrs else body.targets
+    outputs = _name_outputs(entry, body, inputs, barrier(body, body.results, targets), origin)
     nodes = [*inputs, *body.nodes]
     name_nodes(nodes, body.kept, "", (node.name for node in origin.graph_def.node))
     NodeWriter(module, origin, nodes, None).write(graph_def.node)
@@ -82,25 +83,6 @@ def _input_node(name: str, type: Type, given: Attrs) -> Node:
     node = Node(op, types=[type], attrs=Attrs(attrs), label=NodeName(name))
     node.name = name
     return node
-
-
-def _not_implied(body: Flattened) -> list[Node]:
-    """The control fetches that some result does not already wait for."""
-    producers = dict.fromkeys(port.node for port in body.results)
-    users = {node: 1 << index for index, node in enumerate(producers)}
-    for node in reversed(body.nodes if body.targets else []):
-        if node in users and not node.op.endswith("NextIteration"):
-            for source in (*(port.node for port in node.inputs), *node.controls):
-                users[source] = users.get(source, 0) | users[node]
-    everyone = (1 << len(producers)) - 1
-    return [node for node in body.targets if users.get(node) != everyone]
-
-
-def _gathered(body: Flattened, targets: list[Node]) -> list[Node]:
-    """What outputs should wait for. A control fetch may be dead without killing them."""
-    if targets and any("Switch" in node.op for node in body.nodes):
-        return [body.add(Node("ControlTrigger", controls=targets))]
-    return [body.add(identity((), targets))] if len(targets) > 1 else targets
 
 
 def _name_outputs(

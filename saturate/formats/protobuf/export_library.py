@@ -8,19 +8,22 @@ from collections.abc import Iterable, Sequence
 from tensorflow.core.framework.function_pb2 import FunctionDef, FunctionDefLibrary
 from tensorflow.core.framework.op_def_pb2 import OpDef
 
+from saturate.analysis.effects import Effects
 from saturate.formats.entry import ENTRY, argument_attrs, input_names
+from saturate.formats.locations import NodeName
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import write_attr
 from saturate.formats.protobuf.export_nodes import NodeWriter
 from saturate.formats.protobuf.flatten import Flattened, Node, Port, identity
 from saturate.formats.protobuf.import_library import GRADIENT, GRADIENT_OF, STATEFUL, is_template
-from saturate.formats.locations import NodeName
 from saturate.formats.protobuf.naming import Names, name_nodes
 from saturate.formats.protobuf.origin import Origin
+from saturate.formats.protobuf.waiting import barrier, effects_of
 from saturate.ir.attributes import ShapeAttr
 from saturate.ir.attributes import signature as function_signature
 from saturate.ir.core import Module, Op
 from saturate.ir.types import Type
+from saturate.ops.table import BUILTIN
 
 
 def export_library(
@@ -44,8 +47,10 @@ def export_library(
             library.gradient.add(function_name=name, gradient_func=gradient)
         for op_type in function.attrs.value(GRADIENT_OF, ()):
             library.registered_gradients.add(gradient_func=name, registered_op_type=op_type)
-    for function, proto in pairs:
-        _define(module, function, origin, proto)
+    if pairs:
+        effects = Effects(module, BUILTIN)
+        for function, proto in pairs:
+            _define(module, function, origin, effects, proto)
 
 
 def _declare(function: Op, original: FunctionDef | None, proto: FunctionDef) -> None:
@@ -89,7 +94,9 @@ def _declare_tensor(argument: OpDef.ArgDef, name: str, type: Type) -> None:
         argument.handle_data.add(dtype=tensors.data_type_of(held), shape=shape)
 
 
-def _define(module: Module, function: Op, origin: Origin, proto: FunctionDef) -> None:
+def _define(
+    module: Module, function: Op, origin: Origin, effects: Effects, proto: FunctionDef
+) -> None:
     signature, scope = proto.signature, proto.signature.name
     arguments = [Node("", types=[value.type]) for value in function.body.args]
     for node, argument in zip(arguments, signature.input_arg):
@@ -97,32 +104,40 @@ def _define(module: Module, function: Op, origin: Origin, proto: FunctionDef) ->
     body = Flattened(module, function, arguments)
     original = origin.functions.get(scope, FunctionDef())
     returned = [original.ret.get(output.name) for output in signature.output_arg]
-    results = _distinct_results(body, returned)
+    targets = body.targets
+    if original.control_ret or scope not in origin.functions:
+        targets = list(dict.fromkeys([*targets, *effects_of(body, effects)]))
+    results = _results(body, returned, targets)
     name_nodes([*arguments, *body.nodes], body.kept, scope, ())
 
     writer = NodeWriter(module, origin, body.nodes, arguments)
     writer.write(proto.node_def)
     for output, port in zip(signature.output_arg, results):
         proto.ret[output.name] = writer.tensor_name(port)
-    for target in body.targets:
+    for target in targets:
         signature.control_output.append(target.name)
         proto.control_ret[target.name] = target.name
     known = (origin.signatures[node.op] for node in body.nodes)
     signature.is_stateful |= scope not in origin.functions and any(s.is_stateful for s in known)
 
 
-def _distinct_results(body: Flattened, originally: Sequence[str | None]) -> list[Port]:
-    """Give each result a tensor of its own, as TensorFlow's gradients of functions expect.
+def _results(
+    body: Flattened, originally: Sequence[str | None], targets: Sequence[Node]
+) -> list[Port]:
+    """Each follows the targets, and is a tensor of its own, as gradients of functions expect.
 
     A loop's invariants are the exception: they are known by being returned as they came.
     """
-    results: list[Port] = []
+    results = list(body.results)
+    varying = {
+        index: port
+        for index, (port, original) in enumerate(zip(results, originally))
+        if port.node.op or not (port.type.is_resource or original == port.node.name)
+    }
+    controls = barrier(body, list(varying.values()), targets) if varying else []
     seen: set[Port] = set()
-    for port, original in zip(body.results, originally):
-        is_argument = not port.node.op
-        is_invariant = is_argument and (port.type.is_resource or original == port.node.name)
-        if (is_argument or port in seen) and not is_invariant:
-            port = body.add(identity([port])).ports[0]
+    for index, port in varying.items():
+        if controls or port in seen or not port.node.op:
+            results[index] = body.add(identity([port], controls)).ports[0]
         seen.add(port)
-        results.append(port)
     return results

@@ -9,12 +9,12 @@ from tensorflow.core.framework.node_def_pb2 import NodeDef
 
 from saturate.analysis.effects import KEEP
 from saturate.errors import SaturateError
+from saturate.formats.locations import NodeName
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import write_attr
 from saturate.formats.protobuf.flatten import Node, Port
 from saturate.formats.protobuf.import_graph import OUTPUT_SHAPES
 from saturate.formats.protobuf.import_nodes import FED
-from saturate.formats.locations import NodeName
 from saturate.formats.protobuf.origin import Origin
 from saturate.formats.protobuf.signatures import Signature
 from saturate.formats.protobuf.topology import Edge

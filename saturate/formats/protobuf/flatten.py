@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from saturate.analysis.effects import KEEP
-from saturate.formats.protobuf.import_nodes import FED, FUNCTIONAL
 from saturate.formats.locations import NodeName
+from saturate.formats.protobuf.import_nodes import FED, FUNCTIONAL
 from saturate.ir.attributes import NO_ATTRS, Attrs
 from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op, Value
@@ -46,6 +46,10 @@ class Node:
     @property
     def ports(self) -> list[Port]:
         return [Port(self, index) for index in range(len(self.types))]
+
+    @property
+    def sources(self) -> list[Node]:
+        return [*(port.node for port in self.inputs), *self.controls]
 
 
 class Port(NamedTuple):
@@ -105,6 +109,7 @@ class Flattened:
         fetched, self.targets = self._operands(fetch)
         self._ports.update(zip(graph.results, fetched))
         self.results = [self._ports[value] for value in returned.operands]
+        self.has_branches = any("Switch" in node.op for node in self.nodes)
 
     def add(self, node: Node) -> Node:
         self.nodes.append(node)

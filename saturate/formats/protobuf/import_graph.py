@@ -8,12 +8,12 @@ from tensorflow.core.framework.graph_pb2 import GraphDef
 
 from saturate.analysis.effects import KEEP
 from saturate.formats.entry import ENTRY, PARTIAL_RUNS, declare_names
+from saturate.formats.locations import NodeName
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import read_attr
 from saturate.formats.protobuf.import_library import concrete_names, import_library, reachable
 from saturate.formats.protobuf.import_nodes import FED, BodyBuilder, result_types
 from saturate.formats.protobuf.interface import PLACEHOLDERS, Interface
-from saturate.formats.locations import NodeName
 from saturate.formats.protobuf.signatures import Signatures
 from saturate.formats.protobuf.topology import CONTROL_FLOW, CONTROL_PORT, Edge, Topology, kind
 from saturate.ir.attributes import UNIT, Attr, Attrs

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 
 from saturate.errors import SaturateError
+from saturate.formats.locations import NodeName
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import read_node_attrs
-from saturate.formats.locations import NodeName
 from saturate.formats.protobuf.topology import (
     CONTROL_FLOW,
     CONTROL_PORT,

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from google.protobuf.message import DecodeError
+from tensorflow.core.framework.types_pb2 import DT_RESOURCE
 from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef, MetaGraphDef, TensorInfo
 from tensorflow.python.framework import op_def_registry
 from tensorflow.python.framework.ops import get_collection_proto_type
@@ -52,26 +53,37 @@ def fetched_tensors(meta_graph: MetaGraphDef) -> list[str]:
     return [name for name in (*names, saver.save_tensor_name, saver.restore_op_name) if name]
 
 
-def named_nodes(meta_graph: MetaGraphDef, topology: Topology) -> set[str]:
-    """The nodes that the collections and the object graph know by name."""
+def named_nodes(meta_graph: MetaGraphDef) -> set[str]:
+    """Whatever may be a node's name in the collections and the object graph."""
     names = {node.constant.operation for node in meta_graph.object_graph_def.nodes}
     for key, collection in meta_graph.collection_def.items():
         if key not in _CONTEXTS:
             names.update(collection.node_list.value)
             names.update(name for item in _records(meta_graph, key) for name in item)
-    return (_nodes(names) | _in_trainable_loops(meta_graph, topology)) & topology.nodes.keys()
+    return _nodes(names)
 
 
-def _in_trainable_loops(meta_graph: MetaGraphDef, topology: Topology) -> set[str]:
-    """tf.gradients can pass through a V1 loop only if the record of all its nodes still holds."""
+def needed_for_gradients(
+    meta_graph: MetaGraphDef, topology: Topology, fixed: Iterable[str]
+) -> set[str]:
+    """The nodes of the V1 loops and conds that tf.gradients can pass only while their record holds.
+
+    That is any loop, and a cond that takes a variable's handle, unless a `fixed` input decides it.
+    """
     variables = _nodes(name for item in _records(meta_graph, _TRAINABLE) for name in item)
-    kept: set[str] = set()
-    trained = topology.downstream(variables) & topology.in_loops
-    for key in _CONTEXTS:  # the record of a loop in a cond is part of the cond's
-        for nodes in map(_nodes, _records(meta_graph, key)):
-            if not nodes.isdisjoint(trained):
-                kept |= nodes
-    return kept
+    trained = topology.downstream(variables & topology.nodes.keys())
+    decided = topology.downstream(_nodes(fixed)) - trained
+    delicate = trained & topology.in_loops
+    for name in trained:
+        node, predicate = topology.nodes[name], (edge.node for edge in topology.inputs[name][1:2])
+        if (
+            node.op == "Switch"
+            and node.attr["T"].type == DT_RESOURCE
+            and decided.isdisjoint(predicate)
+        ):
+            delicate.add(name)
+    records = (_nodes(record) for key in _CONTEXTS for record in _records(meta_graph, key))
+    return {name for nodes in records if not nodes.isdisjoint(delicate) for name in nodes}
 
 
 def _nodes(names: Iterable[str]) -> set[str]:

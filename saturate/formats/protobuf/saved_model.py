@@ -56,12 +56,14 @@ class SavedModelSource(GraphSource):
         with blame(self.name):
             topology = importer.topology
             fed = [*references.fed_tensors(meta_graph), *selection.inputs]
+            named = references.named_nodes(meta_graph)
+            named |= references.needed_for_gradients(meta_graph, topology, selection.fixed)
             interface = find_interface(
                 topology,
                 list(selection.fixed),
                 [*references.fetched_tensors(meta_graph), *self.outputs(selection)],
                 fed={topology.edge(name).node for name in fed},
-                named=references.named_nodes(meta_graph, topology),
+                named=named & topology.nodes.keys(),
             )
             entry = importer.function(importer.entry_name(), interface, partial_runs=True)
             exported = references.exported_functions(meta_graph)
