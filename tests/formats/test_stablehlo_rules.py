@@ -9,6 +9,7 @@ import saturate
 from saturate.authoring.verify.explore import Explorer
 from saturate.authoring.verify.firing import Firing
 from saturate.authoring.verify.instance import sizes
+from saturate.authoring.verify.modules import acts_on_programs
 from saturate.authoring.verify.programs import to_module, to_text
 from saturate.equiv.cases import draw_array
 from saturate.interpreter import CannotRun
@@ -21,7 +22,6 @@ from tests.oracle import run_in_tensorflow
 from tests.xla import run_in_xla
 
 RULES = load_rules(["stablehlo"])
-WITHOUT_KERNELS = {"lower_conv3d", "lower_max_pool3d", "lower_transposed_conv2d"}
 
 
 def examples(rule, random, seed=0):
@@ -86,14 +86,14 @@ def is_close(actual, wanted):
 def test_instances_of_every_rule_run_under_xla():
     random, chosen = np.random.default_rng(0), []
     for rule in RULES.rules.values():
-        if not rule.name.startswith("inline_") and rule.name not in WITHOUT_KERNELS:
+        if not acts_on_programs(rule):
             found = list(islice(examples(rule, random), 4 + 2 * len(rule.alternatives)))
             assert found, rule.name
             chosen += {firing.ops: (firing, *rest) for firing, *rest in found}.values()
     assert not disagreements(chosen)
 
 
-def test_ops_that_the_interpreter_lacks_agree_with_tensorflow(tf):
+def test_uneven_windows_agree_with_tensorflow(tf):
     window = 'strides = [1, 2, 1, 2, 1], padding = "SAME"'
     module = saturate.parse(f"""
       func.func @main(%x: tensor<1x5x4x3x2xf32>, %w: tensor<2x3x2x2x4xf32>,

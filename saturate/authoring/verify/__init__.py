@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -59,6 +60,11 @@ def _chosen(specs: tuple[Spec, ...]) -> list[tuple[RuleSet, Rule]]:
 _chosen_in_worker = cache(_chosen)
 
 
+def _start_worker(*gc_thresholds: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
+    gc.set_threshold(*gc_thresholds)
+
+
 def _verify_in_worker(specs: tuple[Spec, ...], seed: int, effort: int, index: int) -> RuleReport:
     return _verify(*_chosen_in_worker(specs)[index], seed, effort)
 
@@ -66,8 +72,8 @@ def _verify_in_worker(specs: tuple[Spec, ...], seed: int, effort: int, index: in
 def _in_processes(
     specs: tuple[Spec, ...], count: int, seed: int, effort: int, jobs: int
 ) -> Iterator[RuleReport]:
-    leave_ctrl_c_to_parent = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), leave_ctrl_c_to_parent)
+    context = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(jobs, context, _start_worker, gc.get_threshold())
     try:
         yield from pool.map(partial(_verify_in_worker, specs, seed, effort), range(count))
     except BrokenProcessPool:

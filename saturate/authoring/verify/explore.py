@@ -27,10 +27,10 @@ _PER_TEST = 6
 _FROM_PATTERN = 48
 _FOR_STUBBORN_RULE = 1500
 _PER_STUBBORN_MEMBER = 12
-_RETYPED = 800
+_RETYPED = 480
 _RECAST = 400
 _MUTATED = 600
-_NEW_LAYOUTS = 100
+_NEW_LAYOUTS = 80
 
 Found = Firing | Miss
 """A miss is reported only if it is a conflict of types, which is the rule's fault."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -38,6 +38,7 @@ _ELEMENTWISE = TRAITS["unary"] | TRAITS["broadcasting"] | tf_ops("Identity OnesL
 class Side(NamedTuple):
     results: tuple[Ref, ...]
     writes: tuple[int, ...]
+    """The last one first."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,8 @@ class Firing:
     root: int
     alternatives: tuple[Alternative, ...] = ()
     """The directions and family members whose pattern this is."""
+    seen_write: Mapping[int, int] = field(default_factory=dict)
+    """For each step, the last write before it, or -1."""
 
     @cached_property
     def inputs(self) -> list[int]:
@@ -219,5 +222,5 @@ class _Graph:
 
         left = Side(tuple(old for old, _ in values), writes({}))
         right = Side(tuple(new for _, new in values), writes(replaced))
-        root = matched[0].step
-        return Firing(self.instance, tuple(steps), left, right, recipe.assumed, root, alternatives)
+        assumed, root = recipe.assumed, matched[0].step
+        return Firing(self.instance, tuple(steps), left, right, assumed, root, alternatives, before)

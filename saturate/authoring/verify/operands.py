@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from itertools import pairwise
 from random import Random
 from typing import Any, NamedTuple
@@ -75,6 +76,7 @@ _RANKS = {
     **dict.fromkeys(tf_ops("MatMul"), (2,)),
     **dict.fromkeys(tf_ops("BatchMatMul BatchMatMulV2 BatchMatMulV3 BiasAdd BiasAddV1"), (2, 3, 4)),
     **dict.fromkeys(tf_ops("Conv2D DepthwiseConv2dNative MaxPool AvgPool"), (4,)),
+    **dict.fromkeys(tf_ops("Conv3D MaxPool3D AvgPool3D"), (5,)),
     **dict.fromkeys(tf_ops("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3"), (4,)),
     **dict.fromkeys(tf_ops("Concat ConcatV2 Split SplitV Unpack ArgMax ArgMin"), (1, 2, 3, 4)),
     **dict.fromkeys(tf_ops("Gather GatherV2 Softmax LogSoftmax Cumsum Cumprod"), (1, 2, 3, 4)),
@@ -387,25 +389,25 @@ def _per_channel(r: Request) -> Proposal:
 
 
 def _window(r: Request) -> None:
-    def spatial(neutral: Any, first: Any, second: Any) -> list[Any]:
-        middle = [neutral, first, second] if r.channel_axis == 1 else [first, second, neutral]
-        return [neutral, *middle]
+    def by_axis(neutral: Any, draw: Callable[[], Any]) -> list[Any]:
+        spatial = [draw() for _ in range(r.rank - 2)]
+        return [neutral, neutral, *spatial] if r.channel_axis == 1 else [neutral, *spatial, neutral]
 
     for name, sizes in (("strides", (1, 1, 2)), ("dilations", (1, 1, 1, 2)), ("ksize", (1, 2))):
-        r.attr(name, spatial(1, r.rng.choice(sizes), r.rng.choice(sizes)))
+        r.attr(name, by_axis(1, partial(r.rng.choice, sizes)))
     if r.attr("padding", "VALID") == "EXPLICIT":
-        pairs = spatial([0, 0], *([r.rng.randint(0, 1), r.rng.randint(0, 1)] for _ in range(2)))
+        pairs = by_axis([0, 0], lambda: r.rng.choices((0, 1), k=2))
         r.attr("explicit_paddings", [amount for pair in pairs for amount in pair])
 
 
-@_proposes("MaxPool AvgPool")
+@_proposes("MaxPool AvgPool MaxPool3D AvgPool3D")
 def _pool(r: Request) -> Proposal:
     _window(r)
     return []
 
 
-@_proposes("Conv2D DepthwiseConv2dNative")
+@_proposes("Conv2D Conv3D DepthwiseConv2dNative")
 def _convolution(r: Request) -> Proposal:
     _window(r)
-    window = r.rng.choice((1, 2)), r.rng.choice((1, 2))
+    window = r.rng.choices((1, 2), k=max(r.rank - 2, 0))
     return [(), (*window, _size_along(r, r.channel_axis), r.size())]

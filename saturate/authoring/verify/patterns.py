@@ -12,6 +12,7 @@ from saturate.authoring.verify.instance import contents
 from saturate.authoring.verify.sketch import Apply, Hints, Leaf, Result, Sketch, Use
 from saturate.ir.types import Type
 from saturate.ops.definition import InferenceError, OpDef
+from saturate.ops.dtypes import RESOURCE
 from saturate.ops.facts import Fact
 from saturate.ops.table import OpTable
 from saturate.rewrite import attributes
@@ -171,6 +172,10 @@ class PatternSketcher:
                 spare = spare and spare - count
                 operands += [self._use(arg.value, index) for index in range(count)]
         applied = Apply(op, operands)
+        if op.inputs and op.inputs[0].dtype == RESOURCE and self.rng.random() < 0.3:
+            # Unless the pattern says `after`, anything may have happened to the variable.
+            write = self.evaluator.ops.lookup("tf.AssignVariableOp")
+            applied.after = write and Apply(write, [operands[0], Leaf()])
         self._set_attributes(applied, node.attributes)
         stated = self._fixed(node.result) if node.result else None
         if isinstance(stated, str | Type):

@@ -35,7 +35,14 @@ def equation(firing: Firing, ops: OpTable, for_any_shape: bool) -> str:
 
 
 def steps_of(firing: Firing, side: Side) -> list[int]:
-    return needed(firing.steps, [*(result.step for result in side.results), *side.writes])
+    """In an order in which each read follows the write that it sees, and precedes the next."""
+    steps = needed(firing.steps, [*(result.step for result in side.results), *side.writes])
+    times = {write: 2 * count + 1 for count, write in enumerate(reversed(side.writes))}
+    for index in (index for index in steps if index not in times):
+        step = firing.steps[index]
+        earliest = times.get(firing.seen_write.get(index, -1), -1) + 1 if step.effect else 0
+        times[index] = max([earliest, *(times[operand.step] for operand in step.operands)])
+    return sorted(steps, key=times.__getitem__)
 
 
 def to_module(firing: Firing, side: Side) -> Module:
@@ -61,6 +68,7 @@ def to_module(firing: Firing, side: Side) -> Module:
 def to_text(firing: Firing, side: Side, ops: OpTable) -> str:
     """In the notation of a rule's tests."""
     texts = input_names(firing)
+    shown: set[int | None] = {ref.step for ref in side.results}
 
     def result(ref: Ref) -> str:
         is_sole = len(firing.steps[ref.step].known) == 1
@@ -70,11 +78,13 @@ def to_text(firing: Firing, side: Side, ops: OpTable) -> str:
         step = firing.steps[index]
         if step.op != INPUT:
             texts[index] = _call(step, list(map(result, step.operands)), ops)
-    returned = {ref.step for ref in side.results}
+        if step.effect == "read" and (write := firing.seen_write.get(index)) in side.writes:
+            texts[index] += f" after {texts[write or 0]}"
+            shown.add(write)
     writes = [
         texts[step]
         for step in side.writes
-        if step not in returned and not _is_draw(firing.steps[step], ops)
+        if step not in shown and not _is_draw(firing.steps[step], ops)
     ]
     return (
         " after ".join(filter(None, [", ".join(map(result, side.results)), *writes])) or "nothing"

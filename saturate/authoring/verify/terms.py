@@ -42,6 +42,8 @@ class TermVerifier:
         failure = self._look(self.trials)
         if self.conflicts and not failure:
             return self._conflict(min(self.conflicts, key=lambda miss: _size(miss.firing)))
+        if not failure and (reason := self._custom_op_obstacle()):
+            return RuleReport.on(self.rule, "unchecked", reason)
         if failure := failure or self._look_closer(self.trials):
             return self._refuted(self._simplest(failure))
         if exposing := [each for each in self.firings if unstopped_input(each) is not None]:
@@ -135,6 +137,16 @@ class TermVerifier:
         difference = f"the gradient reaches {name} in B, and is stopped in A"
         inputs = declared_inputs(firing)
         return Refutation(*self._sides(firing), inputs, difference, ("no_gradients",)).of(self.rule)
+
+    def _custom_op_obstacle(self) -> str | None:
+        """If the rule is about custom ops, the few instances that make none show little."""
+        unrun = self.trials.unrunnable
+        custom = {
+            x: why for x, why in unrun.items() if not self.ops.custom.keys().isdisjoint(x.ops)
+        }
+        members = self.explorer.fired.values()
+        is_everywhere = all(not custom.keys().isdisjoint(firings) for firings in members)
+        return next(iter(custom.values()), None) if is_everywhere else None
 
     def _obstacle(self) -> str:
         if self.trials.obstacles:
