@@ -30,7 +30,7 @@ def run_in_tensorflow(module, cases, function="main"):
     arguments = arguments_of(module.functions[function])
     with tempfile.TemporaryDirectory() as folder, tf.Graph().as_default() as graph:
         printed = Path(folder, "printed")
-        _redirect_prints(graph_def, printed)
+        _instrument(graph_def, printed, _untouched(tf))
         tf.import_graph_def(graph_def, name="")
         feeds, stores, variables = [], [], {}
         for index, (name, argument) in enumerate(zip(names, arguments)):
@@ -74,11 +74,14 @@ def run_in_tensorflow(module, cases, function="main"):
             return [outcome(session, inputs) for inputs in cases]
 
 
-def _redirect_prints(graph_def, path):
+def _instrument(graph_def, path, config):
+    """Send prints to a file, and keep calls from optimizing their functions."""
     for nodes in (graph_def.node, *(each.node_def for each in graph_def.library.function)):
         for node in nodes:
             if node.op == "PrintV2":
                 node.attr["output_stream"].s = f"file://{path}".encode()
+            if node.op.endswith("PartitionedCall"):
+                node.attr["config_proto"].s = config.SerializeToString()
 
 
 def _untouched(tf):

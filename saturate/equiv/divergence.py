@@ -50,10 +50,13 @@ def divergences(referee: Referee, finding: Finding) -> tuple[Divergence, ...]:
         referee.run(module, case, schedule, trace)
         for module, schedule, trace in zip(modules, (None, finding.schedule), traces)
     ]
+    subject, sides = finding.difference.subject, ((0, 1), (1, 0))
+    ends = [_last_event(subject, outcomes[i], outcomes[j], traces[i]) for i, j in sides]
+    while earlier := _in_step(ends, traces):
+        ends = earlier
     found = []
-    for own, other in ((0, 1), (1, 0)):
-        last = _last_event(finding.difference.subject, outcomes[own], outcomes[other], traces[own])
-        if last:
+    for own, other in sides:
+        if last := ends[own]:
             op, _, result = _earliest(last, traces[own], traces[other])
             value = None if result is None else show_tensor(result)
             module = modules[own]
@@ -70,6 +73,19 @@ def _last_event(subject: str, own: Outcome, other: Outcome, trace: _Trace) -> _E
         return next((trace.prints[index] for index in extra), None)
     value = own.results[int(name)] if kind == "result" else own.variables.get(name)
     return trace.makers.get(id(value))
+
+
+def _in_step(ends: Sequence[_Event | None], traces: Sequence[_Trace]) -> list[_Event | None]:
+    """If the same op ran in both programs, the makers of its first operands that differ."""
+    a, b = ends
+    if not (a and b and a.op.name == b.op.name and len(a.operands) == len(b.operands)):
+        return []
+    left, right = (list(map(_fingerprint, event.operands)) for event in (a, b))
+    if set(left) == set(right):
+        return []
+    at = next(index for index, (x, y) in enumerate(zip(left, right)) if x != y)
+    makers = [trace.makers.get(id(event.operands[at])) for event, trace in zip((a, b), traces)]
+    return makers if any(maker and maker.operands for maker in makers) else []
 
 
 def _earliest(event: _Event, own: _Trace, other: _Trace) -> _Event:
