@@ -4,6 +4,7 @@ import pytest
 
 from dsl import tree
 from saturate.authoring import testing
+from saturate.rewrite.fitting import Fitter
 from saturate.rewrite.library import Library
 from saturate.rewrite.query import Rejection
 from saturate.rewrite.ruleset import RuleSet
@@ -40,7 +41,8 @@ def test_each_guard_has_a_near_miss(name, monkeypatch):
         return outcome
 
     monkeypatch.setattr(RuleSet, "apply", record)
-    # A rule that lacks an assumption which it always needs is otherwise not even tried.
+    # Guards that are decided before any match would leave no rejection.
+    monkeypatch.setattr(Fitter, "allows_lengths", lambda *_: True)
     monkeypatch.setattr(RuleSet, "_usable", lambda ruleset, _: list(ruleset.rules.values()))
     near_misses = [each for each in testing.tests_in(rule) if each.test.after is None]
     if any(isinstance(each.test.before, tree.Mlir) for each in near_misses):
