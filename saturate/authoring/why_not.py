@@ -91,6 +91,8 @@ def _find(spec: str, ruleset: RuleSet, options: Options) -> Rule:
 
 def _verdict(rule: Rule, stats: Stats, found: Sequence[Miss], is_on: bool) -> str:
     own, name = stats.rules[rule.name], rule.name
+    if not rule.alternatives:
+        return f"{name} has nothing to match: it is built in, or its family is empty"
     if own.applied and is_on:
         fired = f"{name} fired {plural(own.applied, 'time')}"
         if own.used:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from dsl import patterns, tree
-from saturate.ops.definition import OpDef
+from saturate.ops.definition import InferenceError, OpDef
+from saturate.ops.facts import meet
 from saturate.ops.table import OpTable
 from saturate.rewrite import attributes, blame
 from saturate.rewrite.constants import has_value
@@ -75,6 +76,8 @@ class Match:
 
     def bind(self) -> None:
         """Raises `Rejected` unless the attributes, devices and constants fit the pattern."""
+        if self.query.distinct:
+            self._refuse_own_ops()
         for site in self.reading.sites:
             match site.node:
                 case tree.Name():
@@ -123,6 +126,34 @@ class Match:
         except (Exhausted, RecursionError):
             reason = "evaluating the rule takes too many steps"
             return self.reject("guard", reason, self.reading.alternative.left[0]).args[0]
+
+    def is_well_typed(self) -> bool:
+        """TensorFlow accepts some ops that can only fail, such as an AddN of different shapes."""
+        for atom, head in zip(self.query.atoms, self.heads):
+            operands = tuple(fact for slot in atom.operands if (fact := self.terms[slot].fact))
+            if not operands:
+                continue
+            try:
+                inferred = self.ops.infer(
+                    head.signature.op, head.attrs, operands, None, head.dtypes
+                )
+            except InferenceError:
+                return False
+            info = self.terms[atom.slot]
+            if not all(map(meet, inferred, [info.fact] if info.fact else info.results)):
+                return False
+        return True
+
+    @property
+    def own_mark(self) -> str:
+        return f"made by {self.rule.name}"
+
+    def _refuse_own_ops(self) -> None:
+        """Merging two ops gives a third that could merge with either, and so on without end."""
+        for slot, pattern in zip(self.reading.roots, self.reading.alternative.left):
+            if self.own_mark in self.terms[slot].marks:
+                reason = "a rule with several roots does not match an op that it made itself"
+                raise self.reject("guard", reason, pattern)
 
     def _decide(self, condition: tree.Expr) -> bool | Unknown:
         try:
@@ -211,7 +242,7 @@ class Match:
         head, atom = self.heads[site.at], self.query.atoms[site.at]
         op = self.ops.lookup(head.signature.op)
         assert op is not None
-        if _device(head) != self.evaluator.device:
+        if _device(head) not in ("", self.evaluator.device):  # one without may run anywhere
             here, there = (f'"{d}"' for d in (_device(head), self.evaluator.device))
             reason = f"{op.name} is on device {here}, and the root on {there}"
             raise self.reject("device", reason, node)

@@ -173,7 +173,18 @@ class _Replacer(Writer):
         else:
             unions = self._unions(values, right)
         unions = list(dict.fromkeys([*self.recipe.unions, *unions]))
-        return self.recipe._replace(steps=tuple(self.steps), unions=tuple(unions))
+        marks = self._own_marks({new for _, new in unions}) if self.query.distinct else ()
+        return self.recipe._replace(steps=tuple(self.steps), unions=tuple(unions), marks=marks)
+
+    def _own_marks(self, replacements: set[int]) -> tuple[tuple[int, str], ...]:
+        """For a rule with several roots, on the new ops that could be its roots in turn."""
+        roots = {a.signature.op for a in self.query.atoms if a.slot in self.match.reading.roots}
+        return tuple(
+            (self._slots[step], self.match.own_mark)
+            for step in self.steps
+            if isinstance(step, NewOp) and step.head.signature.op in roots
+            if self._slots[step] not in replacements
+        )
 
     def _restructure(self, change: Inline | Restructure) -> Restructure:
         if not self.query.atoms or self.query.atoms[0].slot != 0:
@@ -205,7 +216,8 @@ class _Replacer(Writer):
         for old, new in pairs:
             if meet(old.fact, new.fact) is None:
                 reason = f"it replaces a {old.fact.type} by a {new.fact.type}"
-                raise self.match.reject("conflict", reason, right[0])
+                kind = "conflict" if self.match.is_well_typed() else "type"
+                raise self.match.reject(kind, reason, right[0])
             unions.append((self.slot(old), self.slot(new)))
         writes = self._writes()
         for value in values:
