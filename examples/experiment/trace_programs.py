@@ -9,8 +9,6 @@ import keras
 import tensorflow as tf
 from keras import layers
 
-from saturate.formats import load
-
 
 def encoder():
     """Two Transformer blocks over 16 embedded tokens."""
@@ -35,7 +33,7 @@ def trace(model):
         return model(inputs, training=False)
 
     concrete = predict.get_concrete_function(tf.TensorSpec((1, *model.input_shape[1:])))
-    return str(load(concrete).module)
+    return tf.mlir.experimental.convert_function(concrete, pass_pipeline="")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from saturate.lab.environment import code_digest
 from saturate.lab.jobs import Job
 from saturate.lab.processes import Finished, run_measured
 from saturate.lab.runs import Record
+from saturate.rewrite.library import load_rules
 
 Outcome = tuple[Record, str]
 """A record, and the text of the output if there is one."""
@@ -66,6 +67,7 @@ def _failure(job: Job, finished: Finished) -> Record:
 
 def execute_locally(jobs: Sequence[Job], workers: int) -> Generator[Outcome, None, None]:
     """The outcomes as they come. Closing the generator kills the runs that are under way."""
+    load_rules()  # fills the cache of parsed rules, so that the first runs are no slower
     cancel = threading.Event()
     pool = ThreadPoolExecutor(workers)
     try:

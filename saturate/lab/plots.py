@@ -7,6 +7,7 @@ import math
 import statistics
 import warnings
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import matplotlib
@@ -63,9 +64,17 @@ def _short(text: str, length: int = 48) -> str:
 
 
 def _colors(summary: Summary) -> dict[str, str]:
-    ours = [label for label in summary.labels if label != "tensorflow"]
-    cycled = {label: _COLORS[index % len(_COLORS)] for index, label in enumerate(ours)}
-    return cycled | {"tensorflow": "#6b7280"}
+    """A configuration run in phases is a paler shade of itself, and TensorFlow is grey."""
+    hues: dict[str, str] = {}
+    colors = {}
+    for (_, label), (record, *_) in summary.repeats.items():
+        if record.run.variant == "tensorflow":
+            colors[label] = "#6b7280"
+            continue
+        configuration = summary.label(replace(record.run, variant="saturate"))
+        hue = hues.setdefault(configuration, _COLORS[len(hues) % len(_COLORS)])
+        colors[label] = f"{hue}66" if record.run.variant == "phases" else hue
+    return colors
 
 
 def _legend(figure: Figure, names: Sequence[str], colors: Sequence[str]) -> None:
@@ -106,9 +115,15 @@ def _size(summary: Summary) -> Figure | None:
     return figure
 
 
+def _nodes_by_iteration(record: Record) -> dict[int, int]:
+    stats = record.stats
+    start = {0: stats["nodes_before"]} if "nodes_before" in stats else {}
+    return start | {number: step["nodes"] for number, step in enumerate(stats["iterations"], 1)}
+
+
 def _growth(summary: Summary) -> Figure | None:
     saturated = {
-        key: repeats[0].stats["iterations"]
+        key: _nodes_by_iteration(repeats[0])
         for key, repeats in summary.repeats.items()
         if repeats[0].run.variant == "saturate" and repeats[0].stats["iterations"]
     }
@@ -121,9 +136,10 @@ def _growth(summary: Summary) -> Figure | None:
     figure = Figure((_WIDTH, 0.6 + 2.1 * rows + 0.08 * len(labels)))
     for index, program in enumerate(programs, 1):
         axes = figure.add_subplot(rows, columns, index)
-        for label in labels:
-            nodes = [step["nodes"] for step in saturated.get((program, label), ())]
-            axes.plot(range(1, len(nodes) + 1), nodes, ".-", color=colors[label])
+        for order, label in enumerate(labels):
+            nodes = saturated.get((program, label), {})
+            dashes = ("-", "--", ":", "-.")[order % 4]  # so that equal curves all show
+            axes.plot(list(nodes), list(nodes.values()), marker=".", ls=dashes, color=colors[label])
         axes.set_title(_short(summary.names[program], 36), fontsize=9)
         axes.set(xlabel="iteration", ylabel="e-nodes" if (index - 1) % columns == 0 else "")
         axes.set_ylim(0, axes.get_ylim()[1] * 1.05)
@@ -177,8 +193,12 @@ def _rules(summary: Summary) -> Figure | None:
         axes.bar_label(bars, texts, padding=3, fontsize=8)
         _name_rows(axes, [rule["rule"] for rule in rules])
         axes.set_xlabel(title)
+        if column == "ops_saved":
+            axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+        else:  # the rules about islands match every op, and would dwarf the rest
+            axes.set_xscale("symlog", linthresh=1, linscale=0.3)
+            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.margins(x=0.18)
-        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     return figure
 
 

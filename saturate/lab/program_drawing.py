@@ -7,7 +7,7 @@ from saturate.ir.core import Block, Module, Op, Value
 from saturate.ir.types import CONTROL, TOKEN, Type
 from saturate.lab.drawing import DEFAULT_VERTICES, Cluster, Drawing, Edge, Vertex
 
-_CHANGE_VERTICES = 36
+_CHANGE_VERTICES = 30
 _WHOLE_VERTICES = 60
 """A change is shown in the whole program, if that is no larger."""
 
@@ -61,7 +61,8 @@ def draw_change(before: Module, after: Module) -> tuple[Drawing, Drawing]:
         key=lambda op: (op.offset in replaced, len(op.operands) > 1, len(op.operands)),
         default=None,
     )
-    first = old.drawing.around([old.vertex_of[focus]] if focus else [], _CHANGE_VERTICES)
+    ops_only = old.drawing.only(set(old.vertex_of.values()))
+    first = ops_only.around([old.vertex_of[focus]] if focus else [], _CHANGE_VERTICES)
     shown = set(first.vertices)
     offsets = {op.offset for op, vertex in old.vertex_of.items() if vertex in shown}
     same = [vertex for op, vertex in new.vertex_of.items() if op.offset in offsets]

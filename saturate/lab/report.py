@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from saturate.files import write_atomically
-from saturate.ir.core import Module
+from saturate.ir.core import TERMINATORS, Module
 from saturate.lab.environment import package_versions
 from saturate.lab.page import Table, render
 from saturate.lab.plan import AXES, Plan
@@ -30,7 +30,7 @@ def write_sweep_report(folder: Path, plan: Plan, records: Sequence[Record]) -> N
     for name, plot in drawn.items():
         write_atomically(folder / "plots" / f"{name}.svg", plot.svg)
     hide = [axis for axis in AXES if axis not in summary.varied]
-    hide += ["run", "output", *(f"seconds_{stage}" for stage in STAGES)]
+    hide += ["run", "output", "nodes_before", *(f"seconds_{stage}" for stage in STAGES)]
     hide += ["repeat"] if plan.repeats == 1 else []
     page = render(
         "sweep.html",
@@ -50,7 +50,10 @@ def write_sweep_report(folder: Path, plan: Plan, records: Sequence[Record]) -> N
 def write_run_report(path: str | os.PathLike[str], before: Module, result: Result) -> None:
     """Write the report of one optimization, with the graph before and after."""
     summary = Summary([Record(Run(before.path), "ok", stats=result.stats.to_json())])
-    counts = [Counter(op.name for op in module.op.walk()) for module in (before, result.module)]
+    counts = [
+        Counter(op.name for op in module.op.walk() if op.name not in TERMINATORS)
+        for module in (before, result.module)
+    ]
     ops = [
         {"op": name, "before": counts[0][name], "after": counts[1][name]}
         | {"change": counts[1][name] - counts[0][name]}

@@ -19,7 +19,8 @@ STAGES = ("read", "rules", "analyse", "load", "saturate", "extract", "emit")
 _RUN_COLUMNS = ("run", "program", "variant", "without", "repeat")
 _FIGURES = (
     *("ops_before", "ops_after", "islands_before", "islands_after"),
-    *("cost_before", "cost_after", "cost_bound", "nodes", "iterations", "stop_reason", "stop_rule"),
+    *("cost_before", "cost_after", "cost_bound", "nodes_before", "nodes"),
+    *("iterations", "stop_reason", "stop_rule"),
     *(f"seconds_{stage}" for stage in (*STAGES, "total")),
     "peak_memory_mb",
 )
@@ -97,7 +98,7 @@ def _rounded(column: str, value: Any) -> Any:
     if not isinstance(value, float):
         return value
     if column.startswith(("seconds", "peak_memory")):
-        return round(value, 4 if column.startswith("seconds") else 1)
+        return round(value, 4) if column.startswith("seconds") else round(value)
     return int(value) if value.is_integer() else value
 
 

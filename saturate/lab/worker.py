@@ -50,14 +50,14 @@ def outcomes(job: Job) -> Iterator[Outcome]:
         warm_up()
         started = time.perf_counter()
         loaded, session = open_session(Path(job.program), options, *selection)
-        before, options = loaded.module, session.options
+        before, options, nodes_before = loaded.module, session.options, len(session.egraph)
         with session:
             if job.run.variant == "phases":
                 result = optimize_in_phases(before, options, session.ruleset)
             else:
                 session.run()
                 result = session.result()
-        after, stats = result.module, result.stats.to_json()
+        after, stats = result.module, result.stats.to_json() | {"nodes_before": nodes_before}
         stats["seconds"] |= {stage: session.seconds[stage] for stage in ("read", "rules")}
         stats["seconds_total"] = time.perf_counter() - started
     record, output = Record(job.run, "ok", stats=stats), str(after)
