@@ -69,7 +69,8 @@ def print_summary(result: Result, ruleset: RuleSet, path: str) -> None:
         lines.append(f"note: assumed {', '.join(stats.assumptions)}")
     lines += (f"warning: {reason}" for reason in stats.skipped)
     own = [rule for rule in ruleset.rules.values() if not rule.unit.is_shipped]
-    idle = [rule for rule in own if not stats.rules[rule.name].applied]
+    can_fire = [rule for rule in own if rule.summary.needs]
+    idle = [rule for rule in can_fire if not stats.rules[rule.name].applied]
     for rule in idle[:_NAMED_RULES]:
         verb = "never fired" if stats.rules[rule.name].matches else "never matched"
         why = shlex.join(["saturate", "why-not", rule.name, path, "--rules", rule.path])

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from saturate.analysis.dataflow import GRAPH, LOOP_COND, SINK, SOURCE
+from saturate.analysis.dataflow import SINK
 from saturate.engine.choosing import Needs
 from saturate.engine.egraph import EGraph
 from saturate.engine.emit_graph import GraphBuilder
 from saturate.engine.kinds import CROSS, Kind, Role
 from saturate.engine.places import GraphScope, Place
+from saturate.engine.retyping import Retyping
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import Block, Op, Value
 from saturate.ir.types import Type
@@ -39,10 +40,8 @@ class Emitter:
         self._blocks: dict[Block, Block] = {}
         self._graphs: dict[GraphScope, GraphBuilder] = {}
         self._ends: dict[int, Block] = {}
-        self._pinned: set[Value] = set()
-        """Values that some user needs to keep their present type."""
+        self._retyping = Retyping(egraph.kinds.table)
         self._attrs: dict[Kind, Attrs] = {}
-        self._lenient: dict[str, bool] = {}
 
     def functions(self, ends: Mapping[Op, Sequence[int]]) -> dict[Op, Op]:
         for node in self._order([end for each in ends.values() for end in each]):
@@ -139,7 +138,7 @@ class Emitter:
         facts = info.results if signature.packed or not info.fact else (info.fact,)
         types = [fact.type for fact in facts]
         attrs = original.attrs if original else self._new_attrs(kind)
-        is_lenient = self._is_lenient(name) and not signature.regions
+        is_lenient = self._retyping.is_lenient(name) and not signature.regions
         if not is_lenient:
             infos = (egraph.info[egraph.find(child)] for child in used)
             wanted = (
@@ -151,6 +150,7 @@ class Emitter:
         if original and (not is_lenient or attrs.symbols):
             types = [value.type for value in original.results]
         op = self.ops[node] = Op(name, operands, types, attrs)
+        self._retyping.note(op)
         if origin:
             op.loc, op.offset = origin.loc, origin.offset
         rest = children[1 + signature.operands :]
@@ -170,34 +170,13 @@ class Emitter:
             self._attrs[kind] = table.without_defaults(name, attrs)
         return self._attrs[kind]
 
-    def _is_lenient(self, name: str) -> bool:
-        """Whether an op takes any type that is compatible with the one it was written with."""
-        if name not in self._lenient:
-            is_ours = name.startswith(("tf.", "tf_executor.")) and name != GRAPH
-            self._lenient[name] = is_ours and self._egraph.kinds.table.lookup(name) is not None
-        return self._lenient[name]
-
     def _typed(self, value: Value, type: Type, place: Place, user: Op | None) -> Value:
-        """The value with exactly this type: on the op that makes it if possible, else by a Cast."""
-        maker = value.op
-        if value.type is not type:
-            is_free = maker and not (maker.regions or maker.attrs.symbols or value in self._pinned)
-            is_free = is_free and value.type.is_ref == type.is_ref
-            if (
-                maker
-                and is_free
-                and self._is_lenient(maker.name)
-                and maker.name not in (LOOP_COND, SOURCE)
-            ):
-                value.type = type
-            else:
-                cast = Op(
-                    "tf.Cast", [value], [type], _CAST_ATTRS, offset=user.offset if user else -1
-                )
-                self._append(cast, place, None)
-                value = cast.results[0]
-        self._pinned.add(value)
-        return value
+        if self._retyping.give(value, type):
+            return value
+        cast = Op("tf.Cast", [value], [type], _CAST_ATTRS, offset=user.offset if user else -1)
+        self._retyping.give(cast.results[0], type)
+        self._append(cast, place, None)
+        return cast.results[0]
 
     def _terminate(self, node: int, place: Place, block: Block) -> None:
         self._ends[node] = block

@@ -19,6 +19,7 @@ from saturate.engine.term_facts import NOTHING
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import TERMINATORS, Block, Module, Op, Value
 from saturate.ops.facts import Fact, meet, subtype
+from saturate.options import Options
 from saturate.rewrite.query import Head, Signature
 from saturate.rewrite.ruleset import RuleSet
 
@@ -31,7 +32,7 @@ class Unsupported(Exception):
 
 class Loader:
     def __init__(
-        self, egraph: EGraph, module: Module, ruleset: RuleSet, partial_runs: bool = False
+        self, egraph: EGraph, module: Module, ruleset: RuleSet, options: Options | None = None
     ) -> None:
         self.egraph, self.module = egraph, module
         self.effects = Effects(module, ruleset.ops)
@@ -39,7 +40,7 @@ class Loader:
         self.place_rules = PlaceRules(module, ruleset)
         self.places: dict[int, Place] = {}
         self.classes: dict[Value, int] = {}
-        self._partial_runs = partial_runs
+        self._options = options or Options()
         self._entry: Attr | None = None
         self._kinds: dict[Hashable, tuple[Kind, str]] = {}
         self._unlifted: dict[Op, tuple[GraphLiveness, dict[Op, Hashable]]] = {}
@@ -158,7 +159,7 @@ class Loader:
 
     @property
     def _is_run_in_parts(self) -> bool:
-        return self._partial_runs and self.is_entry
+        return self._options.partial_runs and self.is_entry
 
     def graph_effect(self, flow: Dataflow) -> Effect | None:
         return UNKNOWN if self._is_run_in_parts or flow.unfetched else self.effects.of(flow.graph)
@@ -178,7 +179,8 @@ class Loader:
             self._unlifted[graph] = liveness, self.place_rules.assign(liveness, False) or {}
         liveness, keys = self._unlifted.pop(graph)
         has_names = bool(self._entry and self._entry.entries.value("control_outputs"))
-        scope = GraphScope(liveness, self._is_run_in_parts, self._is_run_in_parts or has_names)
+        is_per_op = self._is_run_in_parts or self._options.form == "per-op"
+        scope = GraphScope(liveness, is_per_op, self._is_run_in_parts or has_names)
         return GraphLoader(self, scope, keys).load()
 
     def op(self, op: Op, place: int, access: Access = "", token: int | None = None) -> int:

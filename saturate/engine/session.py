@@ -171,7 +171,7 @@ class Session:
         self._requests_seen = 0
         egraph, tally = EGraph(self.ruleset.ops), self._tally
         with self._timed("analyse"):
-            loader = Loader(egraph, module, self.ruleset, self.options.partial_runs)
+            loader = Loader(egraph, module, self.ruleset, self.options)
             if self._cost_before is None:
                 facts = loader.facts if module is self._input else {}
                 self._cost_before = self._pricing.total(self._input, facts, self._ops_before)

@@ -7,23 +7,30 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from saturate.analysis.dataflow import ENTER, MERGE, SOURCE
+from saturate.analysis.dataflow import GRAPH, ISLAND
 from saturate.engine.egraph import EGraph
 from saturate.engine.load import Unsupported
 from saturate.engine.provenance import Provenance
 from saturate.engine.rewriting import Firing
 from saturate.equiv.proof.attempt import Attempt
-from saturate.equiv.proof.normalize import inline_calls, resolve_branches, with_entry
+from saturate.equiv.proof.guess import by_position
+from saturate.equiv.proof.normalize import (
+    has_known_branch,
+    inline_calls,
+    resolve_branches,
+    with_entry,
+)
 from saturate.equiv.proof.notation import show_firing, show_term
 from saturate.equiv.proof.replay import replays
 from saturate.equiv.proof.side import Program, Racy, Setting
 from saturate.errors import EngineError
 from saturate.ir.clone import clone
-from saturate.ir.core import Module, Op
+from saturate.ir.core import Module, Op, Value
 from saturate.ir.count import count_ops
 from saturate.rewrite.library import load_rules
 from saturate.rewrite.ruleset import RuleSet
 from saturate.transforms.forms import wrap_in_graphs
+from saturate.transforms.graphs import needed_nodes
 
 _MAX_ATTEMPTS = 30
 
@@ -72,7 +79,8 @@ class _Prover:
         a, b = self._programs
         if any([inline_calls(program.module, self._lean.ops) for program in (a, b)]):
             self._prepared.add("inline_call")
-        if _outline(a) == _outline(b) and (proof := self._compare(False)).proved:
+        is_settled = not any(has_known_branch(each.module, self._lean.ops) for each in (a, b))
+        if is_settled and (proof := self._compare(False)).proved:
             return proof
         for program in (a, b):
             self._prepared |= resolve_branches(program, self._entry, self._lean, self._deadline)
@@ -81,7 +89,7 @@ class _Prover:
     def _compare(self, is_thorough: bool) -> Proof:
         best = None
         for programs, lifts in self._forms():
-            guess = _by_position(programs)
+            guess = by_position(programs)
             uniform = dict.fromkeys(guess)
             ways = [(guess, False)] if guess or not is_thorough else []
             if is_thorough:
@@ -98,17 +106,20 @@ class _Prover:
 
     def _forms(self) -> Iterator[tuple[list[Program], bool]]:
         """Sequences are compared by the states that they reach, and graphs by their order."""
-        yield self._programs, True
-        a, b = map(_outline, self._programs)
-        if self._has_races or bool(a) != bool(b):
+        a, b = (_has_executor_ops(program.module) for program in self._programs)
+        if a == b:
+            yield self._programs, True
+        if self._has_races or a != b:
             wrapped = []
             for program in self._programs:
-                copies: dict = {}  # type: ignore[type-arg]
+                copies: dict[Value, Value] = {}
                 module = program.module.with_op(clone(program.module.op, copies))
                 wrap_in_graphs(module)
                 equal = {copies[x]: copies[y] for x, y in program.equal_predicates.items()}
                 wrapped.append(Program(module, equal))
             yield wrapped, False
+        if a != b:  # they may be in a function that is never called
+            yield self._programs, True
 
     def _refine(
         self, programs: list[Program], colours: dict[Op, Hashable], lifts: bool, tries_all: bool
@@ -185,40 +196,14 @@ class _Prover:
         return f"{name} ({rule.path}:{rule.line})"
 
 
-def _outline(program: Program) -> list[str]:
-    """The frames and the kinds of branching in a program."""
-    ops = list(program.module.op.walk())
-    frames = {op.attrs.value("frame_name") for op in ops if op.name == ENTER}
-    merges = [op.name for op in ops if op.name == MERGE and not _has_back_edge(op)]
-    branches = [op.name for op in ops if op.name.endswith(("If", "Case", "IfRegion", "CaseRegion"))]
-    return sorted(["frame"] * len(frames) + merges + branches)
-
-
-def _has_back_edge(merge: Op) -> bool:
-    return any(value.op and value.op.name == SOURCE for value in merge.operands)
-
-
-def _by_position(programs: Sequence[Program]) -> dict[Op, Hashable]:
-    """A first guess: frames correspond by name, and their variables by the order of Sources."""
-    colours: dict[Op, Hashable] = {}
-    variables: list[dict[str, list[Op]]] = []
-    for program in programs:
-        ops = list(program.module.op.walk())
-        sources = {op: index for index, op in enumerate(ops) if op.name == SOURCE}
-        colours.update((op, op.attrs.value("frame_name")) for op in ops if op.name == ENTER)
-        merges = [op for op in ops if op.name == MERGE and _has_back_edge(op)]
-        merges.sort(key=lambda op: max(sources.get(value.op, 0) for value in op.operands))  # type: ignore[arg-type]
-        variables.append({})
-        for merge in merges:
-            frame = next((colours[v.op] for v in merge.operands if v.op in colours), "")
-            variables[-1].setdefault(str(frame), []).append(merge)
-    for own, other in (variables, variables[::-1]):
-        for frame, merges in own.items():
-            is_alike = len(merges) == len(other.get(frame, ()))
-            colours.update(
-                (merge, index if is_alike else None) for index, merge in enumerate(merges)
-            )
-    return colours
+def _has_executor_ops(module: Module) -> bool:
+    graphs = (op for op in module.op.walk() if op.name == GRAPH)
+    return any(
+        node.name != ISLAND and node is not graph.body.ops[-1]
+        for graph in graphs
+        if any(node.name != ISLAND for node in graph.body.ops[:-1])
+        for node in needed_nodes(graph, lambda _: False)
+    )
 
 
 def _failure(attempt: Attempt) -> Proof:

@@ -20,11 +20,14 @@ from saturate.ir.core import Op
 from saturate.options import Options
 
 _ITERATIONS = 40
+_ITERATIONS_BEFORE_PAIRING = 4
 
 
-def start_saturation(setting: Setting, side: Side, deadline: float) -> tuple[Saturation, Limits]:
+def start_saturation(
+    setting: Setting, side: Side, deadline: float, iterations: int = _ITERATIONS
+) -> tuple[Saturation, Limits]:
     seconds, nodes = max(0.0, deadline - time.monotonic()), 20_000 + 8 * len(setting.egraph)
-    limits = Limits(Options(time_limit=seconds, node_limit=nodes, iteration_limit=_ITERATIONS))
+    limits = Limits(Options(time_limit=seconds, node_limit=nodes, iteration_limit=iterations))
     functions = Functions(side.module, setting.ruleset.ops)
     tally = defaultdict[str, Counter[str]](Counter)
     return Saturation(setting.egraph, setting.ruleset, functions, limits, tally, False), limits
@@ -57,10 +60,12 @@ class Attempt:
                 self._settle(saturation)
                 if self.has_met:
                     break
-                if not saturation.is_done and self.stop_reason == "saturated":
-                    self._step(saturation, limits)
-                elif not self.pairing.has_begun:
+                can_step = not saturation.is_done and self.stop_reason == "saturated"
+                is_early = can_step and limits.iterations < _ITERATIONS_BEFORE_PAIRING
+                if not self.pairing.has_begun and not is_early:
                     self.pairing.begin()
+                elif can_step:
+                    self._step(saturation, limits)
                 elif uses_solver and solver.close(self.gaps()):
                     saturation.resume()
                 else:

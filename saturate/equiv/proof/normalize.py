@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Hashable
 
 from saturate.analysis.dataflow import ENTER, MERGE, SWITCHES
+from saturate.analysis.shapes import infer_facts
 from saturate.engine.egraph import EGraph
 from saturate.engine.limits import LimitReached
 from saturate.equiv.proof.attempt import start_saturation
@@ -21,6 +23,7 @@ from saturate.transforms.symbols import function_infos, remove_unused_functions
 _CALLS = {*tf_ops("LegacyCall PartitionedCall StatefulPartitionedCall"), "func.call"}
 _BRANCHES = {*SWITCHES, *tf_ops("Case CaseRegion If IfRegion StatelessCase StatelessIf")}
 _MAX_ROUNDS = 20
+_ITERATIONS = 5
 _MAX_GROWTH = 100_000
 
 
@@ -59,6 +62,14 @@ def inline_calls(module: Module, ops: OpTable) -> bool:
     return changed
 
 
+def has_known_branch(module: Module, ops: OpTable) -> bool:
+    """Whether some predicate is constant even without rules."""
+    branches = [op for op in module.op.walk() if op.name in _BRANCHES and op.operands]
+    facts = infer_facts(module, ops) if branches else {}
+    predicates = (op.operands[op.name in SWITCHES] for op in branches)
+    return any(value in facts and facts[value].constant for value in predicates)
+
+
 def resolve_branches(program: Program, entry: str, ruleset: RuleSet, deadline: float) -> set[str]:
     """Fold the branches that rules decide, and note equal predicates. Returns what that took."""
     if not any(op.name in _BRANCHES for op in program.module.op.walk()):
@@ -66,7 +77,8 @@ def resolve_branches(program: Program, entry: str, ruleset: RuleSet, deadline: f
     program.module = module = program.module.with_op(clone(program.module.op, {}))
     used: set[str] = set()
     for _ in range(_MAX_ROUNDS):
-        side, requests, assumed = _saturate(program, entry, ruleset, deadline)
+        share = (deadline - time.monotonic()) / 4  # the comparison needs the rest
+        side, requests, assumed = _saturate(program, entry, ruleset, time.monotonic() + share)
         asked = {op: requests[node] for op, node in side.nodes.items() if node in requests}
         if asked and restructure(module, {op: c for op, (c, _) in asked.items()}, ruleset.ops):
             program.equal_predicates.clear()
@@ -96,10 +108,10 @@ def _saturate(program: Program, entry: str, ruleset: RuleSet, deadline: float): 
             break
         except Racy:
             continue
-    saturation, limits = start_saturation(setting, side, deadline)
+    saturation, limits = start_saturation(setting, side, deadline, _ITERATIONS)
     try:
         with limits:
-            while not saturation.is_done:
+            while not (saturation.is_done or saturation.rewriter.restructures):
                 saturation.step()
     except LimitReached:
         pass

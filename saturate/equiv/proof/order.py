@@ -29,12 +29,17 @@ class OrderCheck:
             for barrier in filter(_is_barrier, self._a.points)
         }
         """For a barrier of A, those of B that follow all that it follows."""
+        for barrier in self._stand_ins.keys() & partners.keys():
+            self._stand_ins[barrier] &= self._b.bit.get(partners[barrier], -1)
         self._narrow()
 
     def lost(self) -> tuple[Op, Op] | None:
         """A point of A, and a later event whose partner need not wait for it."""
         for event, nearest in self._a.nearest.items():
-            if partner := self._partners.get(event):
+            if event in self._stand_ins:  # it reads a ref, and `_narrow` has checked it
+                if event in self._partners and not self._stand_ins[event]:
+                    return next(self._a.members(nearest), event), event
+            elif partner := self._partners.get(event):
                 awaited = self._b.surely.get(partner, 0) | self._b.bit.get(partner, 0)
                 if missing := self._first_missing(nearest, awaited):
                     return missing, event
