@@ -42,9 +42,9 @@ def load(
     """
     opened, selection = _open(source), _select(inputs, outputs, fixed)
     if whole:
-        return Loaded(opened, opened.module(selection))
+        return Loaded(opened, selection, opened.module(selection))
     module = opened.runnable(selection._replace(variables_as_inputs=True))
-    return Loaded(MlirSource(module, opened.path), module)
+    return Loaded(MlirSource(module, opened.path), selection, module)
 
 
 def load_runnable(
@@ -141,6 +141,6 @@ def _open_path(name: str) -> Source:
         from saturate.formats.protobuf.graph_def import open_graph_def
 
         return open_graph_def(data, path)
-    from saturate.formats.protobuf.saved_model import SavedModelSource
+    from saturate.formats.protobuf.saved_model import open_saved_model
 
-    return SavedModelSource(data, path)
+    return open_saved_model(data, path)

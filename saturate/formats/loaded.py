@@ -10,7 +10,7 @@ from saturate.errors import SaturateError
 from saturate.files import write_atomically
 from saturate.formats.entry import PARTIAL_RUNS
 from saturate.formats.paths import Format, output_format, saved_model_file
-from saturate.formats.source import Source
+from saturate.formats.source import Selection, Source
 from saturate.ir.core import Module
 from saturate.ir.printer import print_module
 
@@ -18,8 +18,8 @@ from saturate.ir.printer import print_module
 class Loaded:
     """`module` is the program. Its source remembers what a module does not hold."""
 
-    def __init__(self, source: Source, module: Module) -> None:
-        self._source = source
+    def __init__(self, source: Source, selection: Selection, module: Module) -> None:
+        self._source, self._selection = source, selection
         self.module = module
 
     @property
@@ -71,6 +71,10 @@ class Loaded:
         if kind is Format.SAVED_MODEL and output_format(os.fspath(path), kind) is not kind:
             return "only the graph was written; write a folder to keep the variables and assets too"
         return None
+
+    def comparable(self, module: Module) -> tuple[Module, Module]:
+        """This program and `module`, a form of it, to compare. Of a SavedModel, the signatures."""
+        return self._source.comparable(self._selection, self.module, module)
 
     def rebuild(self, module: Module) -> object:
         """`module` as the kind of TensorFlow object that was loaded; None for other sources."""

@@ -45,6 +45,12 @@ class Source(ABC):
         """With the names of a graph's tensors in place of any other names for them."""
         return selection
 
+    def comparable(
+        self, selection: Selection, before: Module, after: Module
+    ) -> tuple[Module, Module]:
+        """Two forms of `module(selection)`, as functions that can be compared."""
+        return before, after
+
     def export(self, module: Module) -> ExportedGraph:
         from saturate.formats.protobuf.export_graph import export_graph
 

@@ -18,14 +18,15 @@ def test_structures_keywords_and_gradients():
 
     def behaviour(concrete):
         with tf.GradientTape() as tape:
-            outputs = concrete({"x": tf.constant(X)}, scale=tf.constant(2.0))
+            outputs = concrete({"x": tf.constant(X)}, scale=tf.constant(2.0), name="unused")
         return outputs, tape.gradient(outputs["y"], w)
 
     original = function.get_concrete_function({"x": VECTOR}, tf.TensorSpec([]))
     result = saturate.optimize(original).model
     assert "Transpose" not in {op.type for op in result.graph.get_operations()}
     assert result.variables == original.variables
-    assert_same(behaviour(result), behaviour(original))
+    expected = behaviour(original)
+    assert_same(behaviour(result), expected)
 
 
 def test_it_shares_the_variables_and_can_be_saved(tmp_path):

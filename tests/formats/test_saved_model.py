@@ -2,6 +2,7 @@
 
 import pytest
 
+import saturate
 from saturate.formats import load, load_pair, load_runnable
 from saturate.formats.entry import input_names, output_names
 from saturate.interpreter import run
@@ -108,6 +109,14 @@ def test_a_model_runs_with_its_checkpoint_and_by_its_keys(trainable):
     assert (input_names(train), output_names(train)) == (["x"], ["change", "loss"])
     expected = tf.tanh(tf.matmul(models.X, models.WEIGHTS))
     assert_same(run(module, [models.X]).results[0], expected)
+
+
+def test_an_optimized_model_is_compared_by_its_signatures(trainable):
+    loaded = load(trainable)
+    before, after = loaded.comparable(saturate.optimize(loaded.module, partial_runs=True).module)
+    assert "Transpose" in str(before)
+    assert str(before) != str(after)
+    assert saturate.equivalent(before, after, function="main").status == "equivalent"
 
 
 def test_for_a_compiler_the_variables_are_arguments(trainable):

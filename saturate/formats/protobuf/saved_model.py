@@ -32,14 +32,19 @@ _INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
 _FINGERPRINT = "fingerprint.pb"
 
 
+def open_saved_model(data: bytes, file: Path) -> SavedModelSource:
+    model = SavedModel()
+    parse_message(data, file, model)
+    return SavedModelSource(model, file)
+
+
 class SavedModelSource(GraphSource):
     """The program is the graph tagged `serve`, or else the first. Others are left as they are."""
 
     format = Format.SAVED_MODEL
 
-    def __init__(self, data: bytes, file: Path) -> None:
-        self._file, self._model = file, SavedModel()
-        parse_message(data, file, self._model)
+    def __init__(self, model: SavedModel, file: Path) -> None:
+        self._model, self._file = model, file
         tags = [list(graph.meta_info_def.tags) for graph in self._model.meta_graphs]
         if not tags:
             raise SaturateError(f"{file} is not a SavedModel, or has no graphs")
@@ -155,7 +160,25 @@ class SavedModelSource(GraphSource):
                 found.setdefault(_INIT_SIGNATURE, ([], initializers))
         return found
 
+    def comparable(
+        self, selection: Selection, before: Module, after: Module
+    ) -> tuple[Module, Module]:
+        """The whole graph would save, restore and serve all at once, in a race."""
+        if self._meta_graph.signature_def.keys() <= {_INIT_SIGNATURE}:
+            return before, after
+        result = SavedModelSource(self._model_around(after), self._file)
+        return self.runnable(Selection((), (), selection.fixed)), result.runnable(
+            Selection((), (), {})
+        )
+
     def write_saved_model(self, module: Module, folder: Path) -> None:
+        model = self._model_around(module)
+        copy_contents(self._file.parent, folder, (*SAVED_MODEL_FILES, _FINGERPRINT))
+        write_message(model, folder / self._file.name)
+        if self._file.with_name(_FINGERPRINT).exists() and self._file.suffix == ".pb":
+            write_fingerprint(str(folder))
+
+    def _model_around(self, module: Module) -> SavedModel:
         graph_def = self.export(module).graph_def
         model = SavedModel()
         model.CopyFrom(self._model)
@@ -164,10 +187,7 @@ class SavedModelSource(GraphSource):
         gone = self.importer.topology.nodes.keys() - {node.name for node in graph_def.node}
         references.forget_nodes(meta_graph, gone)
         references.list_new_ops(meta_graph)
-        copy_contents(self._file.parent, folder, (*SAVED_MODEL_FILES, _FINGERPRINT))
-        write_message(model, folder / self._file.name)
-        if self._file.with_name(_FINGERPRINT).exists() and self._file.suffix == ".pb":
-            write_fingerprint(str(folder))
+        return model
 
 
 def _name_by_keys(function: Op, signature: SignatureDef) -> None:
