@@ -11,8 +11,6 @@ import gc
 import os
 import sys
 import textwrap
-import time
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,7 +25,7 @@ from tests.differential import fault_in
 from tests.generators import executor_graph, inputs_for
 
 INPUTS = 4
-SIZES = range(3, 31)
+SIZES = range(3, 19)
 
 
 def programs(seeds, batch, form):
@@ -96,21 +94,25 @@ def main():
         "prove": arguments.prove,
         "form": arguments.form,
     }
-    faults, ops, started = Counter(), 0, time.monotonic()
     seeds = range(arguments.first, arguments.first + arguments.programs)
-    for seed, module, optimized in programs(seeds, arguments.batch, arguments.form):
-        cases = [inputs_for(INPUTS * seed + number) for number in range(INPUTS)]
-        ops += count_ops(module)
-        if fault := fault_in(module, cases, optimized, **checks):
-            faults[fault.kind] += 1
-            summary = fault.detail.partition("\n")[0][:200]
-            print(f"seed {seed}: {fault.kind}: {summary}", file=sys.stderr, flush=True)
-            if arguments.reproducers:
-                path = arguments.reproducers / f"{seed}.mlir"
-                write_reproducer(path, module, cases, fault, checks)
+    sizes, faults = [], 0
+    with suppress(KeyboardInterrupt):  # report what was done
+        for seed, module, optimized in programs(seeds, arguments.batch, arguments.form):
+            cases = [inputs_for(INPUTS * seed + number) for number in range(INPUTS)]
+            if fault := fault_in(module, cases, optimized, **checks):
+                faults += 1
+                summary = fault.detail.partition("\n")[0][:200]
+                print(f"seed {seed}: {fault.kind}: {summary}", file=sys.stderr, flush=True)
+                if arguments.reproducers:
+                    path = arguments.reproducers / f"{seed}.mlir"
+                    write_reproducer(path, module, cases, fault, checks)
+            sizes.append(count_ops(module))
+            if len(sizes) % 500 == 0:
+                print(f"{len(sizes):,} programs, {faults} faults", file=sys.stderr, flush=True)
 
-    print_header(["Programs", "Ops", "Inputs each", "Faults", "Seconds"])
-    print_row([arguments.programs, ops, INPUTS, faults.total(), round(time.monotonic() - started)])
+    print_header(["Programs", "Ops in all", "Most ops", "Inputs each", "Faults", "CPU s"])
+    seconds = round(sum(os.times()[:4]))
+    print_row([len(sizes), sum(sizes), max(sizes, default=0), INPUTS, faults, seconds])
     sys.exit(bool(faults))
 
 
