@@ -24,7 +24,7 @@ from saturate.options import Options
 from saturate.results import Stats
 from saturate.rewrite.library import Library, load_rules
 from saturate.rewrite.query import Rejection, TermInfo
-from saturate.rewrite.rule import Rule
+from saturate.rewrite.rule import Rule, assume_flags
 from saturate.rewrite.ruleset import RuleSet
 
 _TOKENS = {
@@ -122,8 +122,8 @@ def _notes(
             yield "it is switched off by --disable, and was run here all the same"
         else:
             yield f"`saturate opt` runs it only with --rules {spec}"
-    if missing := sorted(rule.summary.assumptions - asked.assumptions):
-        yield f"it is off without {' '.join(f'--assume {name}' for name in missing)}"
+    if missing := rule.summary.assumptions - asked.assumptions:
+        yield f"it is off without {assume_flags(missing)}"
     if not rule.is_place_rule and stats.islands_after and "lift_islands" not in asked.rules:
         yield "a pattern matches within one island, and no rule lifts them; add --rules default"
     if stats.stop_reason != "saturated":

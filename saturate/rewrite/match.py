@@ -16,7 +16,7 @@ from saturate.rewrite.expansion import Reading
 from saturate.rewrite.fitting import Site
 from saturate.rewrite.new_ops import has_several_results
 from saturate.rewrite.query import Head, Program, Query, Rejection, TermInfo
-from saturate.rewrite.rule import Rule, expand_assumptions
+from saturate.rewrite.rule import Rule, assume_flags, expand_assumptions
 from saturate.rewrite.values import (
     Repeated,
     Results,
@@ -112,9 +112,9 @@ class Match:
                 case tree.Assumes(names, condition):
                     if condition is None or self._decide(condition) is not False:
                         needed |= dict.fromkeys(expand_assumptions([n.id for n in names]), clause)
-        if missing := sorted(needed.keys() - granted):
-            flags = " ".join(f"--assume {name}" for name in missing)
-            raise self.reject("assumption", f"it needs {flags}", needed[missing[0]])
+        if missing := frozenset(needed) - granted:
+            reason = f"it needs {assume_flags(missing)}"
+            raise self.reject("assumption", reason, needed[min(missing)])
         return frozenset(needed)
 
     def guarded(self, step: Callable[[], Any]) -> Any:
@@ -243,7 +243,9 @@ class Match:
         op = self.ops.lookup(head.signature.op)
         assert op is not None
         if _device(head) not in ("", self.evaluator.device):  # one without may run anywhere
-            here, there = (f'"{d}"' for d in (_device(head), self.evaluator.device))
+            here, there = (
+                f'"{d}"' if d else "none" for d in (_device(head), self.evaluator.device)
+            )
             reason = f"{op.name} is on device {here}, and the root on {there}"
             raise self.reject("device", reason, node)
         entries, rest = node.attributes[:2] if node.attributes else ((), None)

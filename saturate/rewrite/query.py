@@ -84,7 +84,7 @@ class Projection(NamedTuple):
 
     slot: int
     of: int
-    index: int
+    index: int  # type: ignore[assignment]
 
 
 class IsConstant(NamedTuple):
@@ -129,7 +129,7 @@ class NewResult(NamedTuple):
     """Result `index` of the matched packed op in slot `of`. It takes the next free slot."""
 
     of: int
-    index: int
+    index: int  # type: ignore[assignment]
 
 
 class NewPlace(NamedTuple):

@@ -25,6 +25,11 @@ def expand_assumptions(names: Sequence[str]) -> frozenset[str]:
     return frozenset(each for n in names for each in (FAST_MATH if n == "fast_math" else (n,)))
 
 
+def assume_flags(missing: frozenset[str]) -> str:
+    names = missing - {*FAST_MATH} | {"fast_math"} if missing >= {*FAST_MATH} else missing
+    return " ".join(f"--assume {name}" for name in sorted(names))
+
+
 class Alternative(NamedTuple):
     """One direction of a rule, or one case of an analysis, for one member of its families."""
 

@@ -78,7 +78,7 @@ miss: `is_int(x)` is false
         ("tf.Transpose(x, const _) => x", "`const _` needs a constant, and finds argument #2"),
         ("tf.MatMul(a, _) => a", "`transpose_b = true`, which is not the default"),
         ("tf.MatMul(a, _) {transpose_b = false} => a", "`transpose_b` of tf.MatMul is true"),
-        ("tf.Neg(tf.Sub(x, y)) => tf.Sub(y, x)", 'the root on "/GPU:0"'),
+        ("tf.Transpose(tf.Neg(x), _) => x", 'tf.Neg is on device "/GPU:0"'),
         ("tf.AddN(x, y) => tf.AddV2(x, y)", "does not fit a tf.AddN with 3 operands"),
         ("tf.Sub(x, _) => x assumes rounding", "it needs --assume rounding"),
         ("tf.Sub(x, _) => x assumes no_nan if is_float(x)", "it needs --assume no_nan"),
