@@ -27,8 +27,12 @@ print(time.perf_counter() - started)
 """
 SATURATE_AFTER_IMPORTS = """
 import sys, time
-import egglog.bindings, numpy, saturate.cli.opt, saturate.engine.session
+import saturate.api, saturate.cli.opt, saturate.engine.session
 from saturate.cli import main
+from saturate.engine.egglog.process import acquire
+worker = acquire()
+worker.ask([], {}, [], lambda: None)  # it answers once it has imported egglog
+worker.release()
 started = time.perf_counter()
 try:
     main()

@@ -1,241 +1,241 @@
 module attributes {tf.versions = {bad_consumers = [], min_consumer = 0 : i32, producer = 2474 : i32}} {
-  func.func @__inference_predict_596(%arg0: tensor<1x16x32xf32> {tf._user_specified_name = "inputs"}, %arg1: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg2: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg3: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg4: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg5: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg6: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg7: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg8: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg9: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg10: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg11: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg12: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg13: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg14: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg15: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg16: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg17: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg18: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg19: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg20: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg21: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg22: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg23: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg24: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg25: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg26: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg27: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg28: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg29: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg30: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg31: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg32: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg33: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}, %arg34: tensor<*x!tf_type.resource> {tf._user_specified_name = "resource"}) -> tensor<*xf32> attributes {allow_soft_placement = false, tf.entry_function = {control_outputs = "functional/multi_head_attention/query/Cast/ReadVariableOp,functional/multi_head_attention/query/Add/ReadVariableOp,functional/multi_head_attention/key/Cast/ReadVariableOp,functional/multi_head_attention/key/Add/ReadVariableOp,functional/multi_head_attention/value/Cast/ReadVariableOp,functional/multi_head_attention/value/Add/ReadVariableOp,functional/multi_head_attention/attention_output/Cast/ReadVariableOp,functional/multi_head_attention/attention_output/BiasAdd/ReadVariableOp,functional/layer_normalization/mul/ReadVariableOp,functional/layer_normalization/add_1/ReadVariableOp,functional/dense/Cast/ReadVariableOp,functional/dense/BiasAdd/ReadVariableOp,functional/dense_1/Cast/ReadVariableOp,functional/dense_1/BiasAdd/ReadVariableOp,functional/layer_normalization_1/mul/ReadVariableOp,functional/layer_normalization_1/add_1/ReadVariableOp,functional/multi_head_attention_1/query/Cast/ReadVariableOp,functional/multi_head_attention_1/query/Add/ReadVariableOp,functional/multi_head_attention_1/key/Cast/ReadVariableOp,functional/multi_head_attention_1/key/Add/ReadVariableOp,functional/multi_head_attention_1/value/Cast/ReadVariableOp,functional/multi_head_attention_1/value/Add/ReadVariableOp,functional/multi_head_attention_1/attention_output/Cast/ReadVariableOp,functional/multi_head_attention_1/attention_output/BiasAdd/ReadVariableOp,functional/layer_normalization_2/mul/ReadVariableOp,functional/layer_normalization_2/add_1/ReadVariableOp,functional/dense_2/Cast/ReadVariableOp,functional/dense_2/BiasAdd/ReadVariableOp,functional/dense_3/Cast/ReadVariableOp,functional/dense_3/BiasAdd/ReadVariableOp,functional/layer_normalization_3/mul/ReadVariableOp,functional/layer_normalization_3/add_1/ReadVariableOp,functional/dense_4/Cast/ReadVariableOp,functional/dense_4/BiasAdd/ReadVariableOp", inputs = "inputs,functional_multi_head_attention_query_cast_readvariableop_resource,functional_multi_head_attention_query_add_readvariableop_resource,functional_multi_head_attention_key_cast_readvariableop_resource,functional_multi_head_attention_key_add_readvariableop_resource,functional_multi_head_attention_value_cast_readvariableop_resource,functional_multi_head_attention_value_add_readvariableop_resource,functional_multi_head_attention_attention_output_cast_readvariableop_resource,functional_multi_head_attention_attention_output_biasadd_readvariableop_resource,functional_layer_normalization_mul_readvariableop_resource,functional_layer_normalization_add_1_readvariableop_resource,functional_dense_cast_readvariableop_resource,functional_dense_biasadd_readvariableop_resource,functional_dense_1_cast_readvariableop_resource,functional_dense_1_biasadd_readvariableop_resource,functional_layer_normalization_1_mul_readvariableop_resource,functional_layer_normalization_1_add_1_readvariableop_resource,functional_multi_head_attention_1_query_cast_readvariableop_resource,functional_multi_head_attention_1_query_add_readvariableop_resource,functional_multi_head_attention_1_key_cast_readvariableop_resource,functional_multi_head_attention_1_key_add_readvariableop_resource,functional_multi_head_attention_1_value_cast_readvariableop_resource,functional_multi_head_attention_1_value_add_readvariableop_resource,functional_multi_head_attention_1_attention_output_cast_readvariableop_resource,functional_multi_head_attention_1_attention_output_biasadd_readvariableop_resource,functional_layer_normalization_2_mul_readvariableop_resource,functional_layer_normalization_2_add_1_readvariableop_resource,functional_dense_2_cast_readvariableop_resource,functional_dense_2_biasadd_readvariableop_resource,functional_dense_3_cast_readvariableop_resource,functional_dense_3_biasadd_readvariableop_resource,functional_layer_normalization_3_mul_readvariableop_resource,functional_layer_normalization_3_add_1_readvariableop_resource,functional_dense_4_cast_readvariableop_resource,functional_dense_4_biasadd_readvariableop_resource", outputs = "identity_RetVal"}} {
+  func.func @__inference_predict_596(%arg0: tensor<1x16x32xf32> {tf._user_specified_name = "inputs"}, %arg1: tensor<!tf_type.resource<tensor<32x4x8xf32>>> {tf._user_specified_name = "resource"}, %arg2: tensor<!tf_type.resource<tensor<4x8xf32>>> {tf._user_specified_name = "resource"}, %arg3: tensor<!tf_type.resource<tensor<32x4x8xf32>>> {tf._user_specified_name = "resource"}, %arg4: tensor<!tf_type.resource<tensor<4x8xf32>>> {tf._user_specified_name = "resource"}, %arg5: tensor<!tf_type.resource<tensor<32x4x8xf32>>> {tf._user_specified_name = "resource"}, %arg6: tensor<!tf_type.resource<tensor<4x8xf32>>> {tf._user_specified_name = "resource"}, %arg7: tensor<!tf_type.resource<tensor<4x8x32xf32>>> {tf._user_specified_name = "resource"}, %arg8: tensor<!tf_type.resource<tensor<32xf32>>> {tf._user_specified_name = "resource"}, %arg9: tensor<!tf_type.resource<tensor<32xf32>>> {tf._user_specified_name = "resource"}, %arg10: tensor<!tf_type.resource<tensor<32xf32>>> {tf._user_specified_name = "resource"}, %arg11: tensor<!tf_type.resource<tensor<32x64xf32>>> {tf._user_specified_name = "resource"}, %arg12: tensor<!tf_type.resource<tensor<64xf32>>> {tf._user_specified_name = "resource"}, %arg13: tensor<!tf_type.resource<tensor<64x32xf32>>> {tf._user_specified_name = "resource"}, %arg14: tensor<!tf_type.resource<tensor<32xf32>>> {tf._user_specified_name = "resource"}, %arg15: tensor<!tf_type.resource<tensor<32xf32>>> {tf._user_specified_name = "resource"}, %arg16: tensor<!tf_type.resource<tensor<32xf32>>> {tf._user_specified_name = "resource"}, %arg17: tensor<!tf_type.resource<tensor<32x4x8xf32>>> {tf._user_specified_name = "resource"}, %arg18: tensor<!tf_type.resource<tensor<4x8xf32>>> {tf._user_specified_name = "resource"}, %arg19: tensor<!tf_type.resource<tensor<32x4x8xf32>>> {tf._user_specified_name = "resource"}, %arg20: tensor<!tf_type.resource<tensor<4x8xf32>>> {tf._user_specified_name = "resource"}, %arg21: tensor<!tf_type.resource<tensor<32x4x8xf32>>> {tf._user_specified_name = "resource"}, %arg22: tensor<!tf_type.resource<tensor<4x8xf32>>> {tf._user_specified_name = "resource"}, %arg23: tensor<!tf_type.resource<tensor<4x8x32xf32>>> {tf._user_specified_name = "resource"}, %arg24: tensor<!tf_type.resource<tensor<32xf32>>> {tf._user_specified_name = "resource"}, %arg25: tensor<!tf_type.resource<tensor<32xf32>>> {tf._user_specified_name = "resource"}, %arg26: tensor<!tf_type.resource<tensor<32xf32>>> {tf._user_specified_name = "resource"}, %arg27: tensor<!tf_type.resource<tensor<32x64xf32>>> {tf._user_specified_name = "resource"}, %arg28: tensor<!tf_type.resource<tensor<64xf32>>> {tf._user_specified_name = "resource"}, %arg29: tensor<!tf_type.resource<tensor<64x32xf32>>> {tf._user_specified_name = "resource"}, %arg30: tensor<!tf_type.resource<tensor<32xf32>>> {tf._user_specified_name = "resource"}, %arg31: tensor<!tf_type.resource<tensor<32xf32>>> {tf._user_specified_name = "resource"}, %arg32: tensor<!tf_type.resource<tensor<32xf32>>> {tf._user_specified_name = "resource"}, %arg33: tensor<!tf_type.resource<tensor<32x2xf32>>> {tf._user_specified_name = "resource"}, %arg34: tensor<!tf_type.resource<tensor<2xf32>>> {tf._user_specified_name = "resource"}) -> tensor<*xf32> attributes {tf._construction_context = "kEagerRuntime", tf.entry_function = {control_outputs = "", inputs = "inputs,arg1,arg2,arg3,arg4,arg5,arg6,arg7,arg8,arg9,arg10,arg11,arg12,arg13,arg14,arg15,arg16,arg17,arg18,arg19,arg20,arg21,arg22,arg23,arg24,arg25,arg26,arg27,arg28,arg29,arg30,arg31,arg32,arg33,arg34", outputs = "identity"}, tf.signature.is_stateful} {
     %0 = tf_executor.graph {
-      %outputs, %control = tf_executor.island wraps "tf.Const"() <{value = dense<0.707106769> : tensor<f32>}> {device = ""} : () -> tensor<f32>
-      %outputs_0, %control_1 = tf_executor.island wraps "tf.Const"() <{value = dense<5.000000e-01> : tensor<f32>}> {device = ""} : () -> tensor<f32>
-      %outputs_2, %control_3 = tf_executor.island wraps "tf.Const"() <{value = dense<[16, 32]> : tensor<2xi32>}> {device = ""} : () -> tensor<2xi32>
-      %outputs_4, %control_5 = tf_executor.island wraps "tf.Const"() <{value = dense<[1, 16, 64]> : tensor<3xi32>}> {device = ""} : () -> tensor<3xi32>
-      %outputs_6, %control_7 = tf_executor.island wraps "tf.Const"() <{value = dense<[16, 64]> : tensor<2xi32>}> {device = ""} : () -> tensor<2xi32>
-      %outputs_8, %control_9 = tf_executor.island wraps "tf.Const"() <{value = dense<[1, 16, 32]> : tensor<3xi32>}> {device = ""} : () -> tensor<3xi32>
-      %outputs_10, %control_11 = tf_executor.island wraps "tf.Const"() <{value = dense<0.707106769> : tensor<f32>}> {device = ""} : () -> tensor<f32>
-      %outputs_12, %control_13 = tf_executor.island wraps "tf.Const"() <{value = dense<5.000000e-01> : tensor<f32>}> {device = ""} : () -> tensor<f32>
-      %outputs_14, %control_15 = tf_executor.island wraps "tf.Const"() <{value = dense<[16, 32]> : tensor<2xi32>}> {device = ""} : () -> tensor<2xi32>
-      %outputs_16, %control_17 = tf_executor.island wraps "tf.Const"() <{value = dense<[1, 16, 64]> : tensor<3xi32>}> {device = ""} : () -> tensor<3xi32>
-      %outputs_18, %control_19 = tf_executor.island wraps "tf.Const"() <{value = dense<[16, 64]> : tensor<2xi32>}> {device = ""} : () -> tensor<2xi32>
-      %outputs_20, %control_21 = tf_executor.island wraps "tf.Const"() <{value = dense<[1, 16, 32]> : tensor<3xi32>}> {device = ""} : () -> tensor<3xi32>
-      %outputs_22, %control_23 = tf_executor.island wraps "tf.Const"() <{value = dense<1> : tensor<i32>}> {device = ""} : () -> tensor<i32>
-      %outputs_24, %control_25 = tf_executor.island wraps "tf.Const"() <{value = dense<1.000000e-03> : tensor<f32>}> {device = ""} : () -> tensor<f32>
-      %outputs_26, %control_27 = tf_executor.island wraps "tf.Const"() <{value = dense<0> : tensor<i32>}> {device = ""} : () -> tensor<i32>
-      %outputs_28, %control_29 = tf_executor.island wraps "tf.Cast"(%outputs_26) <{Truncate = false}> {device = ""} : (tensor<i32>) -> tensor<*xf32>
-      %outputs_30, %control_31 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> {device = ""} : () -> tensor<1xi32>
-      %outputs_32, %control_33 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> {device = ""} : () -> tensor<1xi32>
-      %outputs_34, %control_35 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> {device = ""} : () -> tensor<1xi32>
-      %outputs_36, %control_37 = tf_executor.island wraps "tf.Const"() <{value = dense<1.000000e-03> : tensor<f32>}> {device = ""} : () -> tensor<f32>
-      %outputs_38, %control_39 = tf_executor.island wraps "tf.Const"() <{value = dense<0> : tensor<i32>}> {device = ""} : () -> tensor<i32>
-      %outputs_40, %control_41 = tf_executor.island wraps "tf.Cast"(%outputs_38) <{Truncate = false}> {device = ""} : (tensor<i32>) -> tensor<*xf32>
-      %outputs_42, %control_43 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> {device = ""} : () -> tensor<1xi32>
-      %outputs_44, %control_45 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> {device = ""} : () -> tensor<1xi32>
-      %outputs_46, %control_47 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> {device = ""} : () -> tensor<1xi32>
-      %outputs_48, %control_49 = tf_executor.island wraps "tf.Const"() <{value = dense<1.000000e-03> : tensor<f32>}> {device = ""} : () -> tensor<f32>
-      %outputs_50, %control_51 = tf_executor.island wraps "tf.Const"() <{value = dense<0> : tensor<i32>}> {device = ""} : () -> tensor<i32>
-      %outputs_52, %control_53 = tf_executor.island wraps "tf.Cast"(%outputs_50) <{Truncate = false}> {device = ""} : (tensor<i32>) -> tensor<*xf32>
-      %outputs_54, %control_55 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> {device = ""} : () -> tensor<1xi32>
-      %outputs_56, %control_57 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> {device = ""} : () -> tensor<1xi32>
-      %outputs_58, %control_59 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> {device = ""} : () -> tensor<1xi32>
-      %outputs_60, %control_61 = tf_executor.island wraps "tf.Const"() <{value = dense<1.000000e-03> : tensor<f32>}> {device = ""} : () -> tensor<f32>
-      %outputs_62, %control_63 = tf_executor.island wraps "tf.Const"() <{value = dense<0> : tensor<i32>}> {device = ""} : () -> tensor<i32>
-      %outputs_64, %control_65 = tf_executor.island wraps "tf.Cast"(%outputs_62) <{Truncate = false}> {device = ""} : (tensor<i32>) -> tensor<*xf32>
-      %outputs_66, %control_67 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> {device = ""} : () -> tensor<1xi32>
-      %outputs_68, %control_69 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> {device = ""} : () -> tensor<1xi32>
-      %outputs_70, %control_71 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> {device = ""} : () -> tensor<1xi32>
-      %outputs_72, %control_73 = tf_executor.island wraps "tf.Const"() <{value = dense<0.353553385> : tensor<f32>}> {device = ""} : () -> tensor<f32>
-      %outputs_74, %control_75 = tf_executor.island wraps "tf.Const"() <{value = dense<[1, 16, 4, 8]> : tensor<4xi32>}> {device = ""} : () -> tensor<4xi32>
-      %outputs_76, %control_77 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 16, 32]> : tensor<3xi32>}> {device = ""} : () -> tensor<3xi32>
-      %outputs_78, %control_79 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 32]> : tensor<2xi32>}> {device = ""} : () -> tensor<2xi32>
-      %outputs_80, %control_81 = tf_executor.island wraps "tf.Const"() <{value = dense<[32, -1]> : tensor<2xi32>}> {device = ""} : () -> tensor<2xi32>
-      %outputs_82, %control_83 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 16, 4, 8]> : tensor<4xi32>}> {device = ""} : () -> tensor<4xi32>
-      %outputs_84, %control_85 = tf_executor.island wraps "tf.Const"() <{value = dense<[32, -1]> : tensor<2xi32>}> {device = ""} : () -> tensor<2xi32>
-      %outputs_86, %control_87 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 16, 4, 8]> : tensor<4xi32>}> {device = ""} : () -> tensor<4xi32>
-      %outputs_88, %control_89 = tf_executor.island wraps "tf.Const"() <{value = dense<-1> : tensor<1xi32>}> {device = ""} : () -> tensor<1xi32>
-      %outputs_90, %control_91 = tf_executor.island wraps "tf.Const"() <{value = dense<0> : tensor<1xi32>}> {device = ""} : () -> tensor<1xi32>
-      %outputs_92, %control_93 = tf_executor.island wraps "tf.Const"() <{value = dense<1> : tensor<1xi32>}> {device = ""} : () -> tensor<1xi32>
-      %outputs_94, %control_95 = tf_executor.island wraps "tf.StridedSlice"(%outputs_74, %outputs_88, %outputs_90, %outputs_92) <{begin_mask = 0 : i64, ellipsis_mask = 0 : i64, end_mask = 0 : i64, new_axis_mask = 0 : i64, shrink_axis_mask = 1 : i64}> {device = ""} : (tensor<4xi32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<*xi32>
-      %outputs_96, %control_97 = tf_executor.island wraps "tf.Const"() <{value = dense<[32, -1]> : tensor<2xi32>}> {device = ""} : () -> tensor<2xi32>
-      %outputs_98, %control_99 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 16, 4, 8]> : tensor<4xi32>}> {device = ""} : () -> tensor<4xi32>
-      %outputs_100, %control_101 = tf_executor.island wraps "tf.Const"() <{value = dense<0.353553385> : tensor<f32>}> {device = ""} : () -> tensor<f32>
-      %outputs_102, %control_103 = tf_executor.island wraps "tf.Const"() <{value = dense<[1, 16, 4, 8]> : tensor<4xi32>}> {device = ""} : () -> tensor<4xi32>
-      %outputs_104, %control_105 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 16, 32]> : tensor<3xi32>}> {device = ""} : () -> tensor<3xi32>
-      %outputs_106, %control_107 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 32]> : tensor<2xi32>}> {device = ""} : () -> tensor<2xi32>
-      %outputs_108, %control_109 = tf_executor.island wraps "tf.Const"() <{value = dense<[32, -1]> : tensor<2xi32>}> {device = ""} : () -> tensor<2xi32>
-      %outputs_110, %control_111 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 16, 4, 8]> : tensor<4xi32>}> {device = ""} : () -> tensor<4xi32>
-      %outputs_112, %control_113 = tf_executor.island wraps "tf.Const"() <{value = dense<[32, -1]> : tensor<2xi32>}> {device = ""} : () -> tensor<2xi32>
-      %outputs_114, %control_115 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 16, 4, 8]> : tensor<4xi32>}> {device = ""} : () -> tensor<4xi32>
-      %outputs_116, %control_117 = tf_executor.island wraps "tf.Const"() <{value = dense<-1> : tensor<1xi32>}> {device = ""} : () -> tensor<1xi32>
-      %outputs_118, %control_119 = tf_executor.island wraps "tf.Const"() <{value = dense<0> : tensor<1xi32>}> {device = ""} : () -> tensor<1xi32>
-      %outputs_120, %control_121 = tf_executor.island wraps "tf.Const"() <{value = dense<1> : tensor<1xi32>}> {device = ""} : () -> tensor<1xi32>
-      %outputs_122, %control_123 = tf_executor.island wraps "tf.StridedSlice"(%outputs_102, %outputs_116, %outputs_118, %outputs_120) <{begin_mask = 0 : i64, ellipsis_mask = 0 : i64, end_mask = 0 : i64, new_axis_mask = 0 : i64, shrink_axis_mask = 1 : i64}> {device = ""} : (tensor<4xi32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<*xi32>
-      %outputs_124, %control_125 = tf_executor.island wraps "tf.Const"() <{value = dense<[32, -1]> : tensor<2xi32>}> {device = ""} : () -> tensor<2xi32>
-      %outputs_126, %control_127 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 16, 4, 8]> : tensor<4xi32>}> {device = ""} : () -> tensor<4xi32>
-      %outputs_128, %control_129 = tf_executor.island wraps "tf.ReadVariableOp"(%arg14) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_130, %control_131 = tf_executor.island wraps "tf.ReadVariableOp"(%arg13) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_132, %control_133 = tf_executor.island wraps "tf.ReadVariableOp"(%arg28) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_134, %control_135 = tf_executor.island wraps "tf.ReadVariableOp"(%arg27) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_136, %control_137 = tf_executor.island wraps "tf.ReadVariableOp"(%arg30) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_138, %control_139 = tf_executor.island wraps "tf.ReadVariableOp"(%arg29) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_140, %control_141 = tf_executor.island wraps "tf.ReadVariableOp"(%arg34) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_142, %control_143 = tf_executor.island wraps "tf.ReadVariableOp"(%arg33) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_144, %control_145 = tf_executor.island wraps "tf.ReadVariableOp"(%arg12) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_146, %control_147 = tf_executor.island wraps "tf.ReadVariableOp"(%arg11) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_148, %control_149 = tf_executor.island wraps "tf.ReadVariableOp"(%arg16) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_150, %control_151 = tf_executor.island wraps "tf.ReadVariableOp"(%arg15) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_152, %control_153 = tf_executor.island wraps "tf.ReadVariableOp"(%arg26) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_154, %control_155 = tf_executor.island wraps "tf.ReadVariableOp"(%arg25) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_156, %control_157 = tf_executor.island wraps "tf.ReadVariableOp"(%arg32) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_158, %control_159 = tf_executor.island wraps "tf.ReadVariableOp"(%arg31) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_160, %control_161 = tf_executor.island wraps "tf.ReadVariableOp"(%arg10) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_162, %control_163 = tf_executor.island wraps "tf.ReadVariableOp"(%arg9) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_164, %control_165 = tf_executor.island wraps "tf.ReadVariableOp"(%arg24) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_166, %control_167 = tf_executor.island wraps "tf.ReadVariableOp"(%arg23) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_168, %control_169 = tf_executor.island wraps "tf.Reshape"(%outputs_166, %outputs_106) {device = ""} : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
-      %outputs_170, %control_171 = tf_executor.island wraps "tf.ReadVariableOp"(%arg20) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_172, %control_173 = tf_executor.island wraps "tf.ReadVariableOp"(%arg19) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_174, %control_175 = tf_executor.island wraps "tf.Reshape"(%outputs_172, %outputs_108) {device = ""} : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
-      %outputs_176, %control_177 = tf_executor.island wraps "tf.ReadVariableOp"(%arg18) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_178, %control_179 = tf_executor.island wraps "tf.ReadVariableOp"(%arg17) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_180, %control_181 = tf_executor.island wraps "tf.Reshape"(%outputs_178, %outputs_112) {device = ""} : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
-      %outputs_182, %control_183 = tf_executor.island wraps "tf.ReadVariableOp"(%arg22) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_184, %control_185 = tf_executor.island wraps "tf.ReadVariableOp"(%arg21) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_186, %control_187 = tf_executor.island wraps "tf.Reshape"(%outputs_184, %outputs_124) {device = ""} : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
-      %outputs_188, %control_189 = tf_executor.island wraps "tf.ReadVariableOp"(%arg8) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_190, %control_191 = tf_executor.island wraps "tf.ReadVariableOp"(%arg7) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_192, %control_193 = tf_executor.island wraps "tf.Reshape"(%outputs_190, %outputs_78) {device = ""} : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
-      %outputs_194, %control_195 = tf_executor.island wraps "tf.ReadVariableOp"(%arg4) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_196, %control_197 = tf_executor.island wraps "tf.ReadVariableOp"(%arg3) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_198, %control_199 = tf_executor.island wraps "tf.Reshape"(%outputs_196, %outputs_80) {device = ""} : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
-      %outputs_200, %control_201 = tf_executor.island wraps "tf.ReadVariableOp"(%arg2) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_202, %control_203 = tf_executor.island wraps "tf.ReadVariableOp"(%arg1) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_204, %control_205 = tf_executor.island wraps "tf.Reshape"(%outputs_202, %outputs_84) {device = ""} : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
-      %outputs_206, %control_207 = tf_executor.island wraps "tf.ReadVariableOp"(%arg6) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %outputs_208, %control_209 = tf_executor.island wraps "tf.ReadVariableOp"(%arg5) {device = ""} : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
-      %control_210 = tf_executor.island(%control_203, %control_201, %control_197, %control_195, %control_209, %control_207, %control_191, %control_189, %control_163, %control_161, %control_147, %control_145, %control_131, %control_129, %control_151, %control_149, %control_179, %control_177, %control_173, %control_171, %control_185, %control_183, %control_167, %control_165, %control_155, %control_153, %control_135, %control_133, %control_139, %control_137, %control_159, %control_157, %control_143, %control_141) wraps "tf.NoOp"() {device = ""} : () -> ()
-      %outputs_211, %control_212 = tf_executor.island wraps "tf.Reshape"(%outputs_208, %outputs_96) {device = ""} : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
-      %outputs_213, %control_214 = tf_executor.island wraps "tf.BatchMatMulV2"(%arg0, %outputs_198) <{adj_x = false, adj_y = false, grad_x = false, grad_y = false}> {device = ""} : (tensor<1x16x32xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_215, %control_216 = tf_executor.island wraps "tf.Reshape"(%outputs_213, %outputs_82) {device = ""} : (tensor<*xf32>, tensor<4xi32>) -> tensor<*xf32>
-      %outputs_217, %control_218 = tf_executor.island wraps "tf.AddV2"(%outputs_215, %outputs_194) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_219, %control_220 = tf_executor.island wraps "tf.BatchMatMulV2"(%arg0, %outputs_204) <{adj_x = false, adj_y = false, grad_x = false, grad_y = false}> {device = ""} : (tensor<1x16x32xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_221, %control_222 = tf_executor.island wraps "tf.Reshape"(%outputs_219, %outputs_86) {device = ""} : (tensor<*xf32>, tensor<4xi32>) -> tensor<*xf32>
-      %outputs_223, %control_224 = tf_executor.island wraps "tf.AddV2"(%outputs_221, %outputs_200) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_225, %control_226 = tf_executor.island wraps "tf.Einsum"(%outputs_223, %outputs_217) <{equation = "BTNH,BSNH->BNTS"}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_227, %control_228 = tf_executor.island wraps "tf.Mul"(%outputs_225, %outputs_72) {device = ""} : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
-      %outputs_229, %control_230 = tf_executor.island wraps "tf.Softmax"(%outputs_227) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_231, %control_232 = tf_executor.island wraps "tf.BatchMatMulV2"(%arg0, %outputs_211) <{adj_x = false, adj_y = false, grad_x = false, grad_y = false}> {device = ""} : (tensor<1x16x32xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_233, %control_234 = tf_executor.island wraps "tf.Reshape"(%outputs_231, %outputs_98) {device = ""} : (tensor<*xf32>, tensor<4xi32>) -> tensor<*xf32>
-      %outputs_235, %control_236 = tf_executor.island wraps "tf.AddV2"(%outputs_233, %outputs_206) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_237, %control_238 = tf_executor.island wraps "tf.Einsum"(%outputs_229, %outputs_235) <{equation = "BNTS,BSNH->BTNH"}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_239, %control_240 = tf_executor.island wraps "tf.Reshape"(%outputs_237, %outputs_76) {device = ""} : (tensor<*xf32>, tensor<3xi32>) -> tensor<*xf32>
-      %outputs_241, %control_242 = tf_executor.island wraps "tf.BatchMatMulV2"(%outputs_239, %outputs_192) <{adj_x = false, adj_y = false, grad_x = false, grad_y = false}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_243, %control_244 = tf_executor.island wraps "tf.BiasAdd"(%outputs_241, %outputs_188) <{data_format = "NHWC"}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_245, %control_246 = tf_executor.island wraps "tf.AddV2"(%arg0, %outputs_243) {device = ""} : (tensor<1x16x32xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_247, %control_248 = tf_executor.island wraps "tf.Mean"(%outputs_245, %outputs_34) <{keep_dims = true}> {device = ""} : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
-      %outputs_249, %control_250 = tf_executor.island wraps "tf.StopGradient"(%outputs_247) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_251, %control_252 = tf_executor.island wraps "tf.Sub"(%outputs_245, %outputs_249) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_253, %control_254 = tf_executor.island wraps "tf.Mean"(%outputs_251, %outputs_32) <{keep_dims = true}> {device = ""} : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
-      %outputs_255, %control_256 = tf_executor.island wraps "tf.Square"(%outputs_253) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_257, %control_258 = tf_executor.island wraps "tf.Square"(%outputs_251) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_259, %control_260 = tf_executor.island wraps "tf.Mean"(%outputs_257, %outputs_30) <{keep_dims = true}> {device = ""} : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
-      %outputs_261, %control_262 = tf_executor.island wraps "tf.Sub"(%outputs_259, %outputs_255) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_263, %control_264 = tf_executor.island wraps "tf.Maximum"(%outputs_261, %outputs_28) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_265, %control_266 = tf_executor.island wraps "tf.AddV2"(%outputs_263, %outputs_24) {device = ""} : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
-      %outputs_267, %control_268 = tf_executor.island wraps "tf.Rsqrt"(%outputs_265) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_269, %control_270 = tf_executor.island wraps "tf.Mul"(%outputs_267, %outputs_162) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_271, %control_272 = tf_executor.island wraps "tf.Sub"(%outputs_245, %outputs_247) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_273, %control_274 = tf_executor.island wraps "tf.Mul"(%outputs_271, %outputs_269) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_275, %control_276 = tf_executor.island wraps "tf.AddV2"(%outputs_273, %outputs_160) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_277, %control_278 = tf_executor.island wraps "tf.Reshape"(%outputs_275, %outputs_2) {device = ""} : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
-      %outputs_279, %control_280 = tf_executor.island wraps "tf.MatMul"(%outputs_277, %outputs_146) <{grad_a = false, grad_b = false, transpose_a = false, transpose_b = false}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_281, %control_282 = tf_executor.island wraps "tf.Reshape"(%outputs_279, %outputs_4) {device = ""} : (tensor<*xf32>, tensor<3xi32>) -> tensor<*xf32>
-      %outputs_283, %control_284 = tf_executor.island wraps "tf.BiasAdd"(%outputs_281, %outputs_144) <{data_format = "NHWC"}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_285, %control_286 = tf_executor.island wraps "tf.Neg"(%outputs_283) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_287, %control_288 = tf_executor.island wraps "tf.Mul"(%outputs_285, %outputs) {device = ""} : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
-      %outputs_289, %control_290 = tf_executor.island wraps "tf.Erfc"(%outputs_287) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_291, %control_292 = tf_executor.island wraps "tf.Mul"(%outputs_0, %outputs_283) {device = ""} : (tensor<f32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_293, %control_294 = tf_executor.island wraps "tf.Mul"(%outputs_291, %outputs_289) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_295, %control_296 = tf_executor.island wraps "tf.Reshape"(%outputs_293, %outputs_6) {device = ""} : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
-      %outputs_297, %control_298 = tf_executor.island wraps "tf.MatMul"(%outputs_295, %outputs_130) <{grad_a = false, grad_b = false, transpose_a = false, transpose_b = false}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_299, %control_300 = tf_executor.island wraps "tf.Reshape"(%outputs_297, %outputs_8) {device = ""} : (tensor<*xf32>, tensor<3xi32>) -> tensor<*xf32>
-      %outputs_301, %control_302 = tf_executor.island wraps "tf.BiasAdd"(%outputs_299, %outputs_128) <{data_format = "NHWC"}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_303, %control_304 = tf_executor.island wraps "tf.AddV2"(%outputs_275, %outputs_301) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_305, %control_306 = tf_executor.island wraps "tf.Mean"(%outputs_303, %outputs_46) <{keep_dims = true}> {device = ""} : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
-      %outputs_307, %control_308 = tf_executor.island wraps "tf.StopGradient"(%outputs_305) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_309, %control_310 = tf_executor.island wraps "tf.Sub"(%outputs_303, %outputs_307) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_311, %control_312 = tf_executor.island wraps "tf.Mean"(%outputs_309, %outputs_44) <{keep_dims = true}> {device = ""} : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
-      %outputs_313, %control_314 = tf_executor.island wraps "tf.Square"(%outputs_311) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_315, %control_316 = tf_executor.island wraps "tf.Square"(%outputs_309) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_317, %control_318 = tf_executor.island wraps "tf.Mean"(%outputs_315, %outputs_42) <{keep_dims = true}> {device = ""} : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
-      %outputs_319, %control_320 = tf_executor.island wraps "tf.Sub"(%outputs_317, %outputs_313) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_321, %control_322 = tf_executor.island wraps "tf.Maximum"(%outputs_319, %outputs_40) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_323, %control_324 = tf_executor.island wraps "tf.AddV2"(%outputs_321, %outputs_36) {device = ""} : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
-      %outputs_325, %control_326 = tf_executor.island wraps "tf.Rsqrt"(%outputs_323) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_327, %control_328 = tf_executor.island wraps "tf.Mul"(%outputs_325, %outputs_150) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_329, %control_330 = tf_executor.island wraps "tf.Sub"(%outputs_303, %outputs_305) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_331, %control_332 = tf_executor.island wraps "tf.Mul"(%outputs_329, %outputs_327) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_333, %control_334 = tf_executor.island wraps "tf.AddV2"(%outputs_331, %outputs_148) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_335, %control_336 = tf_executor.island wraps "tf.BatchMatMulV2"(%outputs_333, %outputs_174) <{adj_x = false, adj_y = false, grad_x = false, grad_y = false}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_337, %control_338 = tf_executor.island wraps "tf.Reshape"(%outputs_335, %outputs_110) {device = ""} : (tensor<*xf32>, tensor<4xi32>) -> tensor<*xf32>
-      %outputs_339, %control_340 = tf_executor.island wraps "tf.AddV2"(%outputs_337, %outputs_170) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_341, %control_342 = tf_executor.island wraps "tf.BatchMatMulV2"(%outputs_333, %outputs_180) <{adj_x = false, adj_y = false, grad_x = false, grad_y = false}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_343, %control_344 = tf_executor.island wraps "tf.Reshape"(%outputs_341, %outputs_114) {device = ""} : (tensor<*xf32>, tensor<4xi32>) -> tensor<*xf32>
-      %outputs_345, %control_346 = tf_executor.island wraps "tf.AddV2"(%outputs_343, %outputs_176) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_347, %control_348 = tf_executor.island wraps "tf.Einsum"(%outputs_345, %outputs_339) <{equation = "BTNH,BSNH->BNTS"}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_349, %control_350 = tf_executor.island wraps "tf.Mul"(%outputs_347, %outputs_100) {device = ""} : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
-      %outputs_351, %control_352 = tf_executor.island wraps "tf.Softmax"(%outputs_349) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_353, %control_354 = tf_executor.island wraps "tf.BatchMatMulV2"(%outputs_333, %outputs_186) <{adj_x = false, adj_y = false, grad_x = false, grad_y = false}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_355, %control_356 = tf_executor.island wraps "tf.Reshape"(%outputs_353, %outputs_126) {device = ""} : (tensor<*xf32>, tensor<4xi32>) -> tensor<*xf32>
-      %outputs_357, %control_358 = tf_executor.island wraps "tf.AddV2"(%outputs_355, %outputs_182) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_359, %control_360 = tf_executor.island wraps "tf.Einsum"(%outputs_351, %outputs_357) <{equation = "BNTS,BSNH->BTNH"}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_361, %control_362 = tf_executor.island wraps "tf.Reshape"(%outputs_359, %outputs_104) {device = ""} : (tensor<*xf32>, tensor<3xi32>) -> tensor<*xf32>
-      %outputs_363, %control_364 = tf_executor.island wraps "tf.BatchMatMulV2"(%outputs_361, %outputs_168) <{adj_x = false, adj_y = false, grad_x = false, grad_y = false}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_365, %control_366 = tf_executor.island wraps "tf.BiasAdd"(%outputs_363, %outputs_164) <{data_format = "NHWC"}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_367, %control_368 = tf_executor.island wraps "tf.AddV2"(%outputs_333, %outputs_365) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_369, %control_370 = tf_executor.island wraps "tf.Mean"(%outputs_367, %outputs_58) <{keep_dims = true}> {device = ""} : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
-      %outputs_371, %control_372 = tf_executor.island wraps "tf.StopGradient"(%outputs_369) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_373, %control_374 = tf_executor.island wraps "tf.Sub"(%outputs_367, %outputs_371) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_375, %control_376 = tf_executor.island wraps "tf.Mean"(%outputs_373, %outputs_56) <{keep_dims = true}> {device = ""} : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
-      %outputs_377, %control_378 = tf_executor.island wraps "tf.Square"(%outputs_375) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_379, %control_380 = tf_executor.island wraps "tf.Square"(%outputs_373) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_381, %control_382 = tf_executor.island wraps "tf.Mean"(%outputs_379, %outputs_54) <{keep_dims = true}> {device = ""} : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
-      %outputs_383, %control_384 = tf_executor.island wraps "tf.Sub"(%outputs_381, %outputs_377) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_385, %control_386 = tf_executor.island wraps "tf.Maximum"(%outputs_383, %outputs_52) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_387, %control_388 = tf_executor.island wraps "tf.AddV2"(%outputs_385, %outputs_48) {device = ""} : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
-      %outputs_389, %control_390 = tf_executor.island wraps "tf.Rsqrt"(%outputs_387) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_391, %control_392 = tf_executor.island wraps "tf.Mul"(%outputs_389, %outputs_154) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_393, %control_394 = tf_executor.island wraps "tf.Sub"(%outputs_367, %outputs_369) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_395, %control_396 = tf_executor.island wraps "tf.Mul"(%outputs_393, %outputs_391) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_397, %control_398 = tf_executor.island wraps "tf.AddV2"(%outputs_395, %outputs_152) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_399, %control_400 = tf_executor.island wraps "tf.Reshape"(%outputs_397, %outputs_14) {device = ""} : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
-      %outputs_401, %control_402 = tf_executor.island wraps "tf.MatMul"(%outputs_399, %outputs_134) <{grad_a = false, grad_b = false, transpose_a = false, transpose_b = false}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_403, %control_404 = tf_executor.island wraps "tf.Reshape"(%outputs_401, %outputs_16) {device = ""} : (tensor<*xf32>, tensor<3xi32>) -> tensor<*xf32>
-      %outputs_405, %control_406 = tf_executor.island wraps "tf.BiasAdd"(%outputs_403, %outputs_132) <{data_format = "NHWC"}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_407, %control_408 = tf_executor.island wraps "tf.Neg"(%outputs_405) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_409, %control_410 = tf_executor.island wraps "tf.Mul"(%outputs_407, %outputs_10) {device = ""} : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
-      %outputs_411, %control_412 = tf_executor.island wraps "tf.Erfc"(%outputs_409) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_413, %control_414 = tf_executor.island wraps "tf.Mul"(%outputs_12, %outputs_405) {device = ""} : (tensor<f32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_415, %control_416 = tf_executor.island wraps "tf.Mul"(%outputs_413, %outputs_411) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_417, %control_418 = tf_executor.island wraps "tf.Reshape"(%outputs_415, %outputs_18) {device = ""} : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
-      %outputs_419, %control_420 = tf_executor.island wraps "tf.MatMul"(%outputs_417, %outputs_138) <{grad_a = false, grad_b = false, transpose_a = false, transpose_b = false}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_421, %control_422 = tf_executor.island wraps "tf.Reshape"(%outputs_419, %outputs_20) {device = ""} : (tensor<*xf32>, tensor<3xi32>) -> tensor<*xf32>
-      %outputs_423, %control_424 = tf_executor.island wraps "tf.BiasAdd"(%outputs_421, %outputs_136) <{data_format = "NHWC"}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_425, %control_426 = tf_executor.island wraps "tf.AddV2"(%outputs_397, %outputs_423) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_427, %control_428 = tf_executor.island wraps "tf.Mean"(%outputs_425, %outputs_70) <{keep_dims = true}> {device = ""} : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
-      %outputs_429, %control_430 = tf_executor.island wraps "tf.StopGradient"(%outputs_427) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_431, %control_432 = tf_executor.island wraps "tf.Sub"(%outputs_425, %outputs_429) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_433, %control_434 = tf_executor.island wraps "tf.Mean"(%outputs_431, %outputs_68) <{keep_dims = true}> {device = ""} : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
-      %outputs_435, %control_436 = tf_executor.island wraps "tf.Square"(%outputs_433) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_437, %control_438 = tf_executor.island wraps "tf.Square"(%outputs_431) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_439, %control_440 = tf_executor.island wraps "tf.Mean"(%outputs_437, %outputs_66) <{keep_dims = true}> {device = ""} : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
-      %outputs_441, %control_442 = tf_executor.island wraps "tf.Sub"(%outputs_439, %outputs_435) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_443, %control_444 = tf_executor.island wraps "tf.Maximum"(%outputs_441, %outputs_64) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_445, %control_446 = tf_executor.island wraps "tf.AddV2"(%outputs_443, %outputs_60) {device = ""} : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
-      %outputs_447, %control_448 = tf_executor.island wraps "tf.Rsqrt"(%outputs_445) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      %outputs_449, %control_450 = tf_executor.island wraps "tf.Mul"(%outputs_447, %outputs_158) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_451, %control_452 = tf_executor.island wraps "tf.Sub"(%outputs_425, %outputs_427) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_453, %control_454 = tf_executor.island wraps "tf.Mul"(%outputs_451, %outputs_449) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_455, %control_456 = tf_executor.island wraps "tf.AddV2"(%outputs_453, %outputs_156) {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_457, %control_458 = tf_executor.island wraps "tf.Mean"(%outputs_455, %outputs_22) <{keep_dims = false}> {device = ""} : (tensor<*xf32>, tensor<i32>) -> tensor<*xf32>
-      %outputs_459, %control_460 = tf_executor.island wraps "tf.MatMul"(%outputs_457, %outputs_142) <{grad_a = false, grad_b = false, transpose_a = false, transpose_b = false}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_461, %control_462 = tf_executor.island wraps "tf.BiasAdd"(%outputs_459, %outputs_140) <{data_format = "NHWC"}> {device = ""} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
-      %outputs_463, %control_464 = tf_executor.island(%control_210) wraps "tf.Identity"(%outputs_461) {device = ""} : (tensor<*xf32>) -> tensor<*xf32>
-      tf_executor.fetch %outputs_463, %control_203, %control_201, %control_197, %control_195, %control_209, %control_207, %control_191, %control_189, %control_163, %control_161, %control_147, %control_145, %control_131, %control_129, %control_151, %control_149, %control_179, %control_177, %control_173, %control_171, %control_185, %control_183, %control_167, %control_165, %control_155, %control_153, %control_135, %control_133, %control_139, %control_137, %control_159, %control_157, %control_143, %control_141 : tensor<*xf32>, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control
+      %outputs, %control = tf_executor.island wraps "tf.ReadVariableOp"(%arg1) : (tensor<!tf_type.resource<tensor<32x4x8xf32>>>) -> tensor<*xf32>
+      %outputs_0, %control_1 = tf_executor.island wraps "tf.Const"() <{value = dense<[32, -1]> : tensor<2xi32>}> : () -> tensor<2xi32>
+      %outputs_2, %control_3 = tf_executor.island wraps "tf.Reshape"(%outputs, %outputs_0) : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
+      %outputs_4, %control_5 = tf_executor.island wraps "tf.BatchMatMulV2"(%arg0, %outputs_2) <{adj_x = false, adj_y = false, grad_x = false, grad_y = false}> : (tensor<1x16x32xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_6, %control_7 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 16, 4, 8]> : tensor<4xi32>}> : () -> tensor<4xi32>
+      %outputs_8, %control_9 = tf_executor.island wraps "tf.Reshape"(%outputs_4, %outputs_6) : (tensor<*xf32>, tensor<4xi32>) -> tensor<*xf32>
+      %outputs_10, %control_11 = tf_executor.island wraps "tf.ReadVariableOp"(%arg2) : (tensor<!tf_type.resource<tensor<4x8xf32>>>) -> tensor<*xf32>
+      %outputs_12, %control_13 = tf_executor.island wraps "tf.AddV2"(%outputs_8, %outputs_10) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_14, %control_15 = tf_executor.island wraps "tf.ReadVariableOp"(%arg3) : (tensor<!tf_type.resource<tensor<32x4x8xf32>>>) -> tensor<*xf32>
+      %outputs_16, %control_17 = tf_executor.island wraps "tf.Const"() <{value = dense<[32, -1]> : tensor<2xi32>}> : () -> tensor<2xi32>
+      %outputs_18, %control_19 = tf_executor.island wraps "tf.Reshape"(%outputs_14, %outputs_16) : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
+      %outputs_20, %control_21 = tf_executor.island wraps "tf.BatchMatMulV2"(%arg0, %outputs_18) <{adj_x = false, adj_y = false, grad_x = false, grad_y = false}> : (tensor<1x16x32xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_22, %control_23 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 16, 4, 8]> : tensor<4xi32>}> : () -> tensor<4xi32>
+      %outputs_24, %control_25 = tf_executor.island wraps "tf.Reshape"(%outputs_20, %outputs_22) : (tensor<*xf32>, tensor<4xi32>) -> tensor<*xf32>
+      %outputs_26, %control_27 = tf_executor.island wraps "tf.ReadVariableOp"(%arg4) : (tensor<!tf_type.resource<tensor<4x8xf32>>>) -> tensor<*xf32>
+      %outputs_28, %control_29 = tf_executor.island wraps "tf.AddV2"(%outputs_24, %outputs_26) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_30, %control_31 = tf_executor.island wraps "tf.ReadVariableOp"(%arg5) : (tensor<!tf_type.resource<tensor<32x4x8xf32>>>) -> tensor<*xf32>
+      %outputs_32, %control_33 = tf_executor.island wraps "tf.Const"() <{value = dense<[32, -1]> : tensor<2xi32>}> : () -> tensor<2xi32>
+      %outputs_34, %control_35 = tf_executor.island wraps "tf.Reshape"(%outputs_30, %outputs_32) : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
+      %outputs_36, %control_37 = tf_executor.island wraps "tf.BatchMatMulV2"(%arg0, %outputs_34) <{adj_x = false, adj_y = false, grad_x = false, grad_y = false}> : (tensor<1x16x32xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_38, %control_39 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 16, 4, 8]> : tensor<4xi32>}> : () -> tensor<4xi32>
+      %outputs_40, %control_41 = tf_executor.island wraps "tf.Reshape"(%outputs_36, %outputs_38) : (tensor<*xf32>, tensor<4xi32>) -> tensor<*xf32>
+      %outputs_42, %control_43 = tf_executor.island wraps "tf.ReadVariableOp"(%arg6) : (tensor<!tf_type.resource<tensor<4x8xf32>>>) -> tensor<*xf32>
+      %outputs_44, %control_45 = tf_executor.island wraps "tf.AddV2"(%outputs_40, %outputs_42) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_46, %control_47 = tf_executor.island wraps "tf.Const"() <{value = dense<[1, 16, 4, 8]> : tensor<4xi32>}> : () -> tensor<4xi32>
+      %outputs_48, %control_49 = tf_executor.island wraps "tf.Const"() <{value = dense<-1> : tensor<1xi32>}> : () -> tensor<1xi32>
+      %outputs_50, %control_51 = tf_executor.island wraps "tf.Const"() <{value = dense<0> : tensor<1xi32>}> : () -> tensor<1xi32>
+      %outputs_52, %control_53 = tf_executor.island wraps "tf.Const"() <{value = dense<1> : tensor<1xi32>}> : () -> tensor<1xi32>
+      %outputs_54, %control_55 = tf_executor.island wraps "tf.StridedSlice"(%outputs_46, %outputs_48, %outputs_50, %outputs_52) <{begin_mask = 0 : i64, ellipsis_mask = 0 : i64, end_mask = 0 : i64, new_axis_mask = 0 : i64, shrink_axis_mask = 1 : i64}> : (tensor<4xi32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<*xi32>
+      %outputs_56, %control_57 = tf_executor.island wraps "tf.Einsum"(%outputs_12, %outputs_28) <{equation = "BTNH,BSNH->BNTS"}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_58, %control_59 = tf_executor.island wraps "tf.Const"() <{value = dense<0.353553385> : tensor<f32>}> : () -> tensor<f32>
+      %outputs_60, %control_61 = tf_executor.island wraps "tf.Mul"(%outputs_56, %outputs_58) : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
+      %outputs_62, %control_63 = tf_executor.island wraps "tf.Softmax"(%outputs_60) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_64, %control_65 = tf_executor.island wraps "tf.Einsum"(%outputs_62, %outputs_44) <{equation = "BNTS,BSNH->BTNH"}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_66, %control_67 = tf_executor.island wraps "tf.ReadVariableOp"(%arg7) : (tensor<!tf_type.resource<tensor<4x8x32xf32>>>) -> tensor<*xf32>
+      %outputs_68, %control_69 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 16, 32]> : tensor<3xi32>}> : () -> tensor<3xi32>
+      %outputs_70, %control_71 = tf_executor.island wraps "tf.Reshape"(%outputs_64, %outputs_68) : (tensor<*xf32>, tensor<3xi32>) -> tensor<*xf32>
+      %outputs_72, %control_73 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 32]> : tensor<2xi32>}> : () -> tensor<2xi32>
+      %outputs_74, %control_75 = tf_executor.island wraps "tf.Reshape"(%outputs_66, %outputs_72) : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
+      %outputs_76, %control_77 = tf_executor.island wraps "tf.BatchMatMulV2"(%outputs_70, %outputs_74) <{adj_x = false, adj_y = false, grad_x = false, grad_y = false}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_78, %control_79 = tf_executor.island wraps "tf.ReadVariableOp"(%arg8) : (tensor<!tf_type.resource<tensor<32xf32>>>) -> tensor<*xf32>
+      %outputs_80, %control_81 = tf_executor.island wraps "tf.BiasAdd"(%outputs_76, %outputs_78) <{data_format = "NHWC"}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_82, %control_83 = tf_executor.island wraps "tf.AddV2"(%arg0, %outputs_80) : (tensor<1x16x32xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_84, %control_85 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> : () -> tensor<1xi32>
+      %outputs_86, %control_87 = tf_executor.island wraps "tf.Mean"(%outputs_82, %outputs_84) <{keep_dims = true}> : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
+      %outputs_88, %control_89 = tf_executor.island wraps "tf.StopGradient"(%outputs_86) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_90, %control_91 = tf_executor.island wraps "tf.Sub"(%outputs_82, %outputs_88) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_92, %control_93 = tf_executor.island wraps "tf.Square"(%outputs_90) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_94, %control_95 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> : () -> tensor<1xi32>
+      %outputs_96, %control_97 = tf_executor.island wraps "tf.Mean"(%outputs_92, %outputs_94) <{keep_dims = true}> : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
+      %outputs_98, %control_99 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> : () -> tensor<1xi32>
+      %outputs_100, %control_101 = tf_executor.island wraps "tf.Mean"(%outputs_90, %outputs_98) <{keep_dims = true}> : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
+      %outputs_102, %control_103 = tf_executor.island wraps "tf.Square"(%outputs_100) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_104, %control_105 = tf_executor.island wraps "tf.Sub"(%outputs_96, %outputs_102) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_106, %control_107 = tf_executor.island wraps "tf.Const"() <{value = dense<0> : tensor<i32>}> : () -> tensor<i32>
+      %outputs_108, %control_109 = tf_executor.island wraps "tf.Cast"(%outputs_106) <{Truncate = false}> : (tensor<i32>) -> tensor<*xf32>
+      %outputs_110, %control_111 = tf_executor.island wraps "tf.Maximum"(%outputs_104, %outputs_108) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_112, %control_113 = tf_executor.island wraps "tf.Const"() <{value = dense<1.000000e-03> : tensor<f32>}> : () -> tensor<f32>
+      %outputs_114, %control_115 = tf_executor.island wraps "tf.AddV2"(%outputs_110, %outputs_112) : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
+      %outputs_116, %control_117 = tf_executor.island wraps "tf.Rsqrt"(%outputs_114) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_118, %control_119 = tf_executor.island wraps "tf.ReadVariableOp"(%arg9) : (tensor<!tf_type.resource<tensor<32xf32>>>) -> tensor<*xf32>
+      %outputs_120, %control_121 = tf_executor.island wraps "tf.Mul"(%outputs_116, %outputs_118) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_122, %control_123 = tf_executor.island wraps "tf.Sub"(%outputs_82, %outputs_86) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_124, %control_125 = tf_executor.island wraps "tf.Mul"(%outputs_122, %outputs_120) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_126, %control_127 = tf_executor.island wraps "tf.ReadVariableOp"(%arg10) : (tensor<!tf_type.resource<tensor<32xf32>>>) -> tensor<*xf32>
+      %outputs_128, %control_129 = tf_executor.island wraps "tf.AddV2"(%outputs_124, %outputs_126) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_130, %control_131 = tf_executor.island wraps "tf.ReadVariableOp"(%arg11) : (tensor<!tf_type.resource<tensor<32x64xf32>>>) -> tensor<*xf32>
+      %outputs_132, %control_133 = tf_executor.island wraps "tf.Const"() <{value = dense<[16, 32]> : tensor<2xi32>}> : () -> tensor<2xi32>
+      %outputs_134, %control_135 = tf_executor.island wraps "tf.Reshape"(%outputs_128, %outputs_132) : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
+      %outputs_136, %control_137 = tf_executor.island wraps "tf.MatMul"(%outputs_134, %outputs_130) <{grad_a = false, grad_b = false, transpose_a = false, transpose_b = false}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_138, %control_139 = tf_executor.island wraps "tf.Const"() <{value = dense<[1, 16, 64]> : tensor<3xi32>}> : () -> tensor<3xi32>
+      %outputs_140, %control_141 = tf_executor.island wraps "tf.Reshape"(%outputs_136, %outputs_138) : (tensor<*xf32>, tensor<3xi32>) -> tensor<*xf32>
+      %outputs_142, %control_143 = tf_executor.island wraps "tf.ReadVariableOp"(%arg12) : (tensor<!tf_type.resource<tensor<64xf32>>>) -> tensor<*xf32>
+      %outputs_144, %control_145 = tf_executor.island wraps "tf.BiasAdd"(%outputs_140, %outputs_142) <{data_format = "NHWC"}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_146, %control_147 = tf_executor.island wraps "tf.Const"() <{value = dense<5.000000e-01> : tensor<f32>}> : () -> tensor<f32>
+      %outputs_148, %control_149 = tf_executor.island wraps "tf.Mul"(%outputs_146, %outputs_144) : (tensor<f32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_150, %control_151 = tf_executor.island wraps "tf.Neg"(%outputs_144) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_152, %control_153 = tf_executor.island wraps "tf.Const"() <{value = dense<0.707106769> : tensor<f32>}> : () -> tensor<f32>
+      %outputs_154, %control_155 = tf_executor.island wraps "tf.Mul"(%outputs_150, %outputs_152) : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
+      %outputs_156, %control_157 = tf_executor.island wraps "tf.Erfc"(%outputs_154) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_158, %control_159 = tf_executor.island wraps "tf.Mul"(%outputs_148, %outputs_156) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_160, %control_161 = tf_executor.island wraps "tf.ReadVariableOp"(%arg13) : (tensor<!tf_type.resource<tensor<64x32xf32>>>) -> tensor<*xf32>
+      %outputs_162, %control_163 = tf_executor.island wraps "tf.Const"() <{value = dense<[16, 64]> : tensor<2xi32>}> : () -> tensor<2xi32>
+      %outputs_164, %control_165 = tf_executor.island wraps "tf.Reshape"(%outputs_158, %outputs_162) : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
+      %outputs_166, %control_167 = tf_executor.island wraps "tf.MatMul"(%outputs_164, %outputs_160) <{grad_a = false, grad_b = false, transpose_a = false, transpose_b = false}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_168, %control_169 = tf_executor.island wraps "tf.Const"() <{value = dense<[1, 16, 32]> : tensor<3xi32>}> : () -> tensor<3xi32>
+      %outputs_170, %control_171 = tf_executor.island wraps "tf.Reshape"(%outputs_166, %outputs_168) : (tensor<*xf32>, tensor<3xi32>) -> tensor<*xf32>
+      %outputs_172, %control_173 = tf_executor.island wraps "tf.ReadVariableOp"(%arg14) : (tensor<!tf_type.resource<tensor<32xf32>>>) -> tensor<*xf32>
+      %outputs_174, %control_175 = tf_executor.island wraps "tf.BiasAdd"(%outputs_170, %outputs_172) <{data_format = "NHWC"}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_176, %control_177 = tf_executor.island wraps "tf.AddV2"(%outputs_128, %outputs_174) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_178, %control_179 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> : () -> tensor<1xi32>
+      %outputs_180, %control_181 = tf_executor.island wraps "tf.Mean"(%outputs_176, %outputs_178) <{keep_dims = true}> : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
+      %outputs_182, %control_183 = tf_executor.island wraps "tf.StopGradient"(%outputs_180) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_184, %control_185 = tf_executor.island wraps "tf.Sub"(%outputs_176, %outputs_182) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_186, %control_187 = tf_executor.island wraps "tf.Square"(%outputs_184) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_188, %control_189 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> : () -> tensor<1xi32>
+      %outputs_190, %control_191 = tf_executor.island wraps "tf.Mean"(%outputs_186, %outputs_188) <{keep_dims = true}> : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
+      %outputs_192, %control_193 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> : () -> tensor<1xi32>
+      %outputs_194, %control_195 = tf_executor.island wraps "tf.Mean"(%outputs_184, %outputs_192) <{keep_dims = true}> : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
+      %outputs_196, %control_197 = tf_executor.island wraps "tf.Square"(%outputs_194) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_198, %control_199 = tf_executor.island wraps "tf.Sub"(%outputs_190, %outputs_196) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_200, %control_201 = tf_executor.island wraps "tf.Const"() <{value = dense<0> : tensor<i32>}> : () -> tensor<i32>
+      %outputs_202, %control_203 = tf_executor.island wraps "tf.Cast"(%outputs_200) <{Truncate = false}> : (tensor<i32>) -> tensor<*xf32>
+      %outputs_204, %control_205 = tf_executor.island wraps "tf.Maximum"(%outputs_198, %outputs_202) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_206, %control_207 = tf_executor.island wraps "tf.Const"() <{value = dense<1.000000e-03> : tensor<f32>}> : () -> tensor<f32>
+      %outputs_208, %control_209 = tf_executor.island wraps "tf.AddV2"(%outputs_204, %outputs_206) : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
+      %outputs_210, %control_211 = tf_executor.island wraps "tf.Rsqrt"(%outputs_208) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_212, %control_213 = tf_executor.island wraps "tf.ReadVariableOp"(%arg15) : (tensor<!tf_type.resource<tensor<32xf32>>>) -> tensor<*xf32>
+      %outputs_214, %control_215 = tf_executor.island wraps "tf.Mul"(%outputs_210, %outputs_212) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_216, %control_217 = tf_executor.island wraps "tf.Sub"(%outputs_176, %outputs_180) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_218, %control_219 = tf_executor.island wraps "tf.Mul"(%outputs_216, %outputs_214) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_220, %control_221 = tf_executor.island wraps "tf.ReadVariableOp"(%arg16) : (tensor<!tf_type.resource<tensor<32xf32>>>) -> tensor<*xf32>
+      %outputs_222, %control_223 = tf_executor.island wraps "tf.AddV2"(%outputs_218, %outputs_220) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_224, %control_225 = tf_executor.island wraps "tf.ReadVariableOp"(%arg17) : (tensor<!tf_type.resource<tensor<32x4x8xf32>>>) -> tensor<*xf32>
+      %outputs_226, %control_227 = tf_executor.island wraps "tf.Const"() <{value = dense<[32, -1]> : tensor<2xi32>}> : () -> tensor<2xi32>
+      %outputs_228, %control_229 = tf_executor.island wraps "tf.Reshape"(%outputs_224, %outputs_226) : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
+      %outputs_230, %control_231 = tf_executor.island wraps "tf.BatchMatMulV2"(%outputs_222, %outputs_228) <{adj_x = false, adj_y = false, grad_x = false, grad_y = false}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_232, %control_233 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 16, 4, 8]> : tensor<4xi32>}> : () -> tensor<4xi32>
+      %outputs_234, %control_235 = tf_executor.island wraps "tf.Reshape"(%outputs_230, %outputs_232) : (tensor<*xf32>, tensor<4xi32>) -> tensor<*xf32>
+      %outputs_236, %control_237 = tf_executor.island wraps "tf.ReadVariableOp"(%arg18) : (tensor<!tf_type.resource<tensor<4x8xf32>>>) -> tensor<*xf32>
+      %outputs_238, %control_239 = tf_executor.island wraps "tf.AddV2"(%outputs_234, %outputs_236) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_240, %control_241 = tf_executor.island wraps "tf.ReadVariableOp"(%arg19) : (tensor<!tf_type.resource<tensor<32x4x8xf32>>>) -> tensor<*xf32>
+      %outputs_242, %control_243 = tf_executor.island wraps "tf.Const"() <{value = dense<[32, -1]> : tensor<2xi32>}> : () -> tensor<2xi32>
+      %outputs_244, %control_245 = tf_executor.island wraps "tf.Reshape"(%outputs_240, %outputs_242) : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
+      %outputs_246, %control_247 = tf_executor.island wraps "tf.BatchMatMulV2"(%outputs_222, %outputs_244) <{adj_x = false, adj_y = false, grad_x = false, grad_y = false}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_248, %control_249 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 16, 4, 8]> : tensor<4xi32>}> : () -> tensor<4xi32>
+      %outputs_250, %control_251 = tf_executor.island wraps "tf.Reshape"(%outputs_246, %outputs_248) : (tensor<*xf32>, tensor<4xi32>) -> tensor<*xf32>
+      %outputs_252, %control_253 = tf_executor.island wraps "tf.ReadVariableOp"(%arg20) : (tensor<!tf_type.resource<tensor<4x8xf32>>>) -> tensor<*xf32>
+      %outputs_254, %control_255 = tf_executor.island wraps "tf.AddV2"(%outputs_250, %outputs_252) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_256, %control_257 = tf_executor.island wraps "tf.ReadVariableOp"(%arg21) : (tensor<!tf_type.resource<tensor<32x4x8xf32>>>) -> tensor<*xf32>
+      %outputs_258, %control_259 = tf_executor.island wraps "tf.Const"() <{value = dense<[32, -1]> : tensor<2xi32>}> : () -> tensor<2xi32>
+      %outputs_260, %control_261 = tf_executor.island wraps "tf.Reshape"(%outputs_256, %outputs_258) : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
+      %outputs_262, %control_263 = tf_executor.island wraps "tf.BatchMatMulV2"(%outputs_222, %outputs_260) <{adj_x = false, adj_y = false, grad_x = false, grad_y = false}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_264, %control_265 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 16, 4, 8]> : tensor<4xi32>}> : () -> tensor<4xi32>
+      %outputs_266, %control_267 = tf_executor.island wraps "tf.Reshape"(%outputs_262, %outputs_264) : (tensor<*xf32>, tensor<4xi32>) -> tensor<*xf32>
+      %outputs_268, %control_269 = tf_executor.island wraps "tf.ReadVariableOp"(%arg22) : (tensor<!tf_type.resource<tensor<4x8xf32>>>) -> tensor<*xf32>
+      %outputs_270, %control_271 = tf_executor.island wraps "tf.AddV2"(%outputs_266, %outputs_268) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_272, %control_273 = tf_executor.island wraps "tf.Const"() <{value = dense<[1, 16, 4, 8]> : tensor<4xi32>}> : () -> tensor<4xi32>
+      %outputs_274, %control_275 = tf_executor.island wraps "tf.Const"() <{value = dense<-1> : tensor<1xi32>}> : () -> tensor<1xi32>
+      %outputs_276, %control_277 = tf_executor.island wraps "tf.Const"() <{value = dense<0> : tensor<1xi32>}> : () -> tensor<1xi32>
+      %outputs_278, %control_279 = tf_executor.island wraps "tf.Const"() <{value = dense<1> : tensor<1xi32>}> : () -> tensor<1xi32>
+      %outputs_280, %control_281 = tf_executor.island wraps "tf.StridedSlice"(%outputs_272, %outputs_274, %outputs_276, %outputs_278) <{begin_mask = 0 : i64, ellipsis_mask = 0 : i64, end_mask = 0 : i64, new_axis_mask = 0 : i64, shrink_axis_mask = 1 : i64}> : (tensor<4xi32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<*xi32>
+      %outputs_282, %control_283 = tf_executor.island wraps "tf.Einsum"(%outputs_238, %outputs_254) <{equation = "BTNH,BSNH->BNTS"}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_284, %control_285 = tf_executor.island wraps "tf.Const"() <{value = dense<0.353553385> : tensor<f32>}> : () -> tensor<f32>
+      %outputs_286, %control_287 = tf_executor.island wraps "tf.Mul"(%outputs_282, %outputs_284) : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
+      %outputs_288, %control_289 = tf_executor.island wraps "tf.Softmax"(%outputs_286) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_290, %control_291 = tf_executor.island wraps "tf.Einsum"(%outputs_288, %outputs_270) <{equation = "BNTS,BSNH->BTNH"}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_292, %control_293 = tf_executor.island wraps "tf.ReadVariableOp"(%arg23) : (tensor<!tf_type.resource<tensor<4x8x32xf32>>>) -> tensor<*xf32>
+      %outputs_294, %control_295 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 16, 32]> : tensor<3xi32>}> : () -> tensor<3xi32>
+      %outputs_296, %control_297 = tf_executor.island wraps "tf.Reshape"(%outputs_290, %outputs_294) : (tensor<*xf32>, tensor<3xi32>) -> tensor<*xf32>
+      %outputs_298, %control_299 = tf_executor.island wraps "tf.Const"() <{value = dense<[-1, 32]> : tensor<2xi32>}> : () -> tensor<2xi32>
+      %outputs_300, %control_301 = tf_executor.island wraps "tf.Reshape"(%outputs_292, %outputs_298) : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
+      %outputs_302, %control_303 = tf_executor.island wraps "tf.BatchMatMulV2"(%outputs_296, %outputs_300) <{adj_x = false, adj_y = false, grad_x = false, grad_y = false}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_304, %control_305 = tf_executor.island wraps "tf.ReadVariableOp"(%arg24) : (tensor<!tf_type.resource<tensor<32xf32>>>) -> tensor<*xf32>
+      %outputs_306, %control_307 = tf_executor.island wraps "tf.BiasAdd"(%outputs_302, %outputs_304) <{data_format = "NHWC"}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_308, %control_309 = tf_executor.island wraps "tf.AddV2"(%outputs_222, %outputs_306) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_310, %control_311 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> : () -> tensor<1xi32>
+      %outputs_312, %control_313 = tf_executor.island wraps "tf.Mean"(%outputs_308, %outputs_310) <{keep_dims = true}> : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
+      %outputs_314, %control_315 = tf_executor.island wraps "tf.StopGradient"(%outputs_312) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_316, %control_317 = tf_executor.island wraps "tf.Sub"(%outputs_308, %outputs_314) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_318, %control_319 = tf_executor.island wraps "tf.Square"(%outputs_316) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_320, %control_321 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> : () -> tensor<1xi32>
+      %outputs_322, %control_323 = tf_executor.island wraps "tf.Mean"(%outputs_318, %outputs_320) <{keep_dims = true}> : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
+      %outputs_324, %control_325 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> : () -> tensor<1xi32>
+      %outputs_326, %control_327 = tf_executor.island wraps "tf.Mean"(%outputs_316, %outputs_324) <{keep_dims = true}> : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
+      %outputs_328, %control_329 = tf_executor.island wraps "tf.Square"(%outputs_326) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_330, %control_331 = tf_executor.island wraps "tf.Sub"(%outputs_322, %outputs_328) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_332, %control_333 = tf_executor.island wraps "tf.Const"() <{value = dense<0> : tensor<i32>}> : () -> tensor<i32>
+      %outputs_334, %control_335 = tf_executor.island wraps "tf.Cast"(%outputs_332) <{Truncate = false}> : (tensor<i32>) -> tensor<*xf32>
+      %outputs_336, %control_337 = tf_executor.island wraps "tf.Maximum"(%outputs_330, %outputs_334) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_338, %control_339 = tf_executor.island wraps "tf.Const"() <{value = dense<1.000000e-03> : tensor<f32>}> : () -> tensor<f32>
+      %outputs_340, %control_341 = tf_executor.island wraps "tf.AddV2"(%outputs_336, %outputs_338) : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
+      %outputs_342, %control_343 = tf_executor.island wraps "tf.Rsqrt"(%outputs_340) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_344, %control_345 = tf_executor.island wraps "tf.ReadVariableOp"(%arg25) : (tensor<!tf_type.resource<tensor<32xf32>>>) -> tensor<*xf32>
+      %outputs_346, %control_347 = tf_executor.island wraps "tf.Mul"(%outputs_342, %outputs_344) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_348, %control_349 = tf_executor.island wraps "tf.Sub"(%outputs_308, %outputs_312) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_350, %control_351 = tf_executor.island wraps "tf.Mul"(%outputs_348, %outputs_346) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_352, %control_353 = tf_executor.island wraps "tf.ReadVariableOp"(%arg26) : (tensor<!tf_type.resource<tensor<32xf32>>>) -> tensor<*xf32>
+      %outputs_354, %control_355 = tf_executor.island wraps "tf.AddV2"(%outputs_350, %outputs_352) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_356, %control_357 = tf_executor.island wraps "tf.ReadVariableOp"(%arg27) : (tensor<!tf_type.resource<tensor<32x64xf32>>>) -> tensor<*xf32>
+      %outputs_358, %control_359 = tf_executor.island wraps "tf.Const"() <{value = dense<[16, 32]> : tensor<2xi32>}> : () -> tensor<2xi32>
+      %outputs_360, %control_361 = tf_executor.island wraps "tf.Reshape"(%outputs_354, %outputs_358) : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
+      %outputs_362, %control_363 = tf_executor.island wraps "tf.MatMul"(%outputs_360, %outputs_356) <{grad_a = false, grad_b = false, transpose_a = false, transpose_b = false}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_364, %control_365 = tf_executor.island wraps "tf.Const"() <{value = dense<[1, 16, 64]> : tensor<3xi32>}> : () -> tensor<3xi32>
+      %outputs_366, %control_367 = tf_executor.island wraps "tf.Reshape"(%outputs_362, %outputs_364) : (tensor<*xf32>, tensor<3xi32>) -> tensor<*xf32>
+      %outputs_368, %control_369 = tf_executor.island wraps "tf.ReadVariableOp"(%arg28) : (tensor<!tf_type.resource<tensor<64xf32>>>) -> tensor<*xf32>
+      %outputs_370, %control_371 = tf_executor.island wraps "tf.BiasAdd"(%outputs_366, %outputs_368) <{data_format = "NHWC"}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_372, %control_373 = tf_executor.island wraps "tf.Const"() <{value = dense<5.000000e-01> : tensor<f32>}> : () -> tensor<f32>
+      %outputs_374, %control_375 = tf_executor.island wraps "tf.Mul"(%outputs_372, %outputs_370) : (tensor<f32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_376, %control_377 = tf_executor.island wraps "tf.Neg"(%outputs_370) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_378, %control_379 = tf_executor.island wraps "tf.Const"() <{value = dense<0.707106769> : tensor<f32>}> : () -> tensor<f32>
+      %outputs_380, %control_381 = tf_executor.island wraps "tf.Mul"(%outputs_376, %outputs_378) : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
+      %outputs_382, %control_383 = tf_executor.island wraps "tf.Erfc"(%outputs_380) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_384, %control_385 = tf_executor.island wraps "tf.Mul"(%outputs_374, %outputs_382) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_386, %control_387 = tf_executor.island wraps "tf.ReadVariableOp"(%arg29) : (tensor<!tf_type.resource<tensor<64x32xf32>>>) -> tensor<*xf32>
+      %outputs_388, %control_389 = tf_executor.island wraps "tf.Const"() <{value = dense<[16, 64]> : tensor<2xi32>}> : () -> tensor<2xi32>
+      %outputs_390, %control_391 = tf_executor.island wraps "tf.Reshape"(%outputs_384, %outputs_388) : (tensor<*xf32>, tensor<2xi32>) -> tensor<*xf32>
+      %outputs_392, %control_393 = tf_executor.island wraps "tf.MatMul"(%outputs_390, %outputs_386) <{grad_a = false, grad_b = false, transpose_a = false, transpose_b = false}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_394, %control_395 = tf_executor.island wraps "tf.Const"() <{value = dense<[1, 16, 32]> : tensor<3xi32>}> : () -> tensor<3xi32>
+      %outputs_396, %control_397 = tf_executor.island wraps "tf.Reshape"(%outputs_392, %outputs_394) : (tensor<*xf32>, tensor<3xi32>) -> tensor<*xf32>
+      %outputs_398, %control_399 = tf_executor.island wraps "tf.ReadVariableOp"(%arg30) : (tensor<!tf_type.resource<tensor<32xf32>>>) -> tensor<*xf32>
+      %outputs_400, %control_401 = tf_executor.island wraps "tf.BiasAdd"(%outputs_396, %outputs_398) <{data_format = "NHWC"}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_402, %control_403 = tf_executor.island wraps "tf.AddV2"(%outputs_354, %outputs_400) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_404, %control_405 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> : () -> tensor<1xi32>
+      %outputs_406, %control_407 = tf_executor.island wraps "tf.Mean"(%outputs_402, %outputs_404) <{keep_dims = true}> : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
+      %outputs_408, %control_409 = tf_executor.island wraps "tf.StopGradient"(%outputs_406) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_410, %control_411 = tf_executor.island wraps "tf.Sub"(%outputs_402, %outputs_408) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_412, %control_413 = tf_executor.island wraps "tf.Square"(%outputs_410) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_414, %control_415 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> : () -> tensor<1xi32>
+      %outputs_416, %control_417 = tf_executor.island wraps "tf.Mean"(%outputs_412, %outputs_414) <{keep_dims = true}> : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
+      %outputs_418, %control_419 = tf_executor.island wraps "tf.Const"() <{value = dense<2> : tensor<1xi32>}> : () -> tensor<1xi32>
+      %outputs_420, %control_421 = tf_executor.island wraps "tf.Mean"(%outputs_410, %outputs_418) <{keep_dims = true}> : (tensor<*xf32>, tensor<1xi32>) -> tensor<*xf32>
+      %outputs_422, %control_423 = tf_executor.island wraps "tf.Square"(%outputs_420) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_424, %control_425 = tf_executor.island wraps "tf.Sub"(%outputs_416, %outputs_422) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_426, %control_427 = tf_executor.island wraps "tf.Const"() <{value = dense<0> : tensor<i32>}> : () -> tensor<i32>
+      %outputs_428, %control_429 = tf_executor.island wraps "tf.Cast"(%outputs_426) <{Truncate = false}> : (tensor<i32>) -> tensor<*xf32>
+      %outputs_430, %control_431 = tf_executor.island wraps "tf.Maximum"(%outputs_424, %outputs_428) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_432, %control_433 = tf_executor.island wraps "tf.Const"() <{value = dense<1.000000e-03> : tensor<f32>}> : () -> tensor<f32>
+      %outputs_434, %control_435 = tf_executor.island wraps "tf.AddV2"(%outputs_430, %outputs_432) : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
+      %outputs_436, %control_437 = tf_executor.island wraps "tf.Rsqrt"(%outputs_434) : (tensor<*xf32>) -> tensor<*xf32>
+      %outputs_438, %control_439 = tf_executor.island wraps "tf.ReadVariableOp"(%arg31) : (tensor<!tf_type.resource<tensor<32xf32>>>) -> tensor<*xf32>
+      %outputs_440, %control_441 = tf_executor.island wraps "tf.Mul"(%outputs_436, %outputs_438) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_442, %control_443 = tf_executor.island wraps "tf.Sub"(%outputs_402, %outputs_406) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_444, %control_445 = tf_executor.island wraps "tf.Mul"(%outputs_442, %outputs_440) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_446, %control_447 = tf_executor.island wraps "tf.ReadVariableOp"(%arg32) : (tensor<!tf_type.resource<tensor<32xf32>>>) -> tensor<*xf32>
+      %outputs_448, %control_449 = tf_executor.island wraps "tf.AddV2"(%outputs_444, %outputs_446) : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_450, %control_451 = tf_executor.island wraps "tf.Const"() <{value = dense<1> : tensor<i32>}> : () -> tensor<i32>
+      %outputs_452, %control_453 = tf_executor.island wraps "tf.Mean"(%outputs_448, %outputs_450) <{keep_dims = false}> : (tensor<*xf32>, tensor<i32>) -> tensor<*xf32>
+      %outputs_454, %control_455 = tf_executor.island wraps "tf.ReadVariableOp"(%arg33) : (tensor<!tf_type.resource<tensor<32x2xf32>>>) -> tensor<*xf32>
+      %outputs_456, %control_457 = tf_executor.island wraps "tf.MatMul"(%outputs_452, %outputs_454) <{grad_a = false, grad_b = false, transpose_a = false, transpose_b = false}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %outputs_458, %control_459 = tf_executor.island wraps "tf.ReadVariableOp"(%arg34) : (tensor<!tf_type.resource<tensor<2xf32>>>) -> tensor<*xf32>
+      %outputs_460, %control_461 = tf_executor.island wraps "tf.BiasAdd"(%outputs_456, %outputs_458) <{data_format = "NHWC"}> : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      %control_462 = tf_executor.island(%control_143, %control_131, %control_173, %control_161, %control_369, %control_357, %control_399, %control_387, %control_459, %control_455, %control_127, %control_119, %control_221, %control_213, %control_353, %control_345, %control_447, %control_439, %control_79, %control_67, %control_27, %control_15, %control_11, %control, %control_43, %control_31, %control_305, %control_293, %control_253, %control_241, %control_237, %control_225, %control_269, %control_257) wraps "tf.NoOp"() : () -> ()
+      %outputs_463, %control_464 = tf_executor.island(%control_462) wraps "tf.Identity"(%outputs_460) : (tensor<*xf32>) -> tensor<*xf32>
+      tf_executor.fetch %outputs_463, %control_143, %control_131, %control_173, %control_161, %control_369, %control_357, %control_399, %control_387, %control_459, %control_455, %control_127, %control_119, %control_221, %control_213, %control_353, %control_345, %control_447, %control_439, %control_79, %control_67, %control_27, %control_15, %control_11, %control, %control_43, %control_31, %control_305, %control_293, %control_253, %control_241, %control_237, %control_225, %control_269, %control_257 : tensor<*xf32>, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control, !tf_executor.control
     }
     return %0 : tensor<*xf32>
   }

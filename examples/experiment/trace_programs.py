@@ -9,6 +9,8 @@ import keras
 import tensorflow as tf
 from keras import layers
 
+import saturate
+
 
 def encoder():
     """Two Transformer blocks over 16 embedded tokens."""
@@ -33,7 +35,7 @@ def trace(model):
         return model(inputs, training=False)
 
     concrete = predict.get_concrete_function(tf.TensorSpec((1, *model.input_shape[1:])))
-    return tf.mlir.experimental.convert_function(concrete, pass_pipeline="")
+    return str(saturate.load(concrete))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import math
 import subprocess
 import tempfile
@@ -15,6 +16,8 @@ from typing import Literal, NamedTuple
 import psutil
 
 _SAMPLE_SECONDS = 0.03
+_SAMPLES_PER_CENSUS = 5
+"""Finding a process's children means reading about every process, which would disturb timings."""
 
 Limit = Literal["timeout", "out_of_memory", "cancelled"]
 
@@ -79,15 +82,19 @@ class _Watch(threading.Thread):
         self.limit: Limit | None = None
 
     def run(self) -> None:
-        while self.limit is None and not self._ended.wait(_SAMPLE_SECONDS):
-            self._sample()
+        for sample in itertools.count():
+            if self.limit or self._ended.wait(_SAMPLE_SECONDS):
+                break
+            if sample % _SAMPLES_PER_CENSUS == 0:
+                self._find_children()
+            self.peak_mb = max(self.peak_mb, sum(map(_resident_mb, self._tree)))
             if self._cancel.is_set():
                 self.limit = "cancelled"
             elif self.peak_mb > self._memory_mb:
                 self.limit = "out_of_memory"
             elif time.perf_counter() > self._deadline:
                 self.limit = "timeout"
-        self._sample()
+        self._find_children()
         kill_all(self._tree)
 
     def finish(self) -> None:
@@ -95,8 +102,13 @@ class _Watch(threading.Thread):
         self._ended.set()
         self.join()
 
-    def _sample(self) -> None:
-        with contextlib.suppress(psutil.Error):  # one of them has just ended
+    def _find_children(self) -> None:
+        with contextlib.suppress(psutil.Error):  # it has just ended
             self._tree = [self._root, *self._root.children(recursive=True)]
-            resident = sum(process.memory_info().rss for process in self._tree)
-            self.peak_mb = max(self.peak_mb, resident / 2**20)
+
+
+def _resident_mb(process: psutil.Process) -> float:
+    try:
+        return float(process.memory_info().rss / 2**20)
+    except psutil.Error:
+        return 0.0

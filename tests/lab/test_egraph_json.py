@@ -5,6 +5,7 @@ import pytest
 
 from saturate.lab.egraph_json import dump_egraph, read_egraph
 from tests.engine.extract.problems import problem_of
+from tests.lab.experiment import PROGRAM
 
 PROBLEM = problem_of(
     {
@@ -45,11 +46,22 @@ def test_the_command_takes_an_extractor_from_a_file(command, egraph, tmp_path):
     (tmp_path / "mine.py").write_text(
         "from saturate.engine.extract.problem import Extraction\n"
         "def pick(problem): return Extraction([0, 2], 0, bound=1.25)\n"
+        "def fail(problem): return 1 / 0\n"
     )
     result = command("extract", egraph, "--extractor", f"{tmp_path}/mine.py:pick")
     assert "gap to the bound 50.00%" in result.stderr
     missing = command("extract", egraph, "--extractor", f"{tmp_path}/mine.py:other")
     assert (missing.exit_code, "has no function 'other'" in missing.stderr) == (2, True)
+    failed = command("extract", egraph, "--extractor", f"{tmp_path}/mine.py:fail")
+    assert failed.stderr.endswith("failed: ZeroDivisionError: division by zero (line 3)\n")
+
+
+def test_the_dump_of_an_optimization_extracts_to_the_same_cost(command, tmp_path):
+    dump, stats = tmp_path / "dump.json", tmp_path / "stats.json"
+    command("opt", "-", "--dump-egraph", dump, "--stats", stats, input=PROGRAM)
+    assert "tf.Neg" in {node["op"] for node in json.loads(dump.read_text())["nodes"].values()}
+    cost = json.loads(command("extract", dump).stdout)["cost"]
+    assert cost == json.loads(stats.read_text())["cost_after"] == 1
 
 
 def one_node(**fields):

@@ -8,6 +8,8 @@ import time
 import psutil
 import pytest
 
+from saturate.lab.jobs import Packer
+from saturate.lab.plan import read_plan
 from saturate.lab.sweep import sweep
 from tests.lab.experiment import ODD_NAME, PROGRAM, read_csv, without_timings, write_experiment
 
@@ -119,6 +121,15 @@ def test_cost_models_plug_in_and_may_crash(tmp_path):
     seven, crash = sweep(plan, tmp_path / "out").rows
     assert (seven["cost_before"], seven["cost_after"]) == (21, 7)
     assert (crash["status"], crash["error"]) == ("crashed", "exit status 9.")
+
+
+def test_the_files_of_a_schedule_travel_with_the_run(tmp_path):
+    path = write_experiment(
+        tmp_path, 'programs = "a.mlir"\n[grid]\nschedule = "islands; mine.rules"'
+    )
+    plan = read_plan(path, tmp_path / "out")
+    [job] = map(Packer(plan).pack, plan.runs())
+    assert set(job.files) == {"a.mlir", "mine.rules", "more/negation.rules"}
 
 
 def test_tensorflow_is_a_baseline(tf, tmp_path):

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from saturate.engine.extract import EXTRACTORS, extract
 from saturate.engine.extract.choices import chosen_nodes, evaluate
+from saturate.engine.extract.landmarks import Landmarks
+from saturate.engine.extract.part import Part
 from saturate.engine.extract.problem import Extraction
 from saturate.engine.extract.split import Split
 from saturate.errors import SaturateError
@@ -37,6 +39,24 @@ def test_greedy_is_valid_and_no_costlier_than_the_input(problem):
     assert extraction.cost == evaluate(problem, extraction.choice).cost
     if problem.initial is not None:
         assert extraction.cost <= evaluate(problem, problem.initial).cost
+
+
+@settings(max_examples=200)
+@given(small_problems)
+def test_landmarks_never_bound_a_part_above_its_optimum(problem):
+    for part in Split(problem).parts:
+        alone = {
+            eclass: [("op", cost, *children) for cost, children in options]
+            for eclass, options in enumerate(part.options)
+        }
+        assert Landmarks(part, math.inf).bound <= brute_force(problem_of(alone, part.roots))
+
+
+def test_landmarks_see_through_free_cycles():
+    part = Part(
+        (((5.0, ()), (0.0, (1,))), ((7.0, ()), (0.0, (2,))), ((9.0, ()), (0.0, (0,)))), (1,)
+    )
+    assert Landmarks(part, math.inf).bound == 5
 
 
 @both
@@ -102,6 +122,16 @@ def test_repeated_layers_are_solved_once_at_any_depth():
     problem = problem_of(classes, [5000])
     assert [len(copies) for copies in Split(problem).parts.values()] == [5000]
     assert extract(problem).cost == 10000
+
+
+def test_the_search_still_improves_where_the_whole_program_could_form_a_cycle():
+    depth = 1000
+    classes = {"p": [("p", 1)], "k": [("k", 1)], "zero": [("0", 1, "p"), ("mul", 1, depth, "k")]}
+    classes[0] = [("x", 1, "zero")]
+    for i in range(1, depth + 1):
+        classes[-i] = [("g", 1, i - 1)]
+        classes[i] = [("f", 1, -i), ("h", 1.5, i - 1, "k")]
+    assert extract(problem_of(classes, [depth])).cost == 4 + 1.5 * depth
 
 
 def test_ilp_without_time_gives_the_greedy_result_and_a_true_bound():
