@@ -9,7 +9,6 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING
 
-
 if TYPE_CHECKING:
     from saturate.api import equivalent, load, optimize, parse, run, run_pipeline, start
     from saturate.engine.costs import CostedOp

@@ -65,9 +65,12 @@ def cli() -> None:
 
 def main() -> None:
     # Programs are millions of long-lived objects, which the collector would scan again and again.
-    gc.set_threshold(1_000_000, 50, 100)
+    gc.set_threshold(5_000_000, 50, 100)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that cleanup runs
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # or importing TensorFlow prints a banner
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads only slow NumPy's import
-    cli(prog_name="saturate")
+    try:
+        cli(prog_name="saturate")
+    finally:
+        gc.freeze()  # taking a large program apart, only to exit, costs up to a second

@@ -107,8 +107,9 @@ def _bypass_empty_islands(graph: Op, has_named_controls: bool) -> None:
         elif not yielded and not island.operands and not has_named_controls:
             dropped.add(control)
         elif len(yielded) == 1 and not island.operands and control not in controls:
+            maker = yielded[0].op
             # A Merge treats an input that comes straight from one of these in a way of its own.
-            if not (yielded[0].op and yielded[0].op.name in (ENTER, SOURCE)):
+            if not (maker and maker.name in (ENTER, SOURCE)):
                 replacements[island.results[0]] = yielded[0]
     gone = {value.op for value in (*replacements, *dropped)}
     body.ops = [node for node in body.ops if node not in gone]

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import resource
 import sys
 import time
 from collections.abc import Iterable
+
+import psutil
 
 from saturate.options import Options
 from saturate.results import StopReason
@@ -26,7 +29,7 @@ class Limits:
         self._options = options
         self._seconds_left = options.time_limit
         self._deadline = self._next_memory_check = 0.0
-        self._memory_at_start = peak_megabytes()
+        self._memory_at_start = 0.0
         self.iterations = 0
         self.worker_megabytes = 0.0
 
@@ -34,6 +37,7 @@ class Limits:
         now = time.monotonic()
         self._deadline = now + self._seconds_left
         self._next_memory_check = now
+        self._memory_at_start = self._memory_at_start or _megabytes(os.getpid())
 
     def __exit__(self, *_: object) -> None:
         self._seconds_left = self._deadline - time.monotonic()
@@ -54,20 +58,21 @@ class Limits:
             raise LimitReached("time_limit")
         if now >= self._next_memory_check:
             self._next_memory_check = now + _MEMORY_CHECK_SECONDS
-            self.measure(workers)
-            added = peak_megabytes() - self._memory_at_start + self.worker_megabytes
+            added = _megabytes(os.getpid()) - self._memory_at_start + self.measure(workers)
             if added > self._options.memory_limit:
                 raise LimitReached("memory_limit")
 
-    def measure(self, workers: Iterable[int]) -> None:
-        for pid in workers:
-            import psutil
+    def measure(self, workers: Iterable[int]) -> float:
+        used = sum(map(_megabytes, workers))
+        self.worker_megabytes = max(self.worker_megabytes, used)
+        return used
 
-            try:
-                used = psutil.Process(pid).memory_info().rss / _MEGABYTE
-            except psutil.Error:  # it has ended, which whoever waits for it will report
-                continue
-            self.worker_megabytes = max(self.worker_megabytes, used)
+
+def _megabytes(pid: int) -> float:
+    try:
+        return float(psutil.Process(pid).memory_info().rss / _MEGABYTE)
+    except psutil.Error:  # it has ended, which whoever waits for it will report
+        return 0.0
 
 
 def peak_megabytes() -> float:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal
 
 from saturate.analysis.dataflow import GRAPH, Dataflow
-from saturate.analysis.effects import KEEP, UNKNOWN, Effect, Effects
+from saturate.analysis.effects import KEEP, UNKNOWN, Effect, Effects, combine
 from saturate.analysis.liveness import GraphLiveness
 from saturate.analysis.shapes import infer_facts
 from saturate.engine.egraph import EGraph
@@ -162,7 +162,8 @@ class Loader:
         return self._options.partial_runs and self.is_entry
 
     def graph_effect(self, flow: Dataflow) -> Effect | None:
-        return UNKNOWN if self._is_run_in_parts or flow.unfetched else self.effects.of(flow.graph)
+        is_pinned = self._is_run_in_parts or flow.unfetched
+        return UNKNOWN if is_pinned else combine(map(flow.effects.get, flow.nodes))
 
     def analyse(self, graph: Op) -> GraphLiveness:
         return GraphLiveness(Dataflow(graph, self.effects, self.is_entry))
@@ -241,7 +242,7 @@ class Loader:
             self.classes[result] = egraph.add(projection, (place, node), info, op)
 
     def write_kind(self, kind: Kind) -> Kind:
-        """Writes that leave equal states still happen at different times, so none equals another."""
+        """Writes that leave equal states still happen at different times: none equals another."""
         if kind.number < 0 or not kind.head:
             return Kind(Role.OP, head=kind.head)
         return self.egraph.kinds.op(kind.head, len(self.egraph.kind))

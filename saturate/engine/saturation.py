@@ -29,10 +29,11 @@ class Saturation:
         limits: Limits,
         tally: Tally,
         is_timed: bool = True,
+        matcher: Matcher | None = None,
     ) -> None:
         self.egraph, self._ruleset, self._limits, self._tally = egraph, ruleset, limits, tally
         self.rewriter = Rewriter(egraph, ruleset, program, is_timed)
-        self._matcher = Matcher(egraph)
+        self._matcher = matcher or Matcher(egraph)
         self._backoff = Backoff(1000 + len(egraph))
         self._node_limit = limits.node_limit(len(egraph))
         self._crosses = [node for node, kind in enumerate(egraph.kind) if kind is CROSS]

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import time
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, replace
 from functools import cached_property
@@ -13,6 +14,7 @@ from itertools import accumulate
 from types import TracebackType
 
 from saturate.engine.choosing import Choosing
+from saturate.engine.egglog.matcher import Matcher, likely_signatures
 from saturate.engine.egraph import EGraph
 from saturate.engine.extract import extract
 from saturate.engine.extract.problem import Extraction, ExtractionProblem
@@ -28,6 +30,7 @@ from saturate.ir.count import count_islands, count_ops
 from saturate.options import Options
 from saturate.results import IterationStats, Result, Rewrite, RuleStats, Stats, StopReason
 from saturate.rewrite.library import load_rules
+from saturate.rewrite.query import Restructure
 from saturate.rewrite.ruleset import RuleSet
 from saturate.transforms.symbols import remove_unused_functions
 
@@ -159,29 +162,43 @@ class Session:
 
     @contextmanager
     def _timed(self, stage: str) -> Iterator[None]:
-        start = time.perf_counter()
+        """Also pauses the collector, which would scan the growing e-graph again and again."""
+        start, was_collecting = time.perf_counter(), gc.isenabled()
+        gc.disable()
         try:
             yield
         finally:
             self.seconds[stage] += time.perf_counter() - start
+            if was_collecting:
+                gc.enable()
 
     def _begin(self, module: Module) -> None:
         self._rounds += 1
         self._forget_extraction()
         self._requests_seen = 0
-        egraph, tally = EGraph(self.ruleset.ops), self._tally
-        with self._timed("analyse"):
-            loader = Loader(egraph, module, self.ruleset, self.options)
-            if self._cost_before is None:
-                facts = loader.facts if module is self._input else {}
-                self._cost_before = self._pricing.total(self._input, facts, self._ops_before)
-        with self._timed("load"):
-            self._round = Round(loader)
+        ruleset, tally = self.ruleset, self._tally
+        matcher = Matcher(egraph := EGraph(ruleset.ops))
+        try:
+            with self._timed("rules"):
+                signatures = likely_signatures(module, ruleset.ops)
+                matcher.expect(ruleset.queries(signatures, ruleset.phases[0]))
+            with self._timed("analyse"):
+                loader = Loader(egraph, module, ruleset, self.options)
+                if self._cost_before is None:
+                    facts = loader.facts if module is self._input else {}
+                    self._cost_before = self._pricing.total(self._input, facts, self._ops_before)
+            with self._timed("load"):
+                self._round = Round(loader)
+        except BaseException:
+            matcher.close()
+            raise
         tally["matches"] += loader.place_rules.matches
         tally["applied"] += loader.place_rules.applied
         tally["placed"] += loader.place_rules.applied
-        functions = Functions(module, self.ruleset.ops)
-        self._saturation = Saturation(egraph, self.ruleset, functions, self._limits, tally)
+        functions = Functions(module, ruleset.ops)
+        self._saturation = Saturation(
+            egraph, ruleset, functions, self._limits, tally, True, matcher
+        )
 
     def _next_round(self) -> bool:
         """Inlining and routing change scopes and liveness, so the program is analysed again."""
@@ -203,7 +220,7 @@ class Session:
         self._begin(output.module)
         return True
 
-    def _restructure(self, module: Module, made: dict) -> bool:  # type: ignore[type-arg]
+    def _restructure(self, module: Module, made: Mapping[Op, tuple[Restructure, str]]) -> bool:
         from saturate.transforms.restructure import restructure  # most programs need none
 
         changed = restructure(module, {op: c for op, (c, _) in made.items()}, self.ruleset.ops)

@@ -9,6 +9,8 @@ from saturate.engine.egglog import process
 from saturate.engine.egglog.text import SPLATS, Writer
 from saturate.engine.egraph import EGraph
 from saturate.engine.kinds import Role
+from saturate.ir.core import Module
+from saturate.ops.table import EffectKind, OpTable
 from saturate.rewrite.query import Query, Signature
 
 MAX_WIDTH = 1000
@@ -18,6 +20,17 @@ MAX_ATOMS = 64
 
 Row = tuple[int, ...]
 """A match: its query's number, the number of each atom's kind, each slot, and maybe the place."""
+
+
+def likely_signatures(module: Module, table: OpTable) -> list[Signature]:
+    """Those of a module's pure ops, which are known without any analysis."""
+    found = {(op.name, len(op.operands), len(op.results)) for op in module.op.walk()}
+    return [
+        Signature(name, operands, results)
+        for name, operands, results in sorted(found)
+        if name.startswith("tf.") and max(operands, results) <= MAX_WIDTH
+        if (definition := table.lookup(name)) and definition.effect is EffectKind.PURE
+    ]
 
 
 class Matcher:
@@ -47,6 +60,13 @@ class Matcher:
         self._nodes_seen = len(egraph.kind)
         return [each for each in self._unsent if max(each.operands, each.results) <= MAX_WIDTH]
 
+    def expect(self, queries: Iterable[Query]) -> None:
+        """Let egglog compile these while the program is still being loaded."""
+        self._define(queries, 0)
+        if self.queries:
+            self.worker = self.worker or process.acquire()
+            self.worker.tell(self._writer.take())
+
     def search(
         self,
         queries: Iterable[Query],
@@ -55,11 +75,7 @@ class Matcher:
         while_waiting: Callable[[], None],
     ) -> list[Row]:
         """The matches that are new since the last search of this phase. Call `signatures` first."""
-        for query in queries:
-            if (id(query), phase) not in self._defined and len(query.atoms) <= MAX_ATOMS:
-                self._defined.add((id(query), phase))
-                self._writer.rule(query, len(self.queries), phase)
-                self.queries.append(query)
+        self._define(queries, phase)
         self._constants.update(dict.fromkeys(refined))
         if not self.queries:
             return []
@@ -79,12 +95,20 @@ class Matcher:
             self.worker.release()
         self.worker = None
 
+    def _define(self, queries: Iterable[Query], phase: int) -> None:
+        for query in queries:
+            if (id(query), phase) not in self._defined and len(query.atoms) <= MAX_ATOMS:
+                self._defined.add((id(query), phase))
+                self._writer.rule(query, len(self.queries), phase)
+                self.queries.append(query)
+
     def _new_rows(self) -> Iterator[tuple[str, list[tuple[object, ...]]]]:
         egraph = self._egraph
         kind, children, duplicates = egraph.kind, egraph.children, egraph.duplicates
         for signature, table in self._writer.tables.items():
-            nodes, self._unsent[signature] = self._unsent[signature], []
+            nodes = self._unsent.get(signature, [])
             yield table, [(n, kind[n].number, *children[n]) for n in nodes if n not in duplicates]
+            nodes.clear()
         nodes, self._results = self._results, []
         yield "result", [(n, kind[n].detail, children[n][1]) for n in nodes]
         unions, self._unions_seen = egraph.unions[self._unions_seen :], len(egraph.unions)

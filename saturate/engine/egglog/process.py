@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
 import os
 import pickle
 import select
@@ -37,6 +38,12 @@ class Worker:
                 env={**os.environ, "RAYON_NUM_THREADS": "1"},
                 process_group=0,
             )
+
+    def tell(self, program: list[str]) -> None:
+        """Have a program run, without waiting for that."""
+        self._history += program
+        with contextlib.suppress(BrokenPipeError):  # the next `ask` reports it
+            self._send((program, None))
 
     def ask(
         self,

@@ -5,6 +5,7 @@ It is started as a script and imports nothing of Saturate. Requests and replies 
 
 from __future__ import annotations
 
+import gc
 import importlib
 import importlib.util
 import os
@@ -56,19 +57,23 @@ def _exit_with_parent(parent: int) -> None:
 
 def main() -> None:
     threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
+    gc.disable()
     bindings = _import_bindings()
     egraph = bindings.EGraph()
-    while sys.stdin.buffer.peek(1):
-        request = pickle.load(sys.stdin.buffer)
+    while True:
+        try:
+            request = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            os._exit(0)
         if request is None:
             egraph = bindings.EGraph()
             continue
         program, relations = request
         for command in program:  # parsed together, each token would hold a copy of all the text
             egraph.run_program(*egraph.parse_program(command))
-        pickle.dump(_matches(egraph, relations), sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
-        sys.stdout.buffer.flush()
-    os._exit(0)
+        if relations is not None:
+            pickle.dump(_matches(egraph, relations), sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
+            sys.stdout.buffer.flush()
 
 
 if __name__ == "__main__":
