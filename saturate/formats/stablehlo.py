@@ -11,7 +11,7 @@ from saturate.formats.entry import ENTRY, argument_attrs, declare_names, declare
 from saturate.formats.locations import NodeName
 from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
 from saturate.ir.clone import clone
-from saturate.ir.core import Block, Module, Op, Value
+from saturate.ir.core import TERMINATORS, Block, Module, Op, Value
 from saturate.ir.types import Type, function_type, tensor
 from saturate.ops import dtypes
 from saturate.ops.facts import subtype
@@ -30,7 +30,7 @@ _READS = {
 }
 """Each with the op that does the same to a tensor."""
 _COMBINING = ("stablehlo.reduce", "stablehlo.reduce_window")
-_STRUCTURE = ("builtin.module", "func.func", "func.return")
+_STRUCTURE = ("builtin.module", "func.func")
 _HINTS = ("api_implements", "device", "gradient", "no_inline")
 
 
@@ -137,7 +137,7 @@ def _contents(handle: Value) -> Type:
 
 def _require_static_arguments(module: Module, function: Op) -> None:
     for argument in function.body.args:
-        if not (argument.type.is_static or argument.type.is_resource):
+        if not _is_static(argument):
             raise module.error(
                 function,
                 f"lowering to StableHLO needs static shapes, and argument {argument.index} of "
@@ -157,14 +157,31 @@ def _require_lowered(module: Module) -> None:
     left = [
         op
         for op in module.op.walk()
-        if op.name not in _STRUCTURE and not op.name.startswith("stablehlo.")
+        if op.name not in (*TERMINATORS, *_STRUCTURE) and not op.name.startswith("stablehlo.")
     ]
-    if left:
-        counts = Counter(op.name for op in left)
-        names = ", ".join(f"{name} ({count})" for name, count in counts.items())
-        hint = "`--set NAME=VALUE` removes the Switch and Merge ops that an input decides"
-        has_switch = "tf_executor.Switch" in counts
-        raise module.error(left[0], f"cannot lower to StableHLO: {names}", hint * has_switch)
+    if not left:
+        return
+    shapeless = [op for op in left if not all(map(_is_static, op.operands))]
+    ruleless = [op for op in left if all(map(_is_static, op.operands))]
+    parts = [
+        f"{reason} {', '.join(_counted(ops))}"
+        for reason, ops in (("no rule removes", ruleless), ("shapes are unknown at", shapeless))
+        if ops
+    ]
+    hint = "name the results you need with --outputs, or add a rule for each op"
+    if any(op.name == "tf_executor.Switch" for op in left):
+        hint = "--set NAME=VALUE removes the Switch and Merge ops that an input decides"
+    message = f"cannot lower to StableHLO: {'; '.join(parts)}"
+    raise module.error((ruleless or shapeless)[0], message, hint)
+
+
+def _is_static(value: Value) -> bool:
+    return value.type.is_static or value.type.element is None or value.type.is_resource
+
+
+def _counted(ops: Sequence[Op]) -> list[str]:
+    counts = Counter(op.name for op in ops)
+    return [name if count == 1 else f"{name} ({count})" for name, count in counts.items()]
 
 
 def _combiner(name: str, scalar: Type) -> Block:

@@ -1,6 +1,8 @@
 import json
+import re
 
 from saturate.authoring.verify import verify_rules
+from tests.corpus import ROOT
 
 SOUND = "rule not_not: tf.LogicalNot(tf.LogicalNot(x)) => x\n"
 FAULTY = "rule or_is_and: tf.LogicalOr(x, y) => tf.LogicalAnd(x, y)\n"
@@ -18,6 +20,19 @@ def test_only_a_refuted_rule_fails_the_command(command, tmp_path):
     result = command("verify", tmp_path / "more.rules")
     assert result.exit_code == 1
     assert "more.rules:1" in result.stdout and "B: tf.LogicalAnd(" in result.stdout
+
+
+def test_the_example_in_the_manual(command, tmp_path, monkeypatch):
+    page = (ROOT / "docs/verify.md").read_text(encoding="utf-8")
+    rule, refuted, proved = re.findall(r"^```\w+\n(.*?)^```", page, re.S | re.M)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.rules").write_text(rule)
+    lines = command("verify", "mine.rules").stdout.splitlines()
+    shown = refuted.splitlines()
+    assert lines[:2] == shown[:2] and shown[-1] in lines
+
+    (tmp_path / "mine.rules").write_text(rule + "  assumes no_nan if is_float(x)")
+    assert command("verify", "mine.rules").stdout.startswith(proved.partition(";")[0])
 
 
 def test_json(command, tmp_path):

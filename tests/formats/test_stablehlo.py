@@ -1,3 +1,6 @@
+import re
+import shutil
+
 import numpy as np
 import pytest
 
@@ -75,6 +78,24 @@ def test_a_variable_that_a_callee_reads_becomes_an_argument():
     before = str(module)
     assert run_in_xla(lower(module), [Y, X])[0].tolist() == [9, 28]
     assert str(module) == before
+
+
+def test_the_examples_in_the_manual_run(command, monkeypatch, tmp_path):
+    pytest.importorskip("jax")
+    page = (ROOT / "docs/stablehlo.md").read_text(encoding="utf-8")
+    blocks = dict(re.findall(r"^```(\w+)\n(.*?)^```", page, re.S | re.M))
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    assert command(*blocks["sh"].split()[1:]).exit_code == 0
+    names = {}
+    exec(blocks["python"], names)
+    assert names["scores"].shape == (1, 10)
+
+    (tmp_path / "own.rules").write_text(blocks["rules"])
+    assert command("verify", "own.rules").exit_code == 0
+    body = f'%r = "tf.TanhGrad"(%x, %y) : ({VECTOR}, {VECTOR}) -> tensor<*xf32>'
+    lowered = lower(returning(f"%x: {VECTOR}, %y: {VECTOR}", body), rules=["own.rules"])
+    assert run_in_xla(lowered, [X, Y])[0].tolist() == [0, -90]
 
 
 def test_named_variables_follow_the_arguments():

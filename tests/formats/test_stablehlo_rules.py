@@ -29,6 +29,8 @@ def examples(rule, random, seed=0):
     for firing in Explorer(RULES, rule, seed, effort=1).explore():
         if not isinstance(firing, Firing) or "!tf_type.string" in firing.dtypes:
             continue
+        if "tf.Pow" in firing.ops and firing.data_constants:  # XLA mistakes huge integer exponents
+            continue
         facts = [firing.steps[step].actual[0] for step in firing.inputs]
         if facts != [firing.steps[step].known[0] for step in firing.inputs]:
             continue
