@@ -90,7 +90,7 @@ class _Search:
         for option in self._affordable(self._others(eclass)):
             start = selection.checkpoint()
             if selection.switch(eclass, (option,)):
-                self._share_or_undo(start, eclass)
+                self._share_or_undo(start)
 
     def _try_evicting(self, eclass: int) -> None:
         """Switch all users away from a class: it is saved only when the last one leaves."""
@@ -110,17 +110,18 @@ class _Search:
                     selection.undo(start)
                     return
                 evicted.append(user)
-        self._share_or_undo(start, eclass)
+        self._share_or_undo(start)
 
-    def _share_or_undo(self, start: Checkpoint, changed: int) -> None:
+    def _share_or_undo(self, start: Checkpoint) -> None:
         """Keep a change that gains, or that lets others gain more by sharing what it brought in."""
         selection = self._selection
         if (loss := selection.weight - start[1]) < 0:
             return
-        shareable = [c for c in selection.newly_used(start) if len(self._parents[c]) > 1]
+        brought_in, switched = selection.changes_since(start)
+        shareable = [eclass for eclass in brought_in if len(self._parents[eclass]) > 1]
         offer = loss, frozenset(shareable)
         if offer not in self._refused:
-            self._settle(c for c in self._beneficiaries(shareable) if c != changed)
+            self._settle(c for c in self._beneficiaries(shareable) if c not in switched)
         if selection.weight >= start[1]:
             self._refused.add(offer)
             selection.undo(start)

@@ -46,9 +46,13 @@ class Selection:
     def checkpoint(self) -> Checkpoint:
         return len(self.trail), self.weight
 
-    def newly_used(self, checkpoint: Checkpoint) -> list[int]:
-        before = {eclass: count for eclass, count, _ in reversed(self.trail[checkpoint[0] :])}
-        return [eclass for eclass, count in before.items() if self.users[eclass] and not count]
+    def changes_since(self, checkpoint: Checkpoint) -> tuple[list[int], set[int]]:
+        """The classes that have come into use, and those that have another option now."""
+        earliest = {change[0]: change for change in reversed(self.trail[checkpoint[0] :])}.values()
+        return (
+            [eclass for eclass, count, _ in earliest if self.users[eclass] and not count],
+            {eclass for eclass, _, option in earliest if self.choice[eclass] != option},
+        )
 
     def undo(self, checkpoint: Checkpoint) -> None:
         length, self.weight = checkpoint
