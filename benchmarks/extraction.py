@@ -7,23 +7,22 @@ A program is saturated first. Every result is checked to be complete and free of
 """
 
 import argparse
+import gc
 import time
 from pathlib import Path
 
 from measure import print_header, print_row
 
+import saturate
 from saturate.engine.extract import extract
 from saturate.engine.extract.choices import evaluate
-from saturate.engine.session import Session
-from saturate.formats import load
 from saturate.lab.egraph_json import read_egraph
-from saturate.options import Options
 
 
-def problem_of(path, options):
+def problem_of(path, **options):
     if path.suffix == ".json":
         return read_egraph(path).problem
-    with Session(load(path).module, options) as session:
+    with saturate.start(path, **options) as session:
         session.run()
         return session.problem()
 
@@ -36,14 +35,15 @@ def main():
     parser.add_argument("--time-limit", type=float, default=60, help="of the ILP solver")
     arguments = parser.parse_args()
 
-    print_header(["E-graph", "Classes", "Nodes", "Greedy", "Seconds", "ILP", "Seconds", "Gap"])
+    gc.disable()  # a collection would be charged to whichever extractor it fell on
+    print_header(["E-graph", "Classes", "Nodes", "Greedy", "CPU s", "ILP", "CPU s", "Gap"])
     for path in arguments.inputs:
-        problem = problem_of(path, Options(assume=arguments.assume, cost=arguments.cost))
+        problem = problem_of(path, assume=arguments.assume, cost=arguments.cost)
         cells = [path.stem, f"{problem.class_count:,}", f"{len(problem.node_class):,}"]
         for extractor in ("greedy", "ilp"):
-            started = time.perf_counter()
+            started = time.process_time()
             extraction = extract(problem, extractor, arguments.time_limit)
-            seconds = time.perf_counter() - started
+            seconds = time.process_time() - started
             cells += [f"{evaluate(problem, extraction.choice).cost:,.6g}", seconds]
         print_row([*cells, f"{extraction.gap:.2%}" if extraction.gap else "optimal"])
 

@@ -78,7 +78,8 @@ class Drawing:
             neighbours[edge.tail].append(edge.head)
             neighbours[edge.head].append(edge.tail)
         near = list(dict.fromkeys(seeds))[:limit]
-        kept, hubs = set(near), []
+        kept = set(near)
+        hubs: list[Vertex] = []
         for queue in (near, hubs):
             for vertex in queue:
                 if queue is near and len(neighbours[vertex]) > _HUB and len(kept) > 1:
@@ -110,7 +111,7 @@ class Drawing:
         graph.node_attr.update(shape="box", style="rounded,filled", height="0.25", **_FONT)
         graph.node_attr.update(fillcolor="white", color="#6b7280", margin="0.08,0.04")
         graph.edge_attr.update(color="#6b7280", arrowsize="0.6")
-        subgraphs = {None: graph}
+        subgraphs: dict[Cluster | None, pygraphviz.AGraph] = {None: graph}
         numbers = {vertex: number for number, vertex in enumerate(self.vertices)}
         for vertex, number in numbers.items():
             missing, cluster = [], vertex.cluster

@@ -8,7 +8,7 @@ import statistics
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -25,7 +25,7 @@ _MAX_PROGRAMS = 24
 _MAX_BARS = 40
 _MAX_RULES = 25
 _COLORS = ("#2563eb", "#f59e0b", "#059669", "#dc2626", "#7c3aed", "#0891b2", "#db2777", "#65a30d")
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "saturate",
     "text.parse_math": False,  # a name with dollar signs is not a formula

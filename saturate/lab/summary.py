@@ -30,7 +30,7 @@ class Summary:
 
     def label(self, run: Run) -> str:
         """A run's configuration, in as few words as tell it from the others."""
-        words = [] if run.variant == "saturate" else [run.variant]
+        words: list[str] = [] if run.variant == "saturate" else [run.variant]
         shown = [key for key in self.varied if key in run.settings]
         words += [f"{key}={setting_text(run.settings[key]) or 'none'}" for key in shown]
         return " ".join(words) or "saturate"
