@@ -24,7 +24,7 @@ from saturate.ops.traits import tf_ops
 KEEP = "_saturate_keep"
 """With this attribute an op counts as unknown: it is never dropped, shared or rewritten."""
 
-_CALLS = {*tf_ops("LegacyCall PartitionedCall StatefulPartitionedCall"), "func.call"}
+CALLS = {*tf_ops("LegacyCall PartitionedCall StatefulPartitionedCall"), "func.call"}
 _BRANCHES = tf_ops("Case If StatelessCase StatelessIf")
 _LOOPS = tf_ops("StatelessWhile While")
 
@@ -103,8 +103,8 @@ class Effects:
         called = {name for names in self._callees.values() for name in names}
         found: dict[Value, Hashable] = {}
         for name, function in self._functions.items():
-            is_private = function.attrs.value("sym_visibility") == "private"
-            is_entry = "tf.entry_function" in function.attrs or not is_private
+            is_public = function.attrs.value("sym_visibility", "public") == "public"
+            is_entry = "tf.entry_function" in function.attrs or is_public
             if is_entry and name not in called and function.regions and function.regions[0]:
                 attrs = function.attrs.get("arg_attrs", Attr("[]")).items
                 for arg in filter(is_handle, function.body.args):
@@ -126,9 +126,9 @@ class Effects:
         definition = self._lookup(op.name)
         if KEEP in op.attrs or (definition is None and op.name not in TERMINATORS):
             own: Effect | None = UNKNOWN
-        elif definition is None:
-            return None
-        elif definition.effect is EffectKind.PURE and not self._has_refs and not op.regions:
+        elif definition is None or (
+            definition.effect is EffectKind.PURE and not self._has_refs and not op.regions
+        ):
             return None
         else:
             own = self._own(op, definition.effect)
@@ -208,7 +208,7 @@ class Effects:
         skipped = op.name in _BRANCHES
         if args[index : index + 1] != [arg] or len(op.operands) != len(args) + skipped:
             return None
-        if op.name in _CALLS or skipped or (op.name in _LOOPS and self._is_invariant(op, index)):
+        if op.name in CALLS or skipped or (op.name in _LOOPS and self._is_invariant(op, index)):
             return op.operands[index + skipped]
         return None
 

@@ -65,7 +65,7 @@ class Frames:
         if self.around[flow.fetch]:
             raise Unstructured
         self.order = self._order() if self.all else flow.nodes
-        """The nodes, each after its inputs; an Exit also after the Enters and Sinks of its frame."""
+        """The nodes, each after its inputs; an Exit also after its frame's Enters and Sinks."""
 
     def _assign(self, node: Op) -> None:
         enter = loop_enter(node) if node.name == MERGE else None

@@ -22,6 +22,12 @@ ALL: Resources = frozenset({EVERYTHING})
 
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # TensorFlow's name for "a fresh resource"
 _ELEMENTWISE_FORWARDERS = ("tf.IdentityN", "tf_executor.graph", "tf_executor.island")
+_PASSED_OPERANDS = {
+    "tf.RefMerge": slice(None),
+    "tf.RefSelect": slice(1, None),
+    "tf.Split": slice(1, 2),
+}
+"""For the ops that alias an input, where that is not just the first."""
 _FED = tf_ops("FakeParam Placeholder PlaceholderV2 PlaceholderWithDefault")
 _MAKERS = tf_ops("""
     AnonymousHashTable AnonymousMutableDenseHashTable AnonymousMutableHashTable
@@ -86,7 +92,7 @@ class Origins:
         if op.name in _FED and is_handle(value):
             return None
         if op.name in TRAITS["aliases_input"]:
-            return op.operands[:1]
+            return op.operands[_PASSED_OPERANDS.get(op.name, slice(1))]
         definition = self._ops.lookup(op.name)
         if value.type.is_ref and definition and definition.effect is EffectKind.WRITE:
             return [operand for operand in op.operands if operand.type.is_ref][:1] or None
@@ -107,5 +113,7 @@ class Origins:
             return (value,)
         if op.name not in _MAKERS:
             return ALL
+        if op.name == "tf.VarHandleOp" and op.attrs.value("shared_name", "") == "":
+            return (("named", ""),)  # other ops fall back on their node's name, but not this one
         name = shared_name(op)
         return (("named", name) if name else op,)

@@ -67,6 +67,9 @@ class Loader:
     def argument_kind(self, owner: Op, index: int, fact: Fact) -> Kind:
         return self.egraph.kinds.plain(Role.ARGUMENT, (index, None))
 
+    def block_state(self, place: int, start: int) -> BlockState:
+        return BlockState(start, partial(self.join, place))
+
     def new_place(self, place: Place) -> int:
         node = self.egraph.add(Kind(Role.PLACE), (), NOTHING)
         self.places[node] = place
@@ -106,7 +109,7 @@ class Loader:
 
     def _block(self, block: Block, place: int) -> int:
         start = self.join(place, ())
-        state = BlockState(start, partial(self.join, place))
+        state = self.block_state(place, start)
         last = block.ops[-1] if block.ops else None
         terminator = last if last and (last.name in TERMINATORS or last.successors) else None
         for op in block.ops[:-1] if terminator else block.ops:

@@ -12,6 +12,7 @@ from saturate.engine.egraph import EGraph
 from saturate.engine.load import Unsupported
 from saturate.engine.provenance import Provenance
 from saturate.engine.rewriting import Firing
+from saturate.engine.session import optimize_module
 from saturate.equiv.proof.attempt import Attempt
 from saturate.equiv.proof.guess import by_position
 from saturate.equiv.proof.normalize import (
@@ -21,12 +22,14 @@ from saturate.equiv.proof.normalize import (
     with_entry,
 )
 from saturate.equiv.proof.notation import show_firing, show_term
+from saturate.equiv.proof.pairing import may_be_same
 from saturate.equiv.proof.replay import replays
 from saturate.equiv.proof.side import Program, Racy, Setting
 from saturate.errors import EngineError
 from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op, Value
 from saturate.ir.count import count_ops
+from saturate.options import Options
 from saturate.rewrite.library import load_rules
 from saturate.rewrite.ruleset import RuleSet
 from saturate.transforms.forms import wrap_in_graphs
@@ -50,13 +53,50 @@ class Proof:
 def prove(
     a: Module, b: Module, function: str, ruleset: RuleSet, time_limit: float, explain: bool = False
 ) -> Proof:
-    try:
-        proof = _Prover(a, b, function, ruleset, time.monotonic() + time_limit, explain).run()
-    except Unsupported as obstacle:
-        proof = Proof(False, reason=f"a program is beyond the prover: {obstacle}")
-    if not proof.proved and count_ops(a) == count_ops(b) and str(a) == str(b):
+    """A proof for `function`, or the reason why there is none. `explain` fills in its steps."""
+    if _resources(a) != _resources(b):
+        return Proof(False, reason="the programs' sections of resources differ")
+    deadline = time.monotonic() + time_limit
+
+    def between(first: Module, second: Module) -> Proof:
+        try:
+            return _Prover(first, second, function, ruleset, deadline, explain).run()
+        except Unsupported as obstacle:
+            return Proof(False, reason=f"a program is beyond the prover: {obstacle}")
+
+    proof = between(a, b)
+    if proof.proved:
+        return proof
+    if _are_same_text(a, b):
         return Proof(True, steps=["the programs are the same text"] * explain)
+    # States are compared only between sequences. A graph may be one but for idle executor ops.
+    graphs = [module for module in (a, b) if _has_executor_ops(module)]
+    if len(graphs) == 1 and time.monotonic() < deadline:
+        middle = optimize_module(graphs[0], Options(rules=["islands"], keep_functions=True)).module
+        if not _has_executor_ops(middle) and (first := between(a, middle)).proved:
+            second = between(middle, b)
+            return _chained(first, second) if second.proved else proof
     return proof
+
+
+def _resources(module: Module) -> list[str]:
+    """The data behind `dense_resource` constants, which terms know only by name."""
+    return module.trailer.split() if "dialect_resources" in module.trailer else []
+
+
+def _are_same_text(a: Module, b: Module) -> bool:
+    is_same = count_ops(a) == count_ops(b) and str(a) == str(b)
+    return is_same and all(map(may_be_same, a.op.walk(), b.op.walk()))
+
+
+def _chained(first: Proof, second: Proof) -> Proof:
+    return Proof(
+        True,
+        sorted({*first.rules, *second.rules}),
+        sorted({*first.assumptions, *second.assumptions}),
+        first.adds_order or second.adds_order,
+        steps=list(dict.fromkeys([*first.steps, *second.steps])),
+    )
 
 
 class _Prover:
@@ -77,7 +117,7 @@ class _Prover:
     def run(self) -> Proof:
         """From the cheapest way to the most thorough."""
         a, b = self._programs
-        if any([inline_calls(program.module, self._lean.ops) for program in (a, b)]):
+        if inline_calls(a.module, self._lean.ops) | inline_calls(b.module, self._lean.ops):
             self._prepared.add("inline_call")
         is_settled = not any(has_known_branch(each.module, self._lean.ops) for each in (a, b))
         if is_settled and (proof := self._compare(False)).proved:
@@ -124,7 +164,7 @@ class _Prover:
     def _refine(
         self, programs: list[Program], colours: dict[Op, Hashable], lifts: bool, tries_all: bool
     ) -> Proof:
-        """Weaken the hypothesis until it holds. An e-graph built on a false one is worth nothing."""
+        """Weaken the hypothesis until it holds. An e-graph built on a false one is worthless."""
         a, b = programs
         common = frozenset(a.module.functions).intersection(b.module.functions)
         ruleset = self._ruleset if tries_all else self._lean

@@ -6,13 +6,12 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable
 
-from saturate.engine.kinds import JOIN
 from saturate.engine.limits import LimitReached, Limits
 from saturate.engine.round import Functions
 from saturate.engine.saturation import Saturation
+from saturate.equiv.proof.branches import see_through_predicates
 from saturate.equiv.proof.gaps import Pair, Solver, gaps
 from saturate.equiv.proof.graph import Claim, LoadedGraph
-from saturate.equiv.proof.laws import flatten_joins, see_through_predicates
 from saturate.equiv.proof.order import OrderCheck
 from saturate.equiv.proof.pairing import Pairing
 from saturate.equiv.proof.side import Program, Setting, Side
@@ -45,7 +44,6 @@ class Attempt:
         self.pairing = Pairing(self.a, self.b, self._ends, unwanted)
         self._graphs = [*self.a.graphs, *self.b.graphs]
         self._branches = sorted({term for graph in self._graphs for term in graph.branches})
-        self._joins = [node for node, kind in enumerate(self.egraph.kind) if kind is JOIN]
         self.claims = [claim for graph in self._graphs for claim in graph.claims]
         self.stop_reason = "saturated"
         self.assumed: set[str] = set()
@@ -82,19 +80,19 @@ class Attempt:
             self.stop_reason = limit.reason
 
     def _settle(self, saturation: Saturation) -> None:
-        egraph = self.egraph
+        histories = [*self.a.histories, *self.b.histories]
         while (
-            see_through_predicates(egraph, self._branches)
-            | flatten_joins(egraph, self._joins)
+            see_through_predicates(self.egraph, self._branches)
+            | sum(history.skip_dropped_writes() for history in histories)
             | self.pairing.advance()
         ):
             saturation.resume()
 
     @property
     def goals(self) -> list[Pair]:
-        """What must be equal: the results, and whatever the hypothesis takes for equal."""
+        """What must be equal: results, paired writes, and what the hypothesis takes for equal."""
         firsts: dict[Hashable, Claim] = {}
-        goals = list(zip(*self._ends))
+        goals = [*zip(*self._ends), *self.pairing.writes]
         for claim in self.claims:
             first = firsts.setdefault(self._group(claim), claim)
             goals += zip(first.consequence, claim.consequence)

@@ -73,11 +73,9 @@ class Events:
         nearest = surely = possibly = 0
         for value in values:
             if masks := self._after.get(value.op):
-                nearest, surely, possibly = (
-                    nearest | masks[0],
-                    surely | masks[1],
-                    possibly | masks[2],
-                )
+                nearest |= masks[0]
+                surely |= masks[1]
+                possibly |= masks[2]
         return nearest, surely, possibly
 
     def _number(self, op: Op) -> int:

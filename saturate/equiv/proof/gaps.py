@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from saturate.engine.egraph import EGraph
-from saturate.engine.kinds import Role
 from saturate.ir.attributes import NO_ATTRS
 
 if TYPE_CHECKING:
@@ -89,13 +88,7 @@ class Solver:
         egraph = self._egraph
         node, fact = egraph.first[eclass], egraph.info[eclass].fact
         kind = egraph.kind[node]
-        if (
-            kind.role is not Role.OP
-            or kind.number < 0
-            or not kind.head
-            or not fact
-            or fact.constant
-        ):
+        if kind.number < 0 or not kind.head or not fact or fact.constant:
             return None
         signature = kind.head.signature
         if signature.effect or signature.regions or signature.packed:

@@ -109,8 +109,8 @@ class LoadedGraph:
         *ops, terminator = island.body.ops
         for op in ops:
             if effect := self.flow.effects.get(op):
-                access = "write" if effect.writes else "read"
-                side.op(op, place, access, self._token(op, place, effect.unique))  # type: ignore[arg-type]
+                token = self._token(op, place, effect.unique)
+                side.op(op, place, "write" if effect.writes else "read", token)
             else:
                 side.op(op, place)
         for result, value in zip(island.results, terminator.operands):

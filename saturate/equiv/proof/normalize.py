@@ -6,13 +6,15 @@ import time
 from collections.abc import Hashable
 
 from saturate.analysis.dataflow import ENTER, MERGE, SWITCHES
+from saturate.analysis.effects import CALLS
 from saturate.analysis.shapes import infer_facts
 from saturate.engine.egraph import EGraph
 from saturate.engine.limits import LimitReached
+from saturate.engine.rewriting import Rewriter
 from saturate.equiv.proof.attempt import start_saturation
 from saturate.equiv.proof.side import Program, Racy, Setting, Side
 from saturate.ir.clone import clone
-from saturate.ir.core import Module, Op
+from saturate.ir.core import Module, Op, Value
 from saturate.ir.count import count_ops
 from saturate.ops.table import OpTable
 from saturate.ops.traits import tf_ops
@@ -20,7 +22,6 @@ from saturate.rewrite.ruleset import RuleSet
 from saturate.transforms.restructure import restructure
 from saturate.transforms.symbols import function_infos, remove_unused_functions
 
-_CALLS = {*tf_ops("LegacyCall PartitionedCall StatefulPartitionedCall"), "func.call"}
 _BRANCHES = {*SWITCHES, *tf_ops("Case CaseRegion If IfRegion StatelessCase StatelessIf")}
 _MAX_ROUNDS = 20
 _ITERATIONS = 5
@@ -46,7 +47,7 @@ def inline_calls(module: Module, ops: OpTable) -> bool:
         calls = {
             op: ("call", name, 0)
             for op in (module.op.walk() if infos else ())
-            if op.name in _CALLS
+            if op.name in CALLS
             for name in op.attrs.symbols[:1]
             if name in infos and infos[name].can_inline
         }
@@ -78,25 +79,23 @@ def resolve_branches(program: Program, entry: str, ruleset: RuleSet, deadline: f
     used: set[str] = set()
     for _ in range(_MAX_ROUNDS):
         share = (deadline - time.monotonic()) / 4  # the comparison needs the rest
-        side, requests, assumed = _saturate(program, entry, ruleset, time.monotonic() + share)
+        side, rewriter = _saturate(program, entry, ruleset, time.monotonic() + share)
+        requests = rewriter.restructures
         asked = {op: requests[node] for op, node in side.nodes.items() if node in requests}
         if asked and restructure(module, {op: c for op, (c, _) in asked.items()}, ruleset.ops):
             program.equal_predicates.clear()
             remove_unused_functions(module)
             inline_calls(module, ruleset.ops)
             used.update(rule for _, rule in asked.values())
-        elif _note_equal_predicates(program, side):
-            used.add(EQUAL_PREDICATES)
-        else:
+        elif not _note_equal_predicates(program, side):
             break
-        used |= assumed
+        used |= rewriter.assumed
     return used
 
 
-EQUAL_PREDICATES = "(equal predicates)"
-
-
-def _saturate(program: Program, entry: str, ruleset: RuleSet, deadline: float):  # type: ignore[no-untyped-def]
+def _saturate(
+    program: Program, entry: str, ruleset: RuleSet, deadline: float
+) -> tuple[Side, Rewriter]:
     """Under no hypothesis: each loop variable and frame is unlike any other."""
     loops = (op for op in program.module.op.walk() if op.name in (ENTER, MERGE))
     colours: dict[Op, Hashable] = {op: op for op in loops}
@@ -117,13 +116,13 @@ def _saturate(program: Program, entry: str, ruleset: RuleSet, deadline: float): 
         pass
     finally:
         saturation.close()
-    return side, saturation.rewriter.restructures, saturation.rewriter.assumed
+    return side, saturation.rewriter
 
 
 def _note_equal_predicates(program: Program, side: Side) -> bool:
     count = len(program.equal_predicates)
     for graph in side.graphs:
-        firsts = {}
+        firsts: dict[int, Value] = {}
         for predicate in graph.liveness.predicates.all:
             first = firsts.setdefault(side.egraph.find(side.classes[predicate]), predicate)
             if first is not predicate:

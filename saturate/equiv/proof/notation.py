@@ -40,7 +40,9 @@ def show_firing(egraph: EGraph, firing: Firing) -> str:
         if slot in atoms:
             atom, kind = atoms[slot]
             text = _call(egraph, kind, list(map(matched, atom.operands)))
-            return f"{text} after {matched(atom.token)}" if atom.token in atoms else text  # type: ignore[arg-type]
+            if atom.token is not None and atom.token in atoms:
+                text += f" after {matched(atom.token)}"
+            return text
         if slot in projections:
             return f"{matched(projections[slot].of)}[{projections[slot].index}]"
         fact = egraph.info[egraph.find(slots[slot])].fact

@@ -51,9 +51,9 @@ class OrderCheck:
         for later, event in originals.items():
             for earlier in b.members(b.possibly[later]):
                 is_new = earlier in originals and not a.possibly[event] & a.bit[originals[earlier]]
-                if is_new and effects[earlier].conflicts(effects[later]):
-                    if not b.are_exclusive(earlier, later):
-                        return True
+                is_observable = is_new and effects[earlier].conflicts(effects[later])
+                if is_observable and not b.are_exclusive(earlier, later):
+                    return True
         return False
 
     def _narrow(self) -> None:

@@ -42,6 +42,8 @@ class Pairing:
         self.has_begun = False
         self.partners: dict[Op, Op] = {}
         self.premises: list[tuple[int, int]] = []
+        self.writes: list[tuple[int, int]] = []
+        """The paired writes. No result need depend on them, and their regions must still meet."""
 
     def begin(self) -> None:
         """Best called once rules have shown which reads and draws do not matter."""
@@ -76,6 +78,8 @@ class Pairing:
             self.partners[entry.op] = partner.op
             self._taken.add(partner.op)
             self.premises.append((entry.outline, partner.outline))
+            if entry.is_write:
+                self.writes.append((entry.node, partner.node))
             self._egraph.union(entry.serial, partner.serial, "pairing")
             self._egraph.rebuild()
         return len(self.partners) > count
@@ -123,7 +127,7 @@ class Pairing:
         egraph = self._egraph
         alike = [c for n in egraph.members(entry.outline) for c in self._candidates.get(n, ())]
         free = [c for c in alike if entry.is_shared or c.op not in self._taken]
-        free = [c for c in free if _may_be_same(entry.op, c.op)]
+        free = [c for c in free if may_be_same(entry.op, c.op)]
         if not free or entry.events is None:
             return min(free, key=self._preference, default=None)
         events, earlier = entry.events, []
@@ -152,7 +156,7 @@ def _follows(candidate: _Entry, earlier: list[Op]) -> bool:
     return all(events.possibly[candidate.op] & events.bit.get(op, 0) for op in earlier)
 
 
-def _may_be_same(a: Op, b: Op) -> bool:
+def may_be_same(a: Op, b: Op) -> bool:
     """Callers feed placeholders, and find variables, by the names in their locations."""
     is_named = a.name.startswith(("tf.Placeholder", "tf.Var"))
     return not (is_named and a.loc and b.loc) or a.loc == b.loc

@@ -6,18 +6,21 @@ programs comes to be in one place by congruence.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 
 from saturate.analysis.dataflow import Dataflow
 from saturate.analysis.effects import KEEP, UNKNOWN, Effect
 from saturate.analysis.liveness import GraphLiveness
+from saturate.analysis.resources import is_handle
 from saturate.engine.egraph import EGraph
 from saturate.engine.kinds import Kind, Role
 from saturate.engine.load import Access, Loader, Unsupported
 from saturate.engine.term_facts import NOTHING
 from saturate.equiv.proof.events import has_races
 from saturate.equiv.proof.graph import LoadedGraph
+from saturate.equiv.proof.history import History
 from saturate.ir.attributes import NO_ATTRS, Attrs
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.ops.facts import Fact
@@ -65,33 +68,57 @@ class Side(Loader):
         self.nodes: dict[Op, int] = {}
         self.serials: dict[Op, int] = {}
         self.graphs: list[LoadedGraph] = []
+        self.histories: list[History] = []
         self._keys: dict[Op, Hashable] = {}
         self._ends: dict[str, list[int]] = {}
         self._liveness: dict[Op, GraphLiveness] = {}
         self._positions: dict[Block, tuple[int, int]] = {}
 
     def load(self, entry: str) -> list[int]:
-        """A function and all that it refers to. Raises `Unsupported` and `Racy`."""
-        functions, common = self.module.functions, self.setting.common
+        """What must equal the other side's, for a function. Raises `Unsupported` and `Racy`."""
+        functions = {name: op for name, op in self.module.functions.items() if _has_body(op)}
+        common = self.setting.common
 
+        @cache
         def callees(name: str) -> list[str]:
-            ops = functions[name].walk() if name in functions else ()
-            return [s for op in ops if op.name != "func.func" for s in op.attrs.symbols]
+            ops = functions[name].walk()
+            found = (s for op in ops if op.name != "func.func" for s in op.attrs.symbols)
+            return [symbol for symbol in found if symbol in functions]
 
         try:
             names = dependencies_first([entry], callees)
         except CycleError:
-            raise Unsupported("it is recursive") from None
+            return self._load_by_name(entry, functions, callees)
         unmatched = [name for name in names if common is not None and name not in common]
+        keys = {name: index for index, name in enumerate(unmatched)}
         for name in names:
-            function = functions.get(name)
-            if function and function.regions and function.regions[0]:
-                key = unmatched.index(name) if name in unmatched else name
-                self._keys[function] = None if name == entry else key
-                self._ends[name] = self.function(function)
-            else:
-                self._ends[name] = [self.term(("declared", name))]
+            self._keys[functions[name]] = None if name == entry else keys.get(name, name)
+            self._ends[name] = self.function(functions[name])
         return self._ends[entry]
+
+    def _load_by_name(
+        self, entry: str, functions: Mapping[str, Op], callees: Callable[[str], list[str]]
+    ) -> list[int]:
+        """With recursion, functions of one name are taken for equal, and must all prove so."""
+        names, self._ends[entry] = [entry], [self.term(("function", entry))]
+        for name in names:
+            for callee in callees(name):
+                if callee not in self._ends:
+                    names.append(callee)
+                    self._ends[callee] = [self.term(("function", callee))]
+        ends = []
+        for name in sorted(names):
+            self._keys[functions[name]] = None if name == entry else name
+            ends += [*self._ends[name], *self.function(functions[name])]
+        return ends
+
+    def _referent(self, symbol: str) -> list[int]:
+        """A function's ends. Anything else, such as a global or a module, is known by its text."""
+        if symbol not in self._ends:
+            named = (op for op in self.module.op.body.ops if op.attrs.value("sym_name") == symbol)
+            text = "".join(str(Module(op)) for op in named if op.name != "func.func")
+            self._ends[symbol] = [self.term(("symbol", symbol, text))]
+        return self._ends[symbol]
 
     def term(self, key: Hashable, *children: int) -> int:
         """A place, or a part of one."""
@@ -105,8 +132,16 @@ class Side(Loader):
 
     def argument_kind(self, owner: Op, index: int, fact: Fact) -> Kind:
         """Shapes inside a body rest on those of its arguments, which its callers decide."""
-        is_entry = self._keys.get(owner, "") is None
-        return self.egraph.kinds.plain(Role.ARGUMENT, (index, None if is_entry else fact))
+        if self._keys.get(owner, "") is not None:
+            return self.egraph.kinds.plain(Role.ARGUMENT, (index, fact))
+        attrs = owner.attrs["arg_attrs"].items if "arg_attrs" in owner.attrs else ()
+        bound = attrs[index].symbols if index < len(attrs) else ()  # as to a SavedModel's global
+        referents = tuple(end for symbol in bound for end in self._referent(symbol))
+        return self.egraph.kinds.plain(Role.ARGUMENT, (index, referents))
+
+    def block_state(self, place: int, start: int) -> History:
+        self.histories.append(History(self.egraph, start, partial(self.join, place)))
+        return self.histories[-1]
 
     def end_kind(self, terminator: Op | None) -> Kind:
         if terminator is None:
@@ -123,7 +158,8 @@ class Side(Loader):
         attrs = op.attrs
         if op.name == "tf_executor.graph":
             return NO_ATTRS
-        if KEEP not in attrs and self.setting.ruleset.ops.lookup(op.name):
+        is_known = KEEP not in attrs and self.setting.ruleset.ops.lookup(op.name)
+        if is_known and not _finds_resource(op):
             attrs = attrs.without("device", "_class")
         if attrs.symbols and self.setting.common is not None:
             nameless = dict.fromkeys(attrs.symbols, "f")
@@ -140,7 +176,7 @@ class Side(Loader):
     def bodies(self, op: Op, children: Sequence[int]) -> list[int]:
         ends = super().bodies(op, children)
         if self.setting.common is not None:
-            ends += (end for name in op.attrs.symbols for end in self._ends[name])
+            ends += (end for name in op.attrs.symbols for end in self._referent(name))
         return ends
 
     def node(
@@ -179,3 +215,12 @@ class Side(Loader):
             raise Unsupported("its loops are not of the form that TensorFlow builds")
         self.graphs.append(LoadedGraph(self, liveness, self.term("graph", *context)))
         return self.graphs[-1].end
+
+
+def _has_body(function: Op) -> bool:
+    return bool(function.regions and function.regions[0])
+
+
+def _finds_resource(op: Op) -> bool:
+    """Each device has resources of its own, even under one name."""
+    return "shared_name" in op.attrs and any(map(is_handle, op.results))

@@ -1,0 +1,34 @@
+"""Equalities between the conditions of places, which rules have no words for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from saturate.analysis.dataflow import SWITCHES
+from saturate.engine.egraph import EGraph
+from saturate.engine.kinds import CROSS, Role
+from saturate.engine.term_facts import NOTHING
+
+
+def see_through_predicates(egraph: EGraph, branches: Iterable[int]) -> bool:
+    """A branch on a value that is only passed along is a branch on the original."""
+    changed = False
+    for branch in branches:
+        place, predicate = egraph.children[branch]
+        seen = {egraph.find(predicate)}
+        while (source := _passed_on(egraph, predicate)) is not None and source not in seen:
+            seen.add(predicate := source)
+            same = egraph.add(egraph.kind[branch], (place, predicate), NOTHING)
+            changed |= egraph.union(branch, same, "predicate")
+    return changed
+
+
+def _passed_on(egraph: EGraph, eclass: int) -> int | None:
+    for node in egraph.members(eclass):
+        kind, children = egraph.kind[node], egraph.children[node]
+        if kind is CROSS and egraph.find(children[1]) != egraph.find(eclass):
+            return egraph.find(children[1])
+        maker = egraph.kind[children[1]].head if kind.role is Role.RESULT else None
+        if maker and maker.signature.op in SWITCHES and not maker.signature.effect:
+            return egraph.find(egraph.children[children[1]][1])
+    return None
