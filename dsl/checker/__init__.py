@@ -16,6 +16,8 @@ def check(file: tree.File, environment: Environment, is_complete: bool = True) -
 
     `is_complete` is false if part of the file, or an import, could not be read.
     """
+    if is_complete and not file.declarations:
+        return [Diagnostic(file.path, file.text, (0, 0), "this file has no rules", is_error=False)]
     context = Context(file, environment, is_complete)
     with contextlib.suppress(TooManyErrors):
         declarations.check_names(context)

@@ -108,10 +108,25 @@ def declared(units: Iterable[Unit], kind: Any) -> dict[str, tuple[Any, Unit]]:
 
 def members(name: str, units: Sequence[Unit]) -> list[Rule] | None:
     """The rules that a name stands for among some files: a declared set, a rule or a file."""
+    rules: dict[Rule, None] = {}
+    seen: set[tuple[str, Unit]] = set()
+    pending = [(name, units)]
+    while pending:
+        match _meaning(*pending.pop()):
+            case None if not seen:
+                return None
+            case list() as found:
+                rules |= dict.fromkeys(found)
+            case (tree.SetDeclaration(own, inside), unit) if (own.id, unit) not in seen:
+                seen.add((own.id, unit))
+                pending += ((member.id, unit.closure) for member in reversed(inside))
+    return list(rules)
+
+
+def _meaning(name: str, units: Sequence[Unit]) -> list[Rule] | tuple[Any, Unit] | None:
     for unit in reversed(units):
         if name in (sets := declared([unit], tree.SetDeclaration)):
-            found = (members(member.id, unit.closure) or () for member in sets[name][0].members)
-            return list(dict.fromkeys(rule for some in found for rule in some))
+            return sets[name]
         if unit.name == name and unit.is_shipped:
             return all_rules(unit)
         if named := [rule for rule in unit.rules if rule.name == name]:

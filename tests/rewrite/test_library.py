@@ -185,3 +185,9 @@ def test_a_warm_start_imports_no_parser_and_a_cold_one_needs_no_cache(tmp_path):
     assert [parses(tmp_path), parses(tmp_path)] == ["True", "False"]
     (tmp_path / "file").touch()
     assert parses(tmp_path / "file") == "True"
+
+
+def test_sets_may_nest_to_any_depth(write):
+    chain = "".join(f"set s{n + 1} = s{n}, s{n}\n" for n in range(1100))
+    path = write("my.rules", f"rule s0: tf.Abs(x) => x\n{chain}")
+    assert list(load_rules([f"{path}:s1100"]).rules) == ["s0"]
