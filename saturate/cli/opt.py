@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -51,6 +52,8 @@ def command(program: str, output: str, split_input_file: bool, **flags: Any) -> 
     """
     warm_up()  # before the slow imports below
     options = _options(flags)
+    if options.expanded().lowers_to_stablehlo and (flags["check"] or options.form != "minimal"):
+        raise click.UsageError("--check and --form are for TensorFlow programs, not StableHLO")
     if split_input_file:
         if flags["report"] or flags["dump_egraph"]:
             raise click.UsageError("--report and --dump-egraph need a single program")
@@ -97,7 +100,8 @@ def _optimize(
     if flags["check"]:
         from saturate.equiv.check import check_optimization
 
-        verdict = check_optimization(loaded.module, result, session.options)
+        before, after = loaded.comparable(result.module)
+        verdict = check_optimization(before, replace(result, module=after), session.options)
         click.echo(f"check: {verdict}", err=True)
         if verdict.status == "different":
             click.echo("nothing was written", err=True)

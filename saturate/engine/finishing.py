@@ -31,12 +31,12 @@ def finish(
         wrap_in_graphs(module)
     if options.form == "per-op":
         split_islands(module, ruleset.ops)
-    if options.illegal:
-        _refuse_illegal_ops(module, pricing)
     if options.lowers_to_stablehlo:
         from saturate.formats.stablehlo import finish as finish_lowering
 
-        return finish_lowering(module)
+        module = finish_lowering(module)
+    if options.illegal:
+        _refuse_illegal_ops(module, pricing)
     return module
 
 
