@@ -60,10 +60,10 @@ def command(program: str, output: str, split_input_file: bool, **flags: Any) -> 
         _optimize_chunks(program, output, options, flags)
         return
     loaded, result = _optimize(program, output, options, flags)
+    _write_json(flags["stats"], result.stats.to_json())
     loaded.save(result.module, output)
     if caveat := loaded.caveat(output):
         click.echo(f"note: {caveat}", err=True)
-    _write_json(flags["stats"], result.stats.to_json())
 
 
 def _options(flags: dict[str, Any]) -> Options:

@@ -63,6 +63,7 @@ class Session:
         self._assumed: set[str] = set()
         self._rewrites: list[tuple[str, Op | None]] = []
         self._rounds = self._most_nodes = 0
+        self._is_closed = False
         with self._timed("rules"):
             self.ruleset = ruleset or load_rules(
                 options.rules, options.disable, options.assume, options.schedule
@@ -91,7 +92,7 @@ class Session:
 
     def step(self) -> IterationStats | None:
         """Run one iteration. None if the run has ended."""
-        if self.stop_reason:
+        if self.stop_reason or self._is_closed:
             return None
         self._forget_extraction()
         start, found = time.perf_counter(), (0, 0)
@@ -116,7 +117,8 @@ class Session:
             pass
 
     def close(self) -> None:
-        """Let go of the egglog process. Results can still be had."""
+        """End the run, and let go of the egglog process. Results can still be had."""
+        self._is_closed = True
         self._saturation.close()
 
     def problem(self) -> ExtractionProblem:
