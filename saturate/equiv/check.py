@@ -54,7 +54,9 @@ def equivalent(
 
 def check_optimization(module: Module, result: Result, options: Options) -> Verdict:
     """Check `result` against the `module` that it came from, and name the rule at fault."""
-    check = _Check(module, result.module, replace(options, time_limit=TIME_LIMIT), strict=False)
+    unwritten = Module(result.module.op, "<output>")  # its own path is still the input's
+    limited = replace(options, time_limit=TIME_LIMIT)
+    check = _Check(module, result.module, limited, strict=False, original_b=unwritten)
     # With no public function, those that nothing calls are rightly removed.
     verdict = check.of_all(
         [

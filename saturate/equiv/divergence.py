@@ -85,7 +85,7 @@ def _in_step(ends: Sequence[_Event | None], traces: Sequence[_Trace]) -> list[_E
         return []
     at = next(index for index, (x, y) in enumerate(zip(left, right)) if x != y)
     makers = [trace.makers.get(id(event.operands[at])) for event, trace in zip((a, b), traces)]
-    return makers if any(maker and maker.operands for maker in makers) else []
+    return makers if all(makers) and any(maker and maker.operands for maker in makers) else []
 
 
 def _earliest(event: _Event, own: _Trace, other: _Trace) -> _Event:

@@ -160,6 +160,9 @@ class _Execution:
             index, token = offers[schedule.choose(makers) if free else 0]
             results = [token.datum, np.asarray(index, np.int32), _SIGNAL]
             tokens = {merge.data[index]: token} | {v: tokens[v] for v in merge.controls}
+        # A late input must still be seen to race, but a long loop must not keep every tensor.
+        live = {merge.data[index]: _Token(_SIGNAL, 0) for index, _ in offers}
+        iteration.arrived[merge] = live
         self._send(merge, results, self._past_of(tokens), iteration)
 
     def _past_of(self, tokens: dict[Value, _Token]) -> int:

@@ -4,10 +4,10 @@ import math
 import random
 
 import pytest
-from saturate.equiv.prove import prove
 
 from saturate.engine.session import optimize_module
 from saturate.equiv.check import check_optimization, equivalent
+from saturate.equiv.prove import prove
 from saturate.equiv.search import Search
 from saturate.options import Options
 from saturate.rewrite.library import load_rules
@@ -101,6 +101,7 @@ def test_the_rule_at_fault_is_named(tmp_path):
     module = program(chain("$I", "Invert y", "Invert 0", "Neg x", "Abs 2", "Sub 3 1"))
     found = check_optimization(module, optimize_module(module, options), options)
     assert (found.status, found.rules_at_fault) == ("different", ("wrong",))
+    assert found.counterexample.replay_b[0] == "<output>"
 
 
 @pytest.mark.parametrize("seed", range(12))
