@@ -32,10 +32,11 @@ def verify_rules(
 
     The reports and their order do not depend on `jobs`, the number of processes.
     """
-    chosen = _chosen(tuple(specs))
+    names = tuple(map(os.fspath, specs))
+    chosen = _chosen(names)
     jobs = min(jobs, len(chosen) // _RULES_PER_PROCESS)
     if jobs > 1:
-        return _in_processes(tuple(specs), len(chosen), seed, effort, jobs)
+        return _in_processes(names, len(chosen), seed, effort, jobs)
     return (_verify(rules, rule, seed, effort) for rules, rule in chosen)
 
 
@@ -45,7 +46,7 @@ def _verify(rules: RuleSet, rule: Rule, seed: int, effort: int) -> RuleReport:
     return TermVerifier(rules, rule, seed, effort).verify()
 
 
-def _chosen(specs: tuple[Spec, ...]) -> list[tuple[RuleSet, Rule]]:
+def _chosen(specs: tuple[str, ...]) -> list[tuple[RuleSet, Rule]]:
     """Files are loaded one by one, since unrelated ones may use the same names."""
     chosen: dict[tuple[str, str], tuple[RuleSet, Rule]] = {}
     for spec in specs:
@@ -65,12 +66,12 @@ def _start_worker(*gc_thresholds: int) -> None:
     gc.set_threshold(*gc_thresholds)
 
 
-def _verify_in_worker(specs: tuple[Spec, ...], seed: int, effort: int, index: int) -> RuleReport:
+def _verify_in_worker(specs: tuple[str, ...], seed: int, effort: int, index: int) -> RuleReport:
     return _verify(*_chosen_in_worker(specs)[index], seed, effort)
 
 
 def _in_processes(
-    specs: tuple[Spec, ...], count: int, seed: int, effort: int, jobs: int
+    specs: tuple[str, ...], count: int, seed: int, effort: int, jobs: int
 ) -> Iterator[RuleReport]:
     context = multiprocessing.get_context("spawn")
     pool = ProcessPoolExecutor(jobs, context, _start_worker, gc.get_threshold())

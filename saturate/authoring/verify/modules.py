@@ -69,11 +69,11 @@ def _programs(rule: Rule) -> Iterator[Module]:
         if isinstance(test.before, tree.Mlir):
             with contextlib.suppress(SaturateError):  # `saturate test` reports it
                 yield parse_module(test.before.text, rule.path)
-    needs = [] if rule.is_place_rule else rule.summary.needs
+    needs = [frozenset({"tf_executor.island"})] if rule.is_place_rule else rule.summary.needs
     for text in read_text(_SAMPLES).split("// -----\n"):
         sample = parse_module(text, _SAMPLES.name)
         present = {op.name for op in sample.op.walk()}
-        if any(ops <= present for ops in needs or [{"tf_executor.island"}]):
+        if any(ops <= present for ops in needs):
             yield sample
 
 

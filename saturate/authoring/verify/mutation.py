@@ -10,7 +10,7 @@ import numpy as np
 from saturate.authoring.verify.firing import CASTS
 from saturate.authoring.verify.instance import CONST, INPUT, Instance, Step, contents, sizes
 from saturate.authoring.verify.operands import Sizes, grown, shrunk
-from saturate.authoring.verify.sketch import Apply, Leaf, Result, Sketch
+from saturate.authoring.verify.sketch import Apply, Hidden, Leaf, Result, Sketch
 from saturate.ir.types import Shape
 from saturate.ops import dtypes
 from saturate.ops.table import OpTable
@@ -134,7 +134,8 @@ class Variation:
             leaf.hidden = self.rng.choice((None, frozenset(), "rank", self._some_axes()))
 
     def _hide_sizes(self) -> None:
-        hidden = self.rng.choice((frozenset({0}), frozenset(range(8)), "rank", self._some_axes()))
+        choices: list[Hidden] = [frozenset({0}), frozenset(range(8)), "rank", self._some_axes()]
+        hidden = self.rng.choice(choices)
         for leaf in self.data if self.rng.random() < 0.6 else self._some(self.data):
             leaf.hidden = hidden
 

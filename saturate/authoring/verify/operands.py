@@ -30,7 +30,7 @@ class Request(NamedTuple):
     rng: Random
     shape: Sizes
     """Of the main operand."""
-    count: int
+    arity: int
     """How many operands the op has."""
     attrs: dict[str, Any]
     """Those already chosen. A proposal adds to them."""
@@ -119,7 +119,7 @@ def propose(op: OpDef, request: Request, free: Collection[str]) -> Proposal:
             request.attr(attr.name, request.rng.choice((0.0, 0.25, 0.1, 1.0, 2.0, -0.5)))
     proposer = _PROPOSERS.get(op.name) or (_broadcasting if "broadcasting" in op.traits else None)
     proposal = list(proposer(request)) if proposer else []
-    return proposal + [request.shape] * (request.count - len(proposal))
+    return proposal + [request.shape] * (request.arity - len(proposal))
 
 
 def _proposes(names: str) -> Callable[[Callable[[Request], Proposal]], None]:
@@ -143,7 +143,7 @@ def _partner(shape: Sizes, rng: Random) -> Sizes:
 
 
 def _broadcasting(r: Request) -> Proposal:
-    return [_partner(r.shape, r.rng) for _ in range(r.count)]
+    return [_partner(r.shape, r.rng) for _ in range(r.arity)]
 
 
 @_proposes("Select")
@@ -246,7 +246,7 @@ def _along_axis(r: Request) -> Proposal:
 
 def _joined(r: Request) -> tuple[list[Sizes], Exactly]:
     axis = r.axis()
-    parts = [list(r.shape) for _ in range(r.count - 1)]
+    parts = [list(r.shape) for _ in range(r.arity - 1)]
     if r.rank and r.rng.random() < 0.5:
         for part in parts:
             part[axis] = r.rng.choice((0, 1, 2, 3))
@@ -329,7 +329,7 @@ def _strided_slice(r: Request) -> Proposal:
 
 @_proposes("Gather GatherV2")
 def _gather(r: Request) -> Proposal:
-    axis = r.axis() if r.count == 3 else 0
+    axis = r.axis() if r.arity == 3 else 0
     size = _size_along(r, axis)
     some = [r.rng.randrange(size or 1) for _ in range(r.rng.randint(1, 3))]
     return [(), Exactly(r.rng.choice((some[0], some, [some], list(range(size))))), Exactly(axis)]
@@ -347,11 +347,13 @@ def _matmul(r: Request) -> Proposal:
 def _einsum(r: Request) -> Proposal:
     first = "abcdefgh"[: r.rank]
     size_of = dict(zip(first, r.shape)) | {"z": r.size()}
-    others = (r.rng.sample(list(size_of), r.rng.randint(1, r.rank + 1)) for _ in range(r.count - 1))
+    others = (r.rng.sample(list(size_of), r.rng.randint(1, r.rank + 1)) for _ in range(r.arity - 1))
     operands = [first, *map("".join, others)]
     labels = list(dict.fromkeys("".join(operands)))
     result = "".join(r.rng.sample(labels, r.rng.randint(len(labels) // 2, len(labels))))
-    r.attr("equation", f"{','.join(operands)}->{result}")
+    equation = f"{','.join(operands)}->{result}"
+    is_batched = "a" in result and r.rng.random() < 0.3
+    r.attr("equation", equation.replace("a", "...") if is_batched else equation)
     return [tuple(size_of[label] for label in operand) for operand in operands]
 
 
@@ -385,7 +387,7 @@ def _segment_sum(r: Request) -> Proposal:
 
 @_proposes("BiasAdd BiasAddV1 FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3")
 def _per_channel(r: Request) -> Proposal:
-    return [(_size_along(r, r.channel_axis),)] * r.count
+    return [(_size_along(r, r.channel_axis),)] * r.arity
 
 
 def _window(r: Request) -> None:

@@ -34,7 +34,8 @@ def mentioned(unit: Unit, node: tuple[Any, ...]) -> Iterator[tuple[Any, Unit]]:
             yield inner, scope
             if isinstance(inner, tree.Name) and inner.id in scope.scope and inner.id not in seen:
                 seen.add(inner.id)
-                pending.append(tuple(scope.scope[inner.id]))
+                declaration, home = scope.scope[inner.id]
+                pending.append((declaration, home))
 
 
 def hints_of(rule: tree.Rule, unit: Unit, ops: OpTable) -> Hints:

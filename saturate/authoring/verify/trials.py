@@ -176,7 +176,8 @@ def _drawn(fact: Fact, draw: Callable[[Any], Any]) -> Array:
         return fact.constant.array
     dtype = dtypes.to_numpy(contents(fact.type).dtype)
     if dtype.kind == "O":
-        return draw(numpy_strategies.arrays(dtype, sizes(fact), elements=strategies.binary()))
+        strings = numpy_strategies.arrays(dtype, sizes(fact), elements=strategies.binary())
+        return np.asarray(draw(strings))
     drawable = np.dtype(np.float32) if dtype.kind == "V" else dtype  # Hypothesis lacks bfloat16
     with np.errstate(all="ignore"):
         return np.asarray(draw(numpy_strategies.arrays(drawable, sizes(fact)))).astype(dtype)
