@@ -79,8 +79,11 @@ def _set_input_shapes(module: Module, text: str) -> None:
     """Give the arguments of `main` the shapes in `text`: `1,?,3:8` is two of them."""
     main = module.functions.get("main")
     shapes = [_parse_shape(part) for part in text.split(":")]
-    if main is None or len(main.regions[0]) != 1 or len(main.body.args) != len(shapes):
-        raise SaturateError(f"input-arg-shapes needs a function @main of {len(shapes)} arguments")
+    if main is None or not main.regions[0]:
+        raise module.error(module.op, "Input shapes provided but no `main` function found.")
+    if len(main.body.args) != len(shapes):
+        counts = f"{len(shapes)} shapes for {len(main.body.args)} arguments"
+        raise module.error(main, f"input-arg-shapes gives {counts}")
     for arg, shape in zip(main.body.args, shapes):
         if arg.type.element is None:
             raise module.error(main, f"argument {arg.index} is not a tensor, so it has no shape")

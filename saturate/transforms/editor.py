@@ -9,7 +9,7 @@ from saturate.analysis.dataflow import EXIT, ISLAND, MERGE, SOURCE, Dataflow
 from saturate.analysis.effects import Effect, Effects
 from saturate.analysis.liveness import Condition, Conditions, GraphLiveness
 from saturate.ir.core import Module, Op, Value
-from saturate.ir.types import CONTROL
+from saturate.ir.types import CONTROL, TOKEN
 from saturate.transforms import graphs
 from saturate.transforms.graphs import control_of
 from saturate.transforms.order import observable
@@ -126,7 +126,8 @@ class GraphEditor:
         if node.name == MERGE:
             waits = self._waits_of_merge(node)
         else:
-            direct = {new.op for value in node.operands for new in self._new(value)}
+            edges = (value for value in node.operands if value.type is not TOKEN)
+            direct = {new.op for value in edges for new in self._new(value)}
             waits = [c for v in self.inputs(node) for c in self.waits(v) if c.op not in direct]
         self.add(node)
         graphs.set_controls(node, graphs.control_operands(node) + waits)

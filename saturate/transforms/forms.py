@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from saturate.analysis.dataflow import FETCH, GRAPH, ISLAND, MERGE, SWITCHES
+from saturate.analysis.dataflow import FETCH, GRAPH, ISLAND, LOOP_COND, MERGE, SWITCHES
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.ops.table import OpTable
 from saturate.transforms.editor import graph_editors
@@ -20,6 +20,8 @@ from saturate.transforms.graphs import (
 )
 from saturate.transforms.split import Edges, split_graph
 
+_STRICT = {ISLAND, LOOP_COND, *SWITCHES}
+"""They wait for all their inputs, pass deadness on, and stay in their frame."""
 _EDGES_PER_JOIN = 8
 """A NoOp is worth having if it saves more edges than this."""
 
@@ -70,10 +72,7 @@ def _dissolve_joins(graph: Op, joins: set[Op]) -> None:
 
 
 def drop_implied_controls(graph: Op) -> None:
-    """Remove each control edge that a path of other edges stands for.
-
-    Paths lead through islands and Switches, which wait for all inputs and pass deadness on.
-    """
+    """Remove each control edge that a path through strict nodes stands for."""
     nodes = graph.body.ops
     members = set(nodes)
     controlling = {v.op: None for node in nodes for v in control_operands(node)}
@@ -92,7 +91,7 @@ def drop_implied_controls(graph: Op) -> None:
             elif value.op in index:
                 implied |= 1 << index[value.op]
         set_controls(node, (v for v in controls if not implied >> index[v.op] & 1))
-        if node in last_use and (node.name == ISLAND or node.name in SWITCHES):
+        if node in last_use and node.name in _STRICT:
             above[node] = _union(implied, direct)
         for value in used:
             if last_use[value.op] == position:

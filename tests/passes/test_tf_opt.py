@@ -77,6 +77,8 @@ def test_help_and_docs_list_every_pass(command):
         ("func.func(inline)", "works on a whole module"),
         ("tf_executor.graph(cse)", "cannot nest"),
         ("tf-shape-inference{input-arg-shapes=*}", "takes sizes"),
+        ("tf-shape-inference{input-arg-shapes=1:2}", "2 shapes for 1 arguments"),
+        ("inline{default-pipeline=cse}", "canonicalize or empty"),
         ("tf-shape-inference{input-arg-shapes=2}", "never a tensor<2xf32>"),
     ],
 )
@@ -155,3 +157,12 @@ def test_exponential_copying_is_refused():
     chain = "".join(link.format(i, i + 1) for i in range(40)) + "func.func @f40() { return }"
     with pytest.raises(SaturateError, match="more than 1,000,000 ops"):
         run_pipeline(parse_module(chain), "tf-guarantee-all-funcs-one-use")
+
+
+def test_saturation_takes_a_rule_file_and_says_when_it_stops_early(command, tmp_path):
+    rules = tmp_path / "my é.rules"
+    rules.write_text("rule neg_is_sub:\n  tf.Neg(x) => tf.Sub(zeros_like(x), x)\n")
+    pipeline = f"func.func(saturate{{rules='{rules}' illegal=tf.Neg}})"
+    assert '"tf.Sub"' in command("tf-opt", "-p", pipeline, input=NEG).stdout
+    result = command("tf-opt", "-saturate=iteration-limit=0", input=NEG)
+    assert "warning: saturation stopped at its iteration limit" in result.stderr

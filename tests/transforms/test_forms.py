@@ -87,3 +87,15 @@ def test_a_loop_does_not_wait_in_every_iteration_for_what_runs_in_the_first():
     outcome = run(module, [0, -7])
     assert outcome.variables == {"%arg0": 7}
     assert first_difference(run(parse_module(ALIASES + text), [0, -7]), outcome) is None
+
+
+def test_a_path_through_a_loop_condition_stands_for_an_edge():
+    module = per_op("""func.func @main(%p: tensor<i1>) -> tensor<i1> {
+      %out = tf_executor.graph {
+        %q:2 = tf_executor.island wraps "tf.LogicalNot"(%p) : (tensor<i1>) -> tensor<i1>
+        %go:2 = tf_executor.LoopCond %q#0 : tensor<i1>
+        tf_executor.fetch %go#0, %q#1 : tensor<i1>, !tf_executor.control
+      }
+      return %out : tensor<i1>
+    }""")
+    assert edges(module) == []
