@@ -1,6 +1,6 @@
 """What `saturate opt` costs on a Keras model, and what it does to TensorFlow's times.
 
-    python benchmarks/models_io.py [--runs 30] [APPLICATION ...]
+    python benchmarks/models_io.py [--runs 30] [--cpu-time] [APPLICATION ...]
 
 Each of `keras.applications` (by default ResNet50) gets random weights, and is exported as a
 SavedModel and frozen. Sessions on the original and on the result take turns, in one process.
@@ -72,22 +72,22 @@ def load(path, grappler, image):
     return infer
 
 
-def in_turns(functions, count):
+def in_turns(functions, count, clock):
     """The seconds of each call, by function, and what each returned last."""
     seconds, results = [[] for _ in functions], [None] * len(functions)
     for turn in range(count):
         for index in range(len(functions))[:: -1 if turn % 2 else 1]:
             results[index] = None
             gc.collect()
-            started = time.perf_counter()
+            started = clock()
             results[index] = functions[index]()
-            seconds[index].append(time.perf_counter() - started)
+            seconds[index].append(clock() - started)
     return seconds, results
 
 
-def compare(paths, grappler, image, runs):
-    loads, infer = in_turns([lambda p=p: load(p, grappler, image) for p in paths], LOADS)
-    (before, after), answers = in_turns(infer, runs)
+def compare(paths, grappler, image, runs, clock):
+    loads, infer = in_turns([lambda p=p: load(p, grappler, image) for p in paths], LOADS, clock)
+    (before, after), answers = in_turns(infer, runs, clock)
     low, middle, high = statistics.quantiles([b / a for a, b in zip(before, after)])
     return [
         " → ".join(f"{statistics.median(each):.2f}" for each in loads),
@@ -101,7 +101,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("applications", nargs="*", default=["ResNet50"])
     parser.add_argument("--runs", type=int, default=30)
+    parser.add_argument("--cpu-time", action="store_true", help="steadier on a busy machine")
     arguments = parser.parse_args()
+    clock = time.process_time if arguments.cpu_time else time.perf_counter
     times = []
     print_header(["Model", "Nodes", "`opt` (s)", "CPU (s)", "Peak (MB)"])
     for application in arguments.applications:
@@ -114,7 +116,8 @@ def main():
                 nodes = " → ".join(str(count_nodes(path)) for path in paths)
                 print_row([name, nodes, run.seconds, run.cpu_seconds, run.mb])
                 for label, grappler in (("on", True), ("off", False)):
-                    times.append([name, label, *compare(paths, grappler, image, arguments.runs)])
+                    cells = compare(paths, grappler, image, arguments.runs, clock)
+                    times.append([name, label, *cells])
     print()
     ratio = "After ÷ before (quartiles)"
     print_header(["Model", "Grappler", "Load (s)", "Inference (ms)", ratio, "Largest difference"])
