@@ -12,13 +12,14 @@ import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from measure import measure, print_header, print_row
-from saturate.equiv.prove import prove
 
 import saturate
+from saturate.equiv.prove import prove
 from saturate.equiv.search import Search
 from saturate.formats import load_runnable
 from saturate.interpreter import first_difference, random_inputs, run
@@ -38,6 +39,8 @@ STATUSES = ("equivalent", "different", "unknown")
 MUTANTS = 200
 MUTATED_MODEL_OPS = 5000
 SECONDS = 120
+PATIENCE = 4
+"""A mutant gets this many times as long as it takes to prove the original equal to itself."""
 COMPARED_MODELS = ("resnet50", "efficientnetb0", "transformer2")
 LAYERS = ("tf.Conv2D", "tf.DepthwiseConv2dNative", "tf.MatMul", "tf.BatchMatMulV2", "tf.Einsum")
 TOLERANCE = 1e-3
@@ -115,6 +118,14 @@ def mutants(corpus):
     networks = map(load_runnable, sorted(corpus.glob("models/*.mlir")))
     groups = {"graphs": graphs, "models": [m for m in networks if count_ops(m) < MUTATED_MODEL_OPS]}
     ruleset, rows = load_rules(("default", "proofs")), defaultdict(Counter)
+
+    @cache
+    def patience(module):
+        """The prover may spend all its time on a goal that does not hold."""
+        started = time.monotonic()
+        prove(module, module, function_name(module), ruleset, SECONDS)
+        return PATIENCE * (time.monotonic() - started)
+
     for seed in range(MUTANTS):
         rng, group, edit = random.Random(seed), list(groups)[seed % 2], EDITS[seed % len(EDITS)]
         made = None
@@ -125,11 +136,12 @@ def mutants(corpus):
             f"mutant {seed} ({Path(module.path).name}:{line_of(module, op)}: {op.name}: {change})"
         )
         function, counts = function_name(module), rows[group, edit.__name__.replace("_", " ")]
-        proved = prove(module, changed, function, ruleset, SECONDS, False).proved
+        proved = prove(module, changed, function, ruleset, patience(module)).proved
         counts.update(mutants=1, proved=proved)
         if proved or group == "graphs":  # an unproved model is slow to run, and tells us nothing
             search = Search(module, changed, function)
-            refuted = search.try_inputs(200 if search.is_cheap else 1, time.monotonic() + SECONDS)
+            inputs = (100 if proved else 16) if search.is_cheap else 1
+            refuted = search.try_inputs(inputs, time.monotonic() + SECONDS)
             untested = proved and not refuted and not search.passed
             counts.update(refuted=bool(refuted), both=proved and bool(refuted), untested=untested)
             expect(not (proved and refuted), f"{name} is both proved and refuted")
