@@ -14,7 +14,7 @@ from saturate.engine.retyping import Retyping
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import Block, Op, Value
 from saturate.ir.types import Type
-from saturate.ops.facts import Constant
+from saturate.ops.facts import Constant, meet_types
 from saturate.topology import dependencies_first
 
 _CAST_ATTRS = Attrs({"Truncate": Attr.of(False)}, ["Truncate"])
@@ -146,7 +146,7 @@ class Emitter:
                 if original
                 else [i.fact.type for i in infos if i.fact]
             )
-            operands = [self._typed(v, type, place, origin) for v, type in zip(operands, wanted)]
+            operands = [self._typed(c, type, place, origin) for c, type in zip(used, wanted)]
         if original and (not is_lenient or attrs.symbols):
             types = [value.type for value in original.results]
         op = self.ops[node] = Op(name, operands, types, attrs)
@@ -170,21 +170,32 @@ class Emitter:
             self._attrs[kind] = table.without_defaults(name, attrs)
         return self._attrs[kind]
 
-    def _typed(self, value: Value, type: Type, place: Place, user: Op | None) -> Value:
-        if self._retyping.give(value, type):
+    def _typed(self, eclass: int, type: Type, place: Place, user: Op | None) -> Value:
+        value = self._values[self._chosen[eclass]]
+        # What holds of a value in a branch need not hold where the value is made.
+        is_true = meet_types(value.type, type) is value.type or self._runs_only_with(eclass, place)
+        if is_true and self._retyping.give(value, type):
             return value
         cast = Op("tf.Cast", [value], [type], _CAST_ATTRS, offset=user.offset if user else -1)
         self._retyping.give(cast.results[0], type)
         self._append(cast, place, None)
         return cast.results[0]
 
+    def _runs_only_with(self, eclass: int, place: Place) -> bool:
+        """Whether a value is made only in the runs in which `place` is live."""
+        egraph, node = self._egraph, self._chosen[eclass]
+        while egraph.kind[node] is CROSS:
+            node = self._chosen[egraph.children[node][1]]
+        own = self._places[egraph.children[node][0]]
+        if own.liveness and place.liveness and own.scope is place.scope:
+            return place.liveness.conditions <= own.liveness.conditions
+        return own is place
+
     def _terminate(self, node: int, place: Place, block: Block) -> None:
         self._ends[node] = block
         if old := self._egraph.origin[node]:
-            values = (self._values[self._chosen[c]] for c in self._egraph.children[node][3:])
-            operands = [
-                self._typed(v, was.type, place, old) for v, was in zip(values, old.operands)
-            ]
+            used = self._egraph.children[node][3:]
+            operands = [self._typed(c, was.type, place, old) for c, was in zip(used, old.operands)]
             successors = list(map(self._block, old.successors))
             block.ops.append(
                 Op(old.name, operands, (), old.attrs, (), successors, old.loc, old.offset)
@@ -195,7 +206,7 @@ class Emitter:
         if kind.role is Role.GATE:
             value = self._values[self._chosen[children[0]]]
             if isinstance(kind.detail, Type):
-                value = self._typed(value, kind.detail, place, None)
+                value = self._typed(children[0], kind.detail, place, None)
             self._values[node] = graph.add_gate(node, value, place, children[1])
         elif kind.role is Role.SIGNAL:
             self._values[node] = graph.add_signal(node, place, children[0])
