@@ -1,4 +1,4 @@
-"""The default rules leave fewer ops than TensorFlow's best pipeline."""
+"""The default rules end by themselves, and leave fewer ops than TensorFlow's best pipeline."""
 
 import csv
 from collections import Counter
@@ -7,6 +7,7 @@ import pytest
 
 import saturate
 from tests.corpus import ROOT, SHARED, needs_corpus
+from tests.ops.expressions import expression_program
 
 
 def histogram(path, *assume):
@@ -38,3 +39,10 @@ def test_models(model, assume, ratio):
     rows = csv.DictReader((SHARED / "models/baseline.tsv").read_text().splitlines(), delimiter="\t")
     (best,) = (int(row["tf_best_ops"]) for row in rows if row["model"] == model)
     assert histogram(SHARED / f"models/{model}.mlir", *assume).total() <= ratio * best
+
+
+@pytest.mark.parametrize(("dtype", "assume"), [("i32", ()), ("f32", ("fast_math",))])
+@pytest.mark.parametrize("seed", [3, 9, 14, 17, 23, 46, 108])
+def test_the_rules_end_by_themselves_among_zeros_and_units(seed, dtype, assume):
+    result = saturate.optimize(expression_program(seed, dtype), assume=assume, node_limit=1000)
+    assert result.stats.stop_reason == "saturated"
