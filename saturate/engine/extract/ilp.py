@@ -80,11 +80,15 @@ class _Program:
         highs = self._highs
         highs.setOptionValue("time_limit", seconds)
         highs.setOptionValue("mip_rel_gap", 0.0)
-        highs.HandleKeyboardInterrupt = True
-        highs.solve()
+        highs.HandleUserInterrupt = True
+        highs.startSolve()  # in a thread, so that this one can take signals
+        try:
+            highs.wait()
+        except BaseException:
+            highs.cancelSolve()
+            highs.wait()
+            raise
         status, info = highs.getModelStatus(), highs.getInfo()
-        if status == highspy.HighsModelStatus.kInterrupt:
-            raise KeyboardInterrupt
         if info.primal_solution_status != highspy.kSolutionStatusFeasible:
             return None, 0.0
         values = highs.getSolution().col_value
