@@ -13,6 +13,7 @@ from pathlib import Path
 from saturate.errors import SaturateError
 from saturate.formats.entry import declared_names, entry_function, input_names, output_names
 from saturate.formats.loaded import Loaded
+from saturate.formats.locations import name_variables
 from saturate.formats.mlir import MlirSource, read_source
 from saturate.formats.paths import Format, find_saved_model, input_format, read_bytes
 from saturate.formats.source import Selection, Source
@@ -54,7 +55,11 @@ def load_runnable(
     fixed: Mapping[str, str] | None = None,
 ) -> Module:
     """Read what a program computes. A SavedModel gives a function for each signature."""
-    return _open(source).runnable(_select(inputs, outputs, fixed))
+    opened = _open(source)
+    module = opened.runnable(_select(inputs, outputs, fixed))
+    if opened.format is Format.GRAPH_DEF:
+        name_variables(module)
+    return module
 
 
 def load_pair(

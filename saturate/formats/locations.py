@@ -6,10 +6,12 @@ import re
 from typing import NamedTuple
 
 from saturate.ir.attributes import Attr
+from saturate.ir.core import Module
 from saturate.ir.scanner import STRING, quote
 
 # TensorFlow's importer also writes the op's type ("Add:") and places in source ("a.py":3:1).
 _STRINGS = re.compile(rf"({STRING})(\s*:)?")
+_V1_VARIABLES = ("tf.Variable", "tf.VariableV2")
 
 
 class NodeName(NamedTuple):
@@ -28,3 +30,11 @@ class NodeName(NamedTuple):
     @property
     def location(self) -> str:
         return quote(f"{self.name}@{self.function}" if self.function else self.name)
+
+
+def name_variables(module: Module) -> None:
+    """Give V1 variables without a shared name that of their node, by which sessions find them."""
+    for op in module.op.walk():
+        is_unnamed = op.name in _V1_VARIABLES and not op.attrs.value("shared_name")
+        if is_unnamed and (node := NodeName.of(op.loc)):
+            op.attrs = op.attrs.updated({"shared_name": Attr.of(node.name)})

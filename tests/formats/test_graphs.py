@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given, settings
 
 import saturate
+from saturate.formats import load_runnable
+from saturate.interpreter import run
 from saturate.ir.reader import parse_module
 from tests.corpus import SHARED, corpus, needs_corpus
 from tests.formats.models import WEIGHTS, X, wasteful
@@ -158,3 +160,8 @@ def test_training_graphs_import(path, optimized_file):
     original, result = v1.GraphDef.FromString(path.read_bytes()), optimized_file(path)
     assert len(result.node) < len(original.node)
     assert len(session(result).graph.get_operations()) == len(result.node)
+
+
+def test_a_v1_variable_is_given_by_its_nodes_name():
+    graph_def = build(lambda: tf.negative(v1.Variable(0, name="w", use_resource=False), "y"))
+    assert run(load_runnable(graph_def, outputs=["y"]), variables={"w": 3}).results == (-3,)

@@ -125,6 +125,17 @@ def test_for_a_compiler_the_variables_are_arguments(trainable):
     assert not loaded.partial_runs
 
 
+def test_for_a_compiler_there_is_no_initializer_and_a_written_variable_stays(tmp_path):
+    with v1_graph():
+        x = v1.placeholder(tf.float32, [])
+        w, total = (v1.Variable(0.0, name=name, use_resource=False) for name in ("w", "total"))
+        models.save_v1(
+            tmp_path / "a", {"x": x}, {"y": v1.assign_add(total, x * w)}, total.initializer
+        )
+    functions = load(tmp_path / "a", whole=False).module.functions
+    assert {name: input_names(op) for name, op in functions.items()} == {"main": ["x", "w"]}
+
+
 def test_a_graph_alone_comes_with_a_note(trainable, command, tmp_path):
     assert "variables and assets" in command("convert", trainable, "-o", tmp_path / "a.pb").stderr
     a, b = load_pair(tmp_path / "a.pb", trainable)

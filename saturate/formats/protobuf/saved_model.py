@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, SignatureDef, TensorInfo
@@ -83,7 +84,8 @@ class SavedModelSource(GraphSource):
             needed = {name for interface in interfaces.values() for name in interface.nodes}
             variables = {name for name in needed if importer.topology.nodes[name].op in VARIABLES}
             if selection.variables_as_inputs:
-                interfaces = self._signatures(importer.topology, selection, variables)
+                read_only = variables - _passed_by_reference(importer.topology, needed)
+                interfaces = self._signatures(importer.topology, selection, read_only)
             else:
                 values = read_variables(self._meta_graph, self._file.parent, variables)
                 graph_def = with_values(self.origin.graph_def, values)
@@ -126,6 +128,8 @@ class SavedModelSource(GraphSource):
     ) -> dict[str, Interface]:
         """By function name. Those of `variables` that a function needs are its last inputs."""
         chosen = {} if selection.outputs else self._feeds_and_fetches()
+        if selection.variables_as_inputs:  # then the caller provides the state
+            chosen.pop(_INIT_SIGNATURE, None)
         if not chosen:
             outputs = selection.outputs or self._loose_results()
             chosen[_DEFAULT_SIGNATURE] = (list(selection.inputs), list(outputs))
@@ -188,6 +192,16 @@ class SavedModelSource(GraphSource):
         references.forget_nodes(meta_graph, gone)
         references.list_new_ops(meta_graph)
         return model
+
+
+def _passed_by_reference(topology: Topology, users: Iterable[str]) -> set[str]:
+    """The inputs of Assign and its like, which a plain tensor cannot stand in for."""
+    return {
+        edge.node
+        for name in users
+        if any(argument.is_ref for argument in topology.signatures[topology.nodes[name].op].inputs)
+        for edge in topology.inputs[name]
+    }
 
 
 def _name_by_keys(function: Op, signature: SignatureDef) -> None:
