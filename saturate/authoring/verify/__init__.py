@@ -32,7 +32,7 @@ def verify_rules(
 
     The reports and their order do not depend on `jobs`, the number of processes.
     """
-    names = tuple(map(os.fspath, specs))
+    names = tuple(os.fspath(spec) for spec in specs)
     chosen = _chosen(names)
     jobs = min(jobs, len(chosen) // _RULES_PER_PROCESS)
     if jobs > 1:
