@@ -251,7 +251,7 @@ def take_apart(b, x):
 
 
 def cut(b, x):
-    if not x.shape or not isinstance(size := x.shape[0], int):
+    if not x.shape or not isinstance(size := x.shape[0], int) or not size:
         return
     start, rest = b.rng.choice([0, b.rng.randrange(size)]), len(x.shape) - 1
     kind, shape = b.rng.randrange(4), (size - start, *x.shape[1:])
