@@ -87,12 +87,16 @@ def open_session(
 ) -> tuple[formats.Loaded, Session]:
     from saturate.engine.session import Session
 
+    kind = Session
+    if lowers := options.expanded().lowers_to_stablehlo:
+        from saturate.formats.stablehlo import Lowering
+
+        kind = Lowering
     began = time.perf_counter()
-    whole = not options.expanded().lowers_to_stablehlo
-    loaded = formats.load(program, inputs, outputs, fixed, whole=whole)
+    loaded = formats.load(program, inputs, outputs, fixed, whole=not lowers)
     reading = time.perf_counter() - began
     is_partial = options.partial_runs or loaded.partial_runs
-    session = Session(loaded.module, replace(options, partial_runs=is_partial))
+    session = kind(loaded.module, replace(options, partial_runs=is_partial))
     session.seconds["read"] = reading
     return loaded, session
 

@@ -7,7 +7,8 @@ import pytest
 from tests.corpus import ROOT
 
 LAYERS = [
-    ["errors", "files", "topology"],
+    ["errors", "topology"],
+    ["files"],
     ["ir", "dsl"],
     ["ops"],
     ["analysis"],

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from saturate.analysis.shapes import infer_facts
-from saturate.engine.session import optimize_module
+from saturate.engine.session import Session, optimize_module
 from saturate.formats.entry import ENTRY, argument_attrs, declare_names, declared_names
 from saturate.formats.locations import NodeName
 from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
@@ -32,6 +32,16 @@ _READS = {
 _COMBINING = ("stablehlo.reduce", "stablehlo.reduce_window")
 _STRUCTURE = ("builtin.module", "func.func")
 _HINTS = ("api_implements", "device", "gradient", "no_inline")
+
+
+class Lowering(Session):
+    """A session that is given, and gives, what XLA needs."""
+
+    def _prepared(self, module: Module) -> Module:
+        return prepare(module)
+
+    def _finished(self, module: Module) -> Module:
+        return finish(super()._finished(module))
 
 
 def prepare(module: Module) -> Module:
