@@ -74,16 +74,18 @@ class Effects:
         self._local: dict[Op, Effect | None] = {}
         self._resolved: dict[Effect, Effect] = {}
         back_edges: dict[Op | None, Value] = {}
-        types = set()
+        types, names = set(), set()
         for name, function in self._functions.items():
             callees = self._callees[name] = []
             for op in function.walk():
+                names.add(op.name)
                 if op.attrs.symbols:
                     callees += op.attrs.symbols
                 if op.name == "tf_executor.NextIteration.Sink":
                     back_edges[op.operands[0].op] = op.operands[1]
                 for value in op.operands:
                     types.add(value.type)
+        self.has_asserts = "tf.Assert" in names
         self._has_refs = any(type.is_ref for type in types)
         self._origins = Origins(ops, back_edges)
         self._entry_arguments = self._distinct_arguments()

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import permutations
 from typing import Literal, NamedTuple
 
 from saturate.analysis.dataflow import (
@@ -94,6 +95,23 @@ class GraphLiveness:
                     return False
                 blocking = node if effect.blocking else blocking
         return True
+
+    @property
+    def relies_on_arrival(self) -> bool:
+        """Whether some Merge has an input that is never live before another one is."""
+        for merge in self.flow.nodes if self.frames else ():
+            if merge.name == MERGE and not loop_enter(merge):
+                data = [value for value in merge.operands if value.type is not CONTROL]
+                conditions = self.merge_inputs(merge)
+                for (first, wide), (second, narrow) in permutations(zip(data, conditions), 2):
+                    if wide <= narrow and self._may_follow(second, first):
+                        return True
+        return False
+
+    def _may_follow(self, later: Value, earlier: Value) -> bool:
+        if not earlier.op or later.op is earlier.op:
+            return False
+        return later.op in self.flow.downstream([earlier.op])
 
     def _analyse(self, frames: Frames | None) -> None:
         flow = self.flow

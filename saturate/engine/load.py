@@ -169,7 +169,13 @@ class Loader:
         return UNKNOWN if is_pinned else combine(map(flow.effects.get, flow.nodes))
 
     def analyse(self, graph: Op) -> GraphLiveness:
-        return GraphLiveness(Dataflow(graph, self.effects, self.is_entry))
+        return self.checked(GraphLiveness(Dataflow(graph, self.effects, self.is_entry)))
+
+    @staticmethod
+    def checked(liveness: GraphLiveness) -> GraphLiveness:
+        if liveness.relies_on_arrival:
+            raise Unsupported("a Merge relies on which of two live inputs arrives first")
+        return liveness
 
     def is_lifted(self, liveness: GraphLiveness) -> bool:
         keys = self.place_rules.assign(liveness, not self._is_run_in_parts)
@@ -222,6 +228,8 @@ class Loader:
         assert kind.head
         if access == "write":
             kind = self.write_kind(kind)
+        elif self.effects.has_asserts and self._states_shape(op, facts):
+            kind = self.hidden_kind(kind.head)
         if len(facts) == 1 and access != "write":
             info = egraph.infos.value(facts[0], device)
             node = egraph.add(kind, children, info, op)
@@ -234,6 +242,11 @@ class Loader:
         node = egraph.add(kind, children, egraph.infos.packed(facts, device), op)
         self.project(op, node, facts, result_places, device)
         return node
+
+    def _states_shape(self, op: Op, facts: Sequence[Fact]) -> bool:
+        """An Identity's shape may hold only after an Assert, and must not prove that Assert."""
+        pairs = zip(op.operands, facts) if op.name in ("tf.Identity", "tf.IdentityN") else ()
+        return any(self.fact(value).type.shape != fact.type.shape for value, fact in pairs)
 
     def project(
         self, op: Op, node: int, facts: Sequence[Fact], places: Sequence[int], device: str

@@ -18,6 +18,8 @@ from saturate.equiv.proof.side import Program, Setting, Side
 from saturate.ir.core import Op
 from saturate.options import Options
 
+_SPARE_NODES = 3000
+"""More would only starve Z3 of time, which is better at large sums than associativity is."""
 _ITERATIONS = 40
 _ITERATIONS_BEFORE_PAIRING = 4
 
@@ -25,7 +27,7 @@ _ITERATIONS_BEFORE_PAIRING = 4
 def start_saturation(
     setting: Setting, side: Side, deadline: float, iterations: int = _ITERATIONS
 ) -> tuple[Saturation, Limits]:
-    seconds, nodes = max(0.0, deadline - time.monotonic()), 20_000 + 8 * len(setting.egraph)
+    seconds, nodes = max(0.0, deadline - time.monotonic()), _SPARE_NODES + 8 * len(setting.egraph)
     limits = Limits(Options(time_limit=seconds, node_limit=nodes, iteration_limit=iterations))
     functions = Functions(side.module, setting.ruleset.ops)
     tally = defaultdict[str, Counter[str]](Counter)
@@ -44,6 +46,9 @@ class Attempt:
         self.pairing = Pairing(self.a, self.b, self._ends, unwanted)
         self._graphs = [*self.a.graphs, *self.b.graphs]
         self._branches = sorted({term for graph in self._graphs for term in graph.branches})
+        for value, either in (pair for graph in self._graphs for pair in graph.merged):
+            self.egraph.union(value, either, "merge")
+        self.egraph.rebuild()
         self.claims = [claim for graph in self._graphs for claim in graph.claims]
         self.stop_reason = "saturated"
         self.assumed: set[str] = set()

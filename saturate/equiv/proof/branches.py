@@ -15,12 +15,18 @@ def see_through_predicates(egraph: EGraph, branches: Iterable[int]) -> bool:
     changed = False
     for branch in branches:
         place, predicate = egraph.children[branch]
-        seen = {egraph.find(predicate)}
-        while (source := _passed_on(egraph, predicate)) is not None and source not in seen:
-            seen.add(predicate := source)
-            same = egraph.add(egraph.kind[branch], (place, predicate), NOTHING)
+        for source in originals(egraph, predicate)[1:]:
+            same = egraph.add(egraph.kind[branch], (place, source), NOTHING)
             changed |= egraph.union(branch, same, "predicate")
     return changed
+
+
+def originals(egraph: EGraph, eclass: int) -> list[int]:
+    """A class, then the one that it only passes on, and so forth. Each is live more widely."""
+    chain = [egraph.find(eclass)]
+    while (source := _passed_on(egraph, chain[-1])) is not None and source not in chain:
+        chain.append(source)
+    return chain
 
 
 def _passed_on(egraph: EGraph, eclass: int) -> int | None:

@@ -30,7 +30,8 @@ from saturate.rewrite.query import Head, Signature
 if TYPE_CHECKING:
     from saturate.equiv.proof.side import Side
 
-CONDITIONS = Kind(Role.PLACE, "conditions", arrange=as_set)
+_CONDITIONS = Kind(Role.PLACE, "conditions", arrange=as_set)
+_EITHER = Kind(Role.PLACE, "either", arrange=as_set)
 
 
 class Claim(NamedTuple):
@@ -48,6 +49,8 @@ class LoadedGraph:
         self._places: dict[Conditions, int] = {}
         self.branches: list[int] = []
         """The terms for "this predicate takes that way"."""
+        self.merged: list[tuple[int, int]] = []
+        """Terms that are equal by a law of Merges."""
         for node in liveness.order:
             if node.name == ISLAND:
                 self._island(node)
@@ -72,7 +75,7 @@ class LoadedGraph:
     def _under(self, conditions: Conditions) -> int:
         if conditions not in self._places:
             terms = sorted(map(self._condition, conditions))
-            self._places[conditions] = self._egraph.add(CONDITIONS, (self.place, *terms), NOTHING)
+            self._places[conditions] = self._egraph.add(_CONDITIONS, (self.place, *terms), NOTHING)
         return self._places[conditions]
 
     def _condition(self, condition: Condition) -> int:
@@ -146,6 +149,14 @@ class LoadedGraph:
         side.nodes[node] = self._egraph.add(kind, (place, *operands, *tokens), info, node)
         places = [self._place_of(value) for value in node.results[:-1]]
         side.project(node, side.nodes[node], facts, places, "")
+        if node.name == MERGE and not (tokens or loop_enter(node)):
+            self._ignore_order(node, places[0], operands)
+
+    def _ignore_order(self, merge: Op, place: int, inputs: list[int]) -> None:
+        """If only one input can be live, their order decides the index but not the value."""
+        egraph, value = self._egraph, self._side.classes[merge.results[0]]
+        either = egraph.add(_EITHER, (place, *inputs), egraph.info[egraph.find(value)])
+        self.merged.append((value, either))
 
     def _chooses_freely(self, merge: Op) -> bool:
         inputs = self.liveness.merge_inputs(merge)

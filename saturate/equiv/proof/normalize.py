@@ -12,6 +12,7 @@ from saturate.engine.egraph import EGraph
 from saturate.engine.limits import LimitReached
 from saturate.engine.rewriting import Rewriter
 from saturate.equiv.proof.attempt import start_saturation
+from saturate.equiv.proof.branches import originals
 from saturate.equiv.proof.side import Program, Racy, Setting, Side
 from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op, Value
@@ -122,9 +123,13 @@ def _saturate(
 def _note_equal_predicates(program: Program, side: Side) -> bool:
     count = len(program.equal_predicates)
     for graph in side.graphs:
+        # A value from outside the graph precedes all of its nodes.
+        predicates = sorted(graph.liveness.predicates.all, key=lambda p: p.op in graph.flow.inputs)
         firsts: dict[int, Value] = {}
-        for predicate in graph.liveness.predicates.all:
-            first = firsts.setdefault(side.egraph.find(side.classes[predicate]), predicate)
-            if first is not predicate:
-                program.equal_predicates[predicate] = first
+        for predicate in predicates:
+            classes = originals(side.egraph, side.classes[predicate])
+            if known := [firsts[each] for each in classes if each in firsts]:
+                program.equal_predicates[predicate] = known[-1]
+            else:
+                firsts[classes[0]] = predicate
     return len(program.equal_predicates) > count

@@ -24,9 +24,23 @@ from saturate.equiv.proof.history import History
 from saturate.ir.attributes import NO_ATTRS, Attrs
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.ops.facts import Fact
+from saturate.ops.traits import tf_ops
 from saturate.rewrite.query import Head
 from saturate.rewrite.ruleset import RuleSet
 from saturate.topology import CycleError, dependencies_first
+
+_CONTROL_FLOW = tf_ops("""
+    Case CaseRegion If IfRegion StatelessCase StatelessIf StatelessWhile While WhileRegion
+""")
+_HINTS = (
+    "_lower_using_switch_merge",
+    "_num_original_outputs",
+    "_read_only_resource_inputs",
+    "is_stateless",
+    "output_shapes",
+    "parallel_iterations",
+    "shape_invariant",
+)
 
 
 @dataclass
@@ -161,6 +175,8 @@ class Side(Loader):
         is_known = KEEP not in attrs and self.setting.ruleset.ops.lookup(op.name)
         if is_known and not _finds_resource(op):
             attrs = attrs.without("device", "_class")
+        if is_known and op.name in _CONTROL_FLOW:
+            attrs = attrs.without(*_HINTS)
         if attrs.symbols and self.setting.common is not None:
             nameless = dict.fromkeys(attrs.symbols, "f")
             attrs = attrs.updated({key: a.with_symbols(nameless) for key, a in attrs.items()})
@@ -194,7 +210,9 @@ class Side(Loader):
     def analyse(self, graph: Op) -> GraphLiveness:
         if graph not in self._liveness:
             flow = Dataflow(graph, self.effects, self.is_entry)
-            self._liveness[graph] = GraphLiveness(flow, self._program.equal_predicates)
+            self._liveness[graph] = self.checked(
+                GraphLiveness(flow, self._program.equal_predicates)
+            )
         return self._liveness[graph]
 
     def is_lifted(self, liveness: GraphLiveness) -> bool:
