@@ -12,7 +12,7 @@ from dsl.diagnostics import plural
 from saturate.authoring.tables import Attempt, Goal, Row, Tables, slots_of
 from saturate.ir.core import Op
 from saturate.ops.definition import EffectKind, OpDef
-from saturate.rewrite.expansion import Expansion, Reading, Variant
+from saturate.rewrite.expansion import Expansion, variant_of
 from saturate.rewrite.query import (
     Atom,
     IsConstant,
@@ -136,8 +136,7 @@ class _Stuck:
     """Puts the goal at which an attempt ended into the words of the rule."""
 
     def __init__(self, rule: Rule, query: Query, attempt: Attempt, graph: Terms) -> None:
-        assert isinstance(query.variant, Variant)
-        self.reading: Reading = query.variant.readings[0]
+        self.reading = variant_of(query).readings[0]
         self.file, self.query, self.classes = rule.unit.file, query, attempt.classes
         self.graph = graph
 

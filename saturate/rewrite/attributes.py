@@ -98,7 +98,7 @@ def _encoded(value: Any, kind: str) -> Any:
         return ShapeAttr(tuple(None if isinstance(d, Unknown) else int(d) for d in value))
     if not isinstance(value, _SCALAR_KINDS.get(kind, object)):
         raise TypeError
-    if kind == "int" and not -(2**63) <= value < 2**63:
+    if kind == "int" and value not in range(-(2**63), 2**63):
         raise OverflowError
     if isinstance(value, str) and kind in ("type", "func"):
         return Type(value) if kind == "type" else Symbol(value)

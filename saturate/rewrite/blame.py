@@ -17,7 +17,9 @@ def details(evaluator: Evaluator, guard: tree.Expr, env: Env) -> list[str]:
             found.append(f"it fails at `{file.excerpt(part.span)}`")
         compared = part.operands if isinstance(part, tree.Comparison) else ()
         names = (n for n in tree.walk(part) if isinstance(n, tree.Name) and n.id in env)
-        for node in (*(each for each in compared if isinstance(each, tree.Call)), *names):
+        shown: list[tree.Expr] = [each for each in compared if isinstance(each, tree.Call)]
+        shown += names
+        for node in shown:
             if not isinstance(value := evaluator.value_or_unknown(node, env), IslandInfo):
                 found.append(f"`{file.excerpt(node.span)}` is {show(value)}")
     finally:

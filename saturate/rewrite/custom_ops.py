@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from dsl import tree
 from saturate.ir.attributes import Attrs
@@ -22,7 +23,8 @@ EFFECTS = {"pure": EffectKind.PURE, "reads": EffectKind.READ, "writes": EffectKi
 _KINDS = {bool: "bool", int: "int", float: "float"}
 
 
-class _ResultTypes(NamedTuple):
+@dataclass(frozen=True)
+class _ResultTypes:
     declaration: tree.OpDeclaration
     unit: Unit
 

@@ -210,15 +210,15 @@ class Evaluator:
         rows = zip(*lists.values())
         return [self.value(node, env | dict(zip(lists, row))) for row in rows]
 
-    def _mapped_names(self, node: tree.Expr, env: Env) -> Iterator[str]:
+    def _mapped_names(self, node: tree.Expr | tree.Attribute, env: Env) -> Iterator[str]:
         """The lists that stand for one operand or attribute of the ops in `node`."""
         match node:
             case tree.Name(name) if isinstance(env.get(name), list):
                 values = env[name]
                 if isinstance(values, Repeated) or (values and isinstance(values[0], Term)):
                     yield name
-            case tree.Prefixed(_, value) | tree.Named(_, value) | tree.Attribute(_, value):
-                yield from self._mapped_names(value, env)
+            case tree.Prefixed() | tree.Named() | tree.Attribute():
+                yield from self._mapped_names(node[1], env)
             case tree.Call(callee, args, attrs) if self.op_called(callee, env):
                 for part in (*args, *(tree.children(attrs) if attrs else ())):
                     yield from self._mapped_names(part, env)

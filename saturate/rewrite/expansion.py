@@ -30,6 +30,11 @@ class Variant:
         self.rule, self.readings = rule, tuple(readings)
 
 
+def variant_of(query: Query) -> Variant:
+    assert isinstance(query.variant, Variant)
+    return query.variant
+
+
 class Expansion:
     """The queries of one rule. It remembers them, as a program's signatures seldom change."""
 

@@ -65,7 +65,7 @@ class Partial:
 class _Operand(NamedTuple):
     pattern: tree.Expr
     repetition: int | None
-    count: int | None = None
+    results: int | None = None
     """For `op(...)...`, how many operands the op's results fill."""
 
 
@@ -216,8 +216,8 @@ class Fitter:
     def _prefilter(self, pattern: tree.Prefixed) -> float | None:
         names = {node.id for node in tree.walk(pattern) if isinstance(node, tree.Name)}
         value = self._fixed_value(pattern.value) if names <= self.fixed else None
-        is_simple = type(value) in (int, float) and value in _EXACT_IN_EVERY_DTYPE
-        return float(int(value)) if is_simple else None
+        is_number = type(value) in (int, float)
+        return next((float(n) for n in _EXACT_IN_EVERY_DTYPE if is_number and n == value), None)
 
     def _fixed_value(self, node: tree.Expr) -> Any:
         return Evaluator(self.unit, self.ops).value_or_unknown(node, self.alternative.family)
@@ -328,9 +328,9 @@ class Fitter:
         return operands
 
     def _operand_slots(self, operand: _Operand, query: Partial) -> list[int]:
-        if operand.count is None:
+        if operand.results is None:
             return [self._slot(operand.pattern, operand.repetition, query)]
-        return [query.new_slot() for _ in range(operand.count)]
+        return [query.new_slot() for _ in range(operand.results)]
 
     def _operand(self, operand: _Operand, slots: list[int], query: Partial) -> list[Partial]:
         pattern, repetition, count = operand

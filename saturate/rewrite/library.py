@@ -34,16 +34,15 @@ def load_rules(
             raise SaturateError(f"unknown assumption `{name}`; {hint}")
     library = Library()
     rules = library.unique(rule for spec in specs for rule in library.select(spec))
-    phases = library.phases(schedule) if schedule else None
-    if phases is not None:
-        rules = library.unique([*rules, *(rule for phase in phases for rule in phase)])
+    phases = library.phases(schedule) if schedule else []
+    rules = library.unique([*rules, *(rule for phase in phases for rule in phase)])
     units = list(library.units)
     disabled = {rule.name for name in disable for rule in library.named(name)}
     return RuleSet(
         (rule for rule in rules if rule.name not in disabled),
         units,
         expand_assumptions(assume),
-        phases and [[rule.name for rule in phase if rule.name not in disabled] for phase in phases],
+        [[rule.name for rule in phase if rule.name not in disabled] for phase in phases] or None,
         list(library.warnings),
     )
 

@@ -12,11 +12,11 @@ from saturate.ops.table import OpTable
 from saturate.rewrite import attributes, blame
 from saturate.rewrite.constants import has_value
 from saturate.rewrite.evaluator import Env, Evaluator, Exhausted
-from saturate.rewrite.expansion import Reading
+from saturate.rewrite.expansion import Reading, variant_of
 from saturate.rewrite.fitting import Site
 from saturate.rewrite.new_ops import has_several_results
 from saturate.rewrite.query import Head, Program, Query, Rejection, TermInfo
-from saturate.rewrite.rule import Rule, assume_flags, expand_assumptions
+from saturate.rewrite.rule import assume_flags, expand_assumptions
 from saturate.rewrite.values import (
     Repeated,
     Results,
@@ -46,7 +46,7 @@ class Match:
     ) -> None:
         self._in_detail = in_detail
         self.query, self.reading, self.heads, self.terms = query, reading, heads, terms
-        self.rule: Rule = query.variant.rule  # type: ignore[union-attr]
+        self.rule = variant_of(query).rule
         self.ops = ops
         self.root = heads[0] if heads else None
         device = _device(heads[0]) if heads else terms[0].device
@@ -268,9 +268,9 @@ class Match:
         if rest:
             self._bind_name(rest, attributes.Rest(op, others), site)
         else:
-            for name, attr in others.items():
-                if not attributes.is_default(op, name, attr):
-                    reason = f"{op.name} has `{name} = {attr.text[:60]}`, which is not the default"
+            for key, attr in others.items():
+                if not attributes.is_default(op, key, attr):
+                    reason = f"{op.name} has `{key} = {attr.text[:60]}`, which is not the default"
                     raise self.reject("attribute", f"{reason} and is not in the pattern", node)
         if node.result:
             dtypes_made = head.dtypes[0] if len(head.dtypes) == 1 else list(head.dtypes)

@@ -15,7 +15,7 @@ from saturate.rewrite.builtins.program import Inline
 from saturate.rewrite.builtins.registry import as_term
 from saturate.rewrite.builtins.tensors import full
 from saturate.rewrite.constants import constant_term, to_constant
-from saturate.rewrite.expansion import Variant
+from saturate.rewrite.expansion import variant_of
 from saturate.rewrite.match import Match
 from saturate.rewrite.query import (
     Head,
@@ -48,10 +48,9 @@ def decide(
     in_detail: bool,
 ) -> Recipe | Rejection:
     """What all the readings of a match add, or else why the nearest of them fails."""
-    assert isinstance(query.variant, Variant)
     recipe: Recipe | None = None
     rejections: list[Rejection] = []
-    for reading in query.variant.readings:
+    for reading in variant_of(query).readings:
         match = Match(query, reading, heads, terms, ops, program, in_detail)
         outcome = match.guarded(partial(_extended, recipe or Recipe(), match, granted))
         if isinstance(outcome, Recipe):

@@ -13,7 +13,7 @@ from saturate.ops.facts import Fact
 from saturate.ops.table import BUILTIN, OpTable
 from saturate.rewrite import recipes
 from saturate.rewrite.builtins.registry import as_number
-from saturate.rewrite.expansion import Expansion, Reading, Variant
+from saturate.rewrite.expansion import Expansion, Reading, Variant, variant_of
 from saturate.rewrite.fitting import Site, fixed_names
 from saturate.rewrite.match import Match
 from saturate.rewrite.query import Head, Program, Query, Recipe, Rejection, Signature, TermInfo
@@ -92,7 +92,7 @@ class RuleSet:
         terms = (root, *map(TermInfo, operands))
         for cost in self._costs:
             for query in self._queries(cost, {name: (signature,)}):
-                for reading in query.variant.readings * (query.slots == len(terms)):  # type: ignore[union-attr]
+                for reading in variant_of(query).readings * (query.slots == len(terms)):
                     match = Match(query, reading, (head,), terms, self.ops, None)
                     value = match.guarded(partial(self._cost, match))
                     if isinstance(value, float):
@@ -101,8 +101,8 @@ class RuleSet:
 
     def show(self, query: Query) -> str:
         """The rule behind a query, on one line, in the direction in which the query uses it."""
-        assert isinstance(query.variant, Variant)
-        file, alternative = query.variant.rule.unit.file, query.variant.readings[0].alternative
+        variant = variant_of(query)
+        file, alternative = variant.rule.unit.file, variant.readings[0].alternative
         left, right = (
             ", ".join(file.excerpt(node.span) for node in side)
             for side in (alternative.left, alternative.right)

@@ -27,7 +27,7 @@ class Unit:
 
     def __init__(self, file: tree.File, imports: list[Unit]) -> None:
         self.file, self.imports = file, imports
-        self.digest = cache.digest(file.text, *(unit.digest for unit in imports))
+        self.digest: str = cache.digest(file.text, *(unit.digest for unit in imports))
         self.scope: dict[str, Symbol] = {}
         for unit in imports:
             self.scope |= unit.scope

@@ -189,7 +189,7 @@ def equal(a: Any, b: Any) -> bool:
             return False
         if _SCALARS.issuperset(map(type, a + b)):
             return all(map(operator.eq, a, b))
-        return decide((lambda x=x, y=y: equal(x, y) for x, y in zip(a, b)), False)  # type: ignore[misc]
+        return decide((lambda x=x, y=y: equal(x, y) for x, y in zip(a, b)), False)
     if isinstance(a, Type) and not (a.is_static or a.element is None) and a is b:
         raise Unknown(f"two values of type {a} may differ in shape")
     return bool(a == b)
