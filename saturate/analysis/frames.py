@@ -118,8 +118,9 @@ class Frames:
                 found.append(frame.pivot)
             return found
 
+        nodes: list[Op | Frame] = list(self._flow.nodes)
         try:
-            order = dependencies_first(self._flow.nodes, before)
+            order = dependencies_first(nodes, before)
         except CycleError:
             raise Unstructured from None
         return [node for node in order if isinstance(node, Op)]

@@ -23,6 +23,7 @@ from saturate.equiv.proof.normalize import (
 )
 from saturate.equiv.proof.notation import show_firing, show_term
 from saturate.equiv.proof.pairing import may_be_same
+from saturate.equiv.proof.regions import spell_alike
 from saturate.equiv.proof.replay import replays
 from saturate.equiv.proof.side import Program, Racy, Setting
 from saturate.errors import EngineError
@@ -122,6 +123,8 @@ class _Prover:
         is_settled = not any(has_known_branch(each.module, self._lean.ops) for each in (a, b))
         if is_settled and (proof := self._compare(False)).proved:
             return proof
+        if spell_alike(a.module, b.module, self._lean.ops):
+            self._prepared.add("inline_call")
         for program in (a, b):
             self._prepared |= resolve_branches(program, self._entry, self._lean, self._deadline)
         return self._compare(True)
@@ -256,6 +259,9 @@ def _failure(attempt: Attempt) -> Proof:
             show_term(egraph, egraph.first[values[0][0]]),
             show_term(egraph, egraph.first[values[0][1]]),
         )
+    if early := attempt.pairing.out_of_order():
+        reason = f"A runs {_where(attempt.a.module, early)} after a write, and B may not"
+        return Proof(False, reason=reason)
     if own or theirs:
         name, side, entry = ("A", attempt.a, own[0]) if own else ("B", attempt.b, theirs[0])
         reason = f"{_where(side.module, entry.op)} of {name} has no counterpart that rules can find"

@@ -92,6 +92,11 @@ class Pairing:
             [entry for entry in theirs if not self._is_dropped(entry.node)],
         )
 
+    def out_of_order(self) -> Op | None:
+        """The first op of A without a partner, if it lacks one only for the order of B."""
+        first = next((entry for entry in self._waiting if not self._is_dropped(entry.node)), None)
+        return first.op if first and self._alike(first) else None
+
     def _is_dropped(self, write: int) -> bool:
         """Whether a rule has found that a write does nothing."""
         egraph = self._egraph
@@ -122,12 +127,15 @@ class Pairing:
             )
         return entries
 
+    def _alike(self, entry: _Entry) -> list[_Entry]:
+        outlines = self._egraph.members(entry.outline)
+        alike = (c for outline in outlines for c in self._candidates.get(outline, ()))
+        free = (c for c in alike if entry.is_shared or c.op not in self._taken)
+        return [c for c in free if may_be_same(entry.op, c.op)]
+
     def _best(self, entry: _Entry) -> _Entry | None:
         """Of the ops that look the same and follow the same writes, the earliest."""
-        egraph = self._egraph
-        alike = [c for n in egraph.members(entry.outline) for c in self._candidates.get(n, ())]
-        free = [c for c in alike if entry.is_shared or c.op not in self._taken]
-        free = [c for c in free if may_be_same(entry.op, c.op)]
+        free = self._alike(entry)
         if not free or entry.events is None:
             return min(free, key=self._preference, default=None)
         events, earlier = entry.events, []
