@@ -41,8 +41,8 @@ def graph(arguments, nodes, name="@main", attributes=ENTRY):
     return function(arguments, f"{opening}; {nodes}; }}; return {results}", name, attributes)
 
 
-def counting_loop(body="%acc, %c_sum = AddV2(%acc_in, %i_in)", last="%acc", frame="loop"):
-    """Nodes that take %i from 0 to %n, and `last` from %x to %out. %c_in is the body's pivot."""
+def counting_loop(body="%acc, %c_acc = AddV2(%acc_in, %i_in)", frame="loop"):
+    """Nodes that count %i up to %n, and take %acc from %x to %out. %c_in is the body's pivot."""
     enter = f'{{frame_name = "{frame}", is_constant = false, parallel_iterations = 10}}'
     return f"""
         %zero, %c_zero = 0
@@ -50,7 +50,7 @@ def counting_loop(body="%acc, %c_sum = AddV2(%acc_in, %i_in)", last="%acc", fram
         %acc_0, %c_s0 = x.Enter(%x) {enter}
         %limit, %c_limit = x.Enter(%n) {enter.replace("false", "true")}
         %i_back, %t_i, %c_ib = x.NextIteration.Source()
-        %acc_back, %t_sum, %c_sb = x.NextIteration.Source()
+        %acc_back, %t_acc, %c_sb = x.NextIteration.Source()
         %i, %i_which, %c_i = x.Merge(%i_0, %i_back)
         %acc_now, %acc_which, %c_sn = x.Merge(%acc_0, %acc_back)
         %p_less, %c_less = Less(%i, %limit)
@@ -62,9 +62,23 @@ def counting_loop(body="%acc, %c_sum = AddV2(%acc_in, %i_in)", last="%acc", fram
         %i_next, %c_next = AddV2(%i_copy, %one)
         {body}
         x.NextIteration.Sink(%t_i, %i_next)
-        x.NextIteration.Sink(%t_sum, {last})
+        x.NextIteration.Sink(%t_acc, %acc)
         %out, %c_out = x.Exit(%acc_end)
     """
+
+
+def call(results, callee, operands):
+    return f"{results} = StatefulPartitionedCall({operands}) {{f = {callee}}}"
+
+
+def if_region(results, predicate, then, otherwise):
+    header = f'{results}{" = " * bool(results)}"tf.IfRegion"({predicate})'
+    types = f"($B) -> ({_types(_values(results))})"
+    return f"{header} ({{; {then}; }}, {{; {otherwise}; }}) {{is_stateless = false}} : {types}"
+
+
+def ops_named(module, name):
+    return [op for op in module.op.walk() if op.name.endswith(f".{name}")]
 
 
 def names(module):
