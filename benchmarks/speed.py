@@ -14,7 +14,7 @@ from pathlib import Path
 
 from measure import measure, measure_opt, print_header, print_row
 
-from saturate.lab.tables import STAGES
+from saturate.engine.ledger import STAGES
 
 TENSORFLOW = """
 import pathlib, sys, time

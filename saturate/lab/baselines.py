@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import astuple, replace
 from typing import Any
 
-from saturate.engine.session import optimize_module
+from saturate.engine.session import Session, optimize_module
 from saturate.errors import SaturateError
 from saturate.ir.core import Module
 from saturate.ir.count import count_islands, count_ops
 from saturate.ir.reader import parse_module
-from saturate.options import Options
 from saturate.results import Result, RuleStats, Stats
-from saturate.rewrite.rule import Rule
 from saturate.rewrite.ruleset import RuleSet
 
 
@@ -39,24 +37,28 @@ def optimize_with_tensorflow(module: Module, pipeline: str) -> tuple[Module, dic
     }
 
 
-def optimize_in_phases(module: Module, options: Options, ruleset: RuleSet) -> Result:
-    """Apply the same rules as a pipeline of passes would: one file at a time, each once.
+def optimize_in_phases(module: Module, like: Session) -> Result:
+    """Apply the rules of a session as a pipeline of passes would: one file at a time, each once.
 
     A program is extracted after every file, so a step that pays off only with a rule of another
     file is lost.
     """
-    files: dict[str, list[Rule]] = {}
+    ruleset, files = like.ruleset, defaultdict(list)
     for rule in ruleset.rules.values():
-        files.setdefault(str(rule.path), []).append(rule)
-    *earlier, last = list(files.values()) or [[]]
-    unfinished = replace(options, illegal=(), form="minimal")
+        files[rule.path].append(rule)
+    *earlier, last = (
+        RuleSet(rules, ruleset.units, ruleset.assumptions) for rules in files.values() or [[]]
+    )
+    unfinished = replace(like.options, illegal=(), form="minimal")
     phases = []
-    for rules, settings in (*((rules, unfinished) for rules in earlier), (last, options)):
-        phase = RuleSet(rules, ruleset.units, ruleset.assumptions)
-        result = optimize_module(module, settings, ruleset=phase)
+    for phase in earlier:
+        result = optimize_module(module, unfinished, ruleset=phase)
         module = result.module
         phases.append(result.stats)
-    return Result(module, _in_sequence(phases))
+    with type(like)(module, like.options, last) as session:  # it may have a lowering to finish
+        session.run()
+        result = session.result()
+    return Result(result.module, _in_sequence([*phases, result.stats]))
 
 
 def _in_sequence(phases: list[Stats]) -> Stats:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
+from saturate.engine.ledger import STAGES
 from saturate.lab.plan import AXES
 from saturate.lab.runs import Record, Run
 from saturate.options import Options
@@ -15,7 +16,6 @@ from saturate.results import IterationStats, RuleStats
 
 Row = dict[str, Any]
 
-STAGES = ("read", "rules", "analyse", "load", "saturate", "extract", "emit")
 _RUN_COLUMNS = ("run", "program", "variant", "without", "repeat")
 _FIGURES = (
     *("ops_before", "ops_after", "islands_before", "islands_after"),

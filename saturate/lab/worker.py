@@ -44,16 +44,16 @@ def outcomes(job: Job) -> Iterator[Outcome]:
     options = Options(**settings)
 
     if job.run.variant == "tensorflow":
-        before = load(Path(job.program), *selection).module
-        after, stats = optimize_with_tensorflow(before, job.tensorflow_pipeline)
+        loaded = load(Path(job.program), *selection)
+        after, stats = optimize_with_tensorflow(loaded.module, job.tensorflow_pipeline)
     else:
         warm_up()
         started = time.perf_counter()
         loaded, session = open_session(Path(job.program), options, *selection)
-        before, options, nodes_before = loaded.module, session.options, len(session.egraph)
+        options, nodes_before = session.options, len(session.egraph)
         with session:
             if job.run.variant == "phases":
-                result = optimize_in_phases(before, options, session.ruleset)
+                result = optimize_in_phases(loaded.module, session)
             else:
                 session.run()
                 result = session.result()
@@ -65,10 +65,11 @@ def outcomes(job: Job) -> Iterator[Outcome]:
         yield replace(record, check="pending"), output
         from saturate.equiv import check  # imports the interpreter and Z3
 
+        before, after = loaded.comparable(after)
         if job.run.variant == "tensorflow":
             verdict = check.equivalent(before, after)
         else:
-            verdict = check.check_optimization(before, result, options)
+            verdict = check.check_optimization(before, replace(result, module=after), options)
         record = replace(record, check=verdict.status)
     yield record, output
 
