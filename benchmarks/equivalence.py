@@ -19,6 +19,7 @@ import numpy as np
 from measure import measure, print_header, print_row
 
 import saturate
+from saturate.equiv.ill_typed import new_type_error
 from saturate.equiv.prove import prove
 from saturate.equiv.search import Search
 from saturate.formats import load_runnable
@@ -136,7 +137,9 @@ def mutants(corpus):
             f"mutant {seed} ({Path(module.path).name}:{line_of(module, op)}: {op.name}: {change})"
         )
         function, counts = function_name(module), rows[group, edit.__name__.replace("_", " ")]
-        proved = prove(module, changed, function, ruleset, patience(module)).proved
+        proved = not new_type_error(module, changed) and (
+            prove(module, changed, function, ruleset, patience(module)).proved
+        )
         counts.update(mutants=1, proved=proved)
         if proved or group == "graphs":  # an unproved model is slow to run, and tells us nothing
             search = Search(module, changed, function)

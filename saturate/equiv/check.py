@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from saturate.equiv.blame import rules_at_fault
 from saturate.equiv.counterexample import counterexample
+from saturate.equiv.ill_typed import new_type_error
 from saturate.equiv.referee import Case, Finding
 from saturate.equiv.search import Search
 from saturate.equiv.signatures import paired, signature_difference
@@ -147,8 +148,10 @@ class _Check:
         )
 
     def _prove(self, function: str, ruleset: RuleSet) -> Proof:
-        from saturate.equiv.prove import prove  # it loads egglog, which a quick refutation skips
+        from saturate.equiv.prove import Proof, prove  # slow to load, and often not needed
 
+        if error := new_type_error(self._a, self._b):
+            return Proof(False, reason=error)
         seconds = max(0.0, self._deadline - time.monotonic()) / 2  # the rest is for the search
         return prove(self._a, self._b, function, ruleset, seconds, self._explain)
 

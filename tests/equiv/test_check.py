@@ -67,6 +67,18 @@ def test_a_zero_divisor_that_b_ignores_is_a_difference():
     assert found.reason == "only A fails: tf.FloorDiv: integer division by zero"
 
 
+def test_an_op_that_must_fail_is_not_proved_away():
+    a = """func.func @main(%x: $F) -> $I {
+      %0 = "tf.Zeta"(%x, %x) : ($F, $F) -> $F
+      %1 = "tf.Pack"(%0, %0) {axis = 0} : ($F, $F) -> tensor<2xf32>
+      %2 = "tf.Size"(%1) : (tensor<2xf32>) -> $I
+      func.return %2 : $I
+    }"""
+    found = verdict(a, a.replace("axis = 0", "axis = 1"))
+    assert found.status == "unknown"
+    assert found.reason.startswith("B has a tf.Pack that is ill-typed")
+
+
 def rule_file(tmp_path, text):
     (path := tmp_path / "mine.rules").write_text(text)
     return [path]
