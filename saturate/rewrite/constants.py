@@ -76,6 +76,8 @@ def _converted(value: Any, dtype: str) -> Any:
 
 def has_value(constant: Constant, value: Any, splat: bool = False) -> bool:
     """Whether a constant is `value` in its own dtype. NaNs are alike, and zeros have signs."""
+    if splat and isinstance(value, int | float) and value in (0, 1, -1) and constant.splat != value:
+        return False  # the usual question and answer; no dtype rounds these numbers
     try:
         shape = constant.array.shape if splat else None
         wanted = to_constant(value, constant.type.dtype, shape)
