@@ -102,6 +102,16 @@ class Dataflow:
         effect = self.effects.get(op)
         return effect is not None and effect.conflicts(self.written)
 
+    def follows(self, later: Value, earlier: Value) -> bool:
+        """Whether the node that makes one value waits for the other's, within an iteration."""
+        nodes = [later.op] if later.op and later.op in self.inputs else []
+        seen = set(nodes)
+        for node in nodes:
+            fresh = {value.op for value in self.inputs[node] if value.op} - seen
+            seen |= fresh
+            nodes += fresh
+        return earlier.op is not later.op and earlier.op in seen
+
     def downstream(self, starts: Iterable[Op]) -> set[Op]:
         """The nodes that depend on any of `starts`, also through back edges; and those."""
         users: dict[Op | None, list[Op]] = {sink: [op] for op, sink in self.sinks.items() if op}

@@ -104,14 +104,10 @@ class GraphLiveness:
                 data = [value for value in merge.operands if value.type is not CONTROL]
                 conditions = self.merge_inputs(merge)
                 for (first, wide), (second, narrow) in permutations(zip(data, conditions), 2):
-                    if wide <= narrow and self._may_follow(second, first):
+                    are_both_live = wide <= narrow and not contradict(narrow)
+                    if are_both_live and self.flow.follows(second, first):
                         return True
         return False
-
-    def _may_follow(self, later: Value, earlier: Value) -> bool:
-        if not earlier.op or later.op is earlier.op:
-            return False
-        return later.op in self.flow.downstream([earlier.op])
 
     def _analyse(self, frames: Frames | None) -> None:
         flow = self.flow
@@ -252,3 +248,9 @@ def are_all_ways(alternatives: Sequence[Conditions]) -> bool:
     pivots = {condition.subject for condition in single}
     pivot = pivots.pop() if len(pivots) == 1 else None
     return isinstance(pivot, Pivot) and len(single) == len(alternatives) == pivot.ways
+
+
+def contradict(conditions: Conditions) -> bool:
+    """Whether they ask for two ways of one Switch."""
+    pivots = [each.subject for each in conditions if each.kind == "branch"]
+    return len(set(pivots)) < len(pivots)

@@ -96,9 +96,10 @@ class Kinds:
         return kind
 
     def stated_types(self, name: str, results: Iterable[Fact]) -> Hashable:
-        """The `detail` of a custom op whose result types nothing but its author decides."""
+        """The `detail` of an op whose result types nothing but its author decides."""
         custom = self.table.custom.get(name)
-        return tuple(fact.type for fact in results) if custom and not custom.result_types else None
+        is_stated = not custom.result_types if custom else self.table.lookup(name) is None
+        return tuple(fact.type for fact in results) if is_stated else None
 
     def _commutes(self, signature: Signature) -> bool:
         definition = self.table.lookup(signature.op)

@@ -148,6 +148,8 @@ class Rewriter:
             effects = [node for node in found if node is not None]
             if len(effects) < len(found) or not self._may_replace(effects, plan):
                 return False
+            if self._absorbs_stale_read(firing):
+                return False
         origin, position = firing.origin, egraph.position[root]
         for step in plan.steps:
             if isinstance(step, NewResult):
@@ -195,6 +197,21 @@ class Rewriter:
         is_in_graph = token is not None and egraph.kind[token].role is Role.WAIT
         heads = (step.kind.head for step in plan.steps if isinstance(step, _Step))
         return not (is_in_graph and any(h and h.signature.effect == "read" for h in heads))
+
+    def _absorbs_stale_read(self, firing: Firing) -> bool:
+        """`v = read(v) + x` is `v += x` only if no write comes between the two."""
+        atoms, slots, recipe = firing.query.atoms, firing.slots, firing.recipe
+        if not atoms or atoms[0].signature.effect != "write":
+            return False
+        kept = {slot for s in recipe.steps if isinstance(s, NewOp) for slot in s.operands}
+        kept.update(new for _, new in recipe.unions)
+
+        def state(atom: Atom) -> list[int]:
+            return [self._egraph.find(slots[s]) for s in (*atom.operands[:1], atom.token or 0)]
+
+        current = [state(atom) for atom in atoms if atom.signature.effect == "write"]
+        reads = (a for a in atoms if a.signature.effect == "read" and a.slot not in kept)
+        return any(state(read) not in current for read in reads)
 
     def _add_effect(self, step: _Step, children: tuple[int, ...], matched: int) -> int:
         """It takes the position of the matched effect."""

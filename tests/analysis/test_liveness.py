@@ -124,6 +124,7 @@ def test_program_order_must_not_deadlock(nodes, expected):
         ("%a, %c0 = Neg(%x); %b, %c1 = Neg(%n, %c0)", True),
         ("%a, %c0 = Neg(%x); %b, %c1 = Neg(%n)", False),
         (f"{SWITCH} %a, %c0 = Neg(%no); %b, %c1 = Neg(%yes)", False),
+        (f"{SWITCH} %a, %c0 = Neg(%no); %b, %c1 = AddV2(%a, %yes)", False),
     ],
 )
 def test_a_merge_may_rely_on_arrival(nodes, expected):

@@ -141,3 +141,14 @@ def test_a_users_rule_may_drop_an_effect_that_it_names(tmp_path):
     rules.write_text("rule quiet:\n  tf.Assert(_...) {..} => nothing\n  drops tf.Assert\n")
     body = f"{WRITE}(%v, %x); Assert(%p, %x); %a = {READ}(%v); {WRITE}(%w, %a); return"
     assert left_of(body, rules=[rules]) == [WRITE, READ, WRITE]
+
+
+@pytest.mark.parametrize(
+    ("between", "fires"), [(f"{WRITE}(%w, %y)", True), (f"{WRITE}(%v, %y)", False)]
+)
+def test_a_users_rule_absorbs_a_read_only_while_it_is_current(tmp_path, between, fires):
+    rules = tmp_path / "mine.rules"
+    pattern = f"tf.{WRITE}(v, tf.AddV2(tf.{READ}(v), x))"
+    rules.write_text(f"rule fuse:\n  {pattern} => tf.AssignAddVariableOp(v, x)\n")
+    body = f"%a = {READ}(%v); {between}; %b = AddV2(%a, %x); {WRITE}(%v, %b); return"
+    assert ("AssignAddVariableOp" in left_of(body, rules=[rules])) == fires

@@ -16,7 +16,13 @@ from saturate.analysis.dataflow import (
     TRIGGER,
 )
 from saturate.analysis.frames import Frame, loop_enter
-from saturate.analysis.liveness import Condition, Conditions, GraphLiveness, are_all_ways
+from saturate.analysis.liveness import (
+    Condition,
+    Conditions,
+    GraphLiveness,
+    are_all_ways,
+    contradict,
+)
 from saturate.analysis.predicates import Pivot
 from saturate.engine.kinds import WAIT, Kind, Role, as_set
 from saturate.engine.term_facts import NOTHING
@@ -161,7 +167,7 @@ class LoadedGraph:
     def _chooses_freely(self, merge: Op) -> bool:
         inputs = self.liveness.merge_inputs(merge)
         common = frozenset.intersection(*inputs)
-        possible = [each for each in inputs if not _contradict(each)]
+        possible = [each for each in inputs if not contradict(each)]
         return len(possible) > 1 and not are_all_ways([each - common for each in inputs])
 
     def _claims(self, frame: Frame) -> list[Claim]:
@@ -190,8 +196,3 @@ class LoadedGraph:
         if self._chooses_freely(node):
             return own, self._side.nodes[node]
         return own, *(self._place_of(v) for v in node.operands if v.type is not CONTROL)
-
-
-def _contradict(conditions: Conditions) -> bool:
-    pivots = [each.subject for each in conditions if each.kind == "branch"]
-    return len(set(pivots)) < len(pivots)

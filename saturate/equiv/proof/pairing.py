@@ -14,6 +14,7 @@ from saturate.engine.kinds import Role
 from saturate.equiv.proof.events import Events
 from saturate.equiv.proof.side import Side
 from saturate.ir.core import Op
+from saturate.ops.facts import meet_types
 
 
 class _Entry(NamedTuple):
@@ -167,4 +168,7 @@ def _follows(candidate: _Entry, earlier: list[Op]) -> bool:
 def may_be_same(a: Op, b: Op) -> bool:
     """Callers feed placeholders, and find variables, by the names in their locations."""
     is_named = a.name.startswith(("tf.Placeholder", "tf.Var"))
-    return not (is_named and a.loc and b.loc) or a.loc == b.loc
+    is_named |= bool(a.attrs.value("use_node_name_sharing"))
+    if is_named and a.loc and b.loc and a.loc != b.loc:
+        return False
+    return all(meet_types(x.type, y.type) for x, y in zip(a.results, b.results))

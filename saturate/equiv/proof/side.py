@@ -142,7 +142,9 @@ class Side(Loader):
         if block not in self._positions:
             for index, region in enumerate(owner.regions):
                 self._positions.update((each, (index, at)) for at, each in enumerate(region))
-        return self.term((owner.name, self._keys.get(owner), self._positions[block]), *context)
+        dtypes = tuple(arg.type.dtype for arg in block.args)
+        key = owner.name, self._keys.get(owner), self._positions[block], dtypes
+        return self.term(key, *context)
 
     def argument_kind(self, owner: Op, index: int, fact: Fact) -> Kind:
         """Shapes inside a body rest on those of its arguments, which its callers decide."""

@@ -81,3 +81,15 @@ def test_what_lies_outside_the_function_counts(text, old, new):
     with_more = text.replace('"func.return"', '"tf.NoOp"() : () -> ()\n"func.return"', 1)
     assert proved(text, with_more)
     assert not proved(text, text.replace(old, new))
+
+
+@pytest.mark.parametrize("maker", ["my.iota", "tf.Placeholder"])
+def test_a_shape_that_only_the_result_type_gives_counts(maker):
+    made = f'%b = "{maker}"() : () -> tensor<2xi32>; %a = "my.sum"(%b) : (tensor<2xi32>) -> $I'
+    assert proved(of_xy(made), of_xy(f"%d = Neg(%x); {made}"))
+    assert not proved(of_xy(made), of_xy(made.replace("<2x", "<3x")))
+
+
+def test_the_unused_arguments_of_an_unknown_ops_region_count():
+    text = of_xy('%a = "my.map"() ({; ^bb0(%i: $I):; my.yield(%x); }) : () -> $I')
+    assert not proved(text, text.replace("%i: tensor<i32>", "%i: tensor<i32>, %j: tensor<i32>"))
