@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 TIME_LIMIT = 60.0
 _TRUSTED = ("default", "proofs")
 _FIRST_INPUTS, _LATER_INPUTS, _LARGE_INPUTS = 16, 400, 4
-_FIRST_SECONDS, _LATER_SECONDS = 1.0, 10.0
+_FIRST_SECONDS, _LATER_SECONDS = 1.0, 5.0  # of CPU time
 _SMALL_PROGRAM = 250  # ops; a larger one is not run unless the proof fails
 
 Rules = Sequence[str | os.PathLike[str]]
@@ -109,20 +109,23 @@ class _Check:
         unknown = next((each for each in verdicts if each.status == "unknown"), None)
         return _all_proved(verdicts, self.trusted) if unknown is None else unknown
 
-    def _within(self, seconds: float) -> float:
-        return min(self._deadline, time.monotonic() + seconds)
+    def _by(self, share: float) -> float:
+        """The moment when this share of the remaining time is spent."""
+        return share * self._deadline + (1 - share) * time.monotonic()
 
     def _of(self, function: str) -> Verdict:
         search = Search(self._a, self._b, function, self.trusted.assumptions)
         is_small = count_ops(self._a) <= _SMALL_PROGRAM and search.is_cheap
-        if is_small and (finding := search.try_inputs(_FIRST_INPUTS, self._within(_FIRST_SECONDS))):
+        if is_small and (
+            finding := search.try_inputs(_FIRST_INPUTS, self._by(0.3), _FIRST_SECONDS)
+        ):
             return self._different(function, search, finding)
         proof = self._prove(function, self.trusted)
         if not proof.proved:
-            seconds = _LATER_SECONDS if search.is_cheap else self._deadline - time.monotonic()
-            finding = search.try_inputs(
-                _LATER_INPUTS if search.is_cheap else _LARGE_INPUTS, self._within(seconds * 0.8)
-            )
+            if search.is_cheap:
+                finding = search.try_inputs(_LATER_INPUTS, self._by(0.8), _LATER_SECONDS)
+            else:
+                finding = search.try_inputs(_LARGE_INPUTS, self._by(0.8))
             if finding := finding or search.ask_solver(self._deadline):
                 return self._different(function, search, finding)
             if self._extended:

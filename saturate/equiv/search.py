@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -48,11 +49,14 @@ class Search:
         """What kept most inputs from showing anything, if all were."""
         return None if self.passed or not self._obstacles else self._obstacles.most_common(1)[0][0]
 
-    def try_inputs(self, count: int, deadline: float) -> Finding | None:
-        self.referee.deadline = deadline
+    def try_inputs(self, count: int, deadline: float, effort: float = math.inf) -> Finding | None:
+        """No input is begun after `effort` CPU seconds, so that a busy machine tries as many."""
+        self.referee.deadline, enough = deadline, time.process_time() + effort
         for case in self._next_cases(count):
             if finding := self._judge(case):
                 return finding
+            if time.process_time() > enough:
+                break
         return None
 
     def ask_solver(self, deadline: float) -> Finding | None:

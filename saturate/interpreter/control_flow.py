@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from saturate.interpreter.outcome import Failed
 from saturate.interpreter.schedule import Thread
 from saturate.interpreter.values import Datum
+from saturate.ir.attributes import FuncAttr, Symbol
 from saturate.ir.core import Op, Region
 from saturate.ops.kernels.elementwise import truth
 
@@ -26,6 +27,8 @@ def _bodies(machine: Machine, op: Op, *attributes: str) -> Sequence[Region]:
     if len(named) < len(attributes):
         raise machine.cannot_run(op, f"{op.name} does not name its functions")
     for symbol in named:
+        if not isinstance(symbol, Symbol | FuncAttr):
+            raise machine.cannot_run(op, f"{op.name} does not name a function of this module")
         function = machine.functions.get(symbol.name)
         if function is None or not function.regions[0]:
             raise machine.cannot_run(op, f"function @{symbol.name} has no body here")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,7 +41,7 @@ class State:
         self.printed: list[str] = []
         self.drew = False
         self._random = random.Random(seed)
-        self._unnamed: dict[Op, Variable] = {}
+        self._unnamed: dict[Hashable, Variable] = {}
         self._counters: dict[Op, int] = {}
 
     def handle(self, op: Op) -> Array | Ref:
@@ -50,7 +50,9 @@ class State:
         elif op.attrs.value("shared_name") == _ANONYMOUS:
             variable = Variable(None, origin=op)
         else:
-            variable = self._unnamed.setdefault(op, Variable(None, origin=op))
+            # To a VarHandleOp, the empty name is a name like any other.
+            key = (op.name, op.attrs.value("container", "")) if op.name == "tf.VarHandleOp" else op
+            variable = self._unnamed.setdefault(key, Variable(None, origin=key))
         return boxed(variable) if op.name == "tf.VarHandleOp" else Ref(variable)
 
     def draw(self, op: Op, call: Call, shape: Array) -> Array:

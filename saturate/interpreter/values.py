@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from saturate.ir.core import Op
 from saturate.ir.types import Shape
 from saturate.ops.kernels import Array
 
@@ -18,7 +17,7 @@ class Variable:
     name: str | None
     """None if nothing outside the program can reach it."""
     contents: Array | None = None
-    origin: Op | None = None
+    origin: Hashable = None
 
     @property
     def key(self) -> Hashable:

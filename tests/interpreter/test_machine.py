@@ -93,6 +93,20 @@ def test_a_named_variable_is_given_and_reported():
     assert "<variable v> is not initialized" in run(module, [3, 0]).error.message
 
 
+def test_handles_with_an_empty_name_are_one_variable():
+    module = main("""%v = "tf.VarHandleOp"() {container = "", shared_name = ""} : () -> $VAR
+      %w = "tf.VarHandleOp"() {container = "", shared_name = ""} : () -> $VAR
+      "tf.AssignVariableOp"(%v, %n) : ($VAR, $I) -> ()
+      "tf.AssignVariableOp"(%w, %k) : ($VAR, $I) -> ()
+      %r = "tf.ReadVariableOp"(%v) : ($VAR) -> $I""")
+    assert run(module, [1, 2]).results == (2,)
+
+
+def test_a_function_of_a_nested_module_is_refused():
+    with pytest.raises(CannotRun, match="does not name a function of this module"):
+        run(main('%r = "tf.PartitionedCall"(%n) {f = @inner::@negate} : ($I) -> $I'), [1, 2])
+
+
 def test_a_ref_is_read_where_it_is_used():
     module = main("""%v = "tf.VariableV2"() {shape = #tf_type.shape<>} : () -> $REF
       %0 = "tf.Assign"(%v, %n) : ($REF, $I) -> $REF
