@@ -225,11 +225,12 @@ class Loader:
         if known is None:
             known = self._kinds[key] = self._describe(op, operands, access, children, facts)
         kind, device = known
-        assert kind.head
+        head = kind.head
+        assert head
         if access == "write":
             kind = self.write_kind(kind)
         elif self.effects.has_asserts and self._states_shape(op, facts):
-            kind = self.hidden_kind(kind.head)
+            kind = self.hidden_kind(head)
         if len(facts) == 1 and access != "write":
             info = egraph.infos.value(facts[0], device)
             node = egraph.add(kind, children, info, op)

@@ -48,7 +48,7 @@ def edge_values(dtype: str, assume: Collection[str] = (), landmarks: Sequence[fl
     with np.errstate(over="ignore"):
         values = np.array([*_FLOAT_EDGES * 2, *sizes, *(-size for size in sizes), *near], target)
     barred = (np.isnan(values) & ("no_nan" in assume)) | (np.isinf(values) & ("no_inf" in assume))
-    return values[~barred]
+    return np.compress(~barred, values)
 
 
 def draw_array(

@@ -67,7 +67,7 @@ def divergences(referee: Referee, finding: Finding) -> tuple[Divergence, ...]:
 def _last_event(subject: str, own: Outcome, other: Outcome, trace: _Trace) -> _Event | None:
     kind, _, name = subject.partition(" (")[0].partition(" ")
     if kind == "failure":
-        return own.error and _Event(own.error.op, ())
+        return _Event(own.error.op, ()) if own.error else None
     if kind == "output":
         extra = (i for i, text in enumerate(own.effects) if other.effects[i : i + 1] != (text,))
         return next((trace.prints[index] for index in extra), None)

@@ -195,9 +195,8 @@ def observable_difference(
         if forms[0].isdisjoint(forms[1]):
             return describe(subject, of_a[0], of_b[0])
         if len(forms[0] | forms[1]) == 1:
-            where = separated(
-                *([seen[subject] for seen in side] for side in (left, right)), random=random
-            )
+            own, other = ([seen[subject] for seen in side] for side in (left, right))
+            where = separated(own, other, random)
             if where.any():
                 return describe(subject, of_a[0], of_b[0], where)
     return None

@@ -105,7 +105,8 @@ def to_numpy(dtype: str) -> np.dtype[Any]:
     if dtype == "bf16":
         import ml_dtypes  # few programs need it, and it is slow to import
 
-        return np.dtype(ml_dtypes.bfloat16)
+        bfloat16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        return bfloat16
     return np.dtype(_NUMPY_NAMES[dtype])
 
 

@@ -99,7 +99,7 @@ def _fold_splats(
         same = len({Constant.from_array(element) for element in elements}) == 1
         return [_full(type.shape, elements[0]) for type in types] if same else None
     results = _evaluate(op, attrs, elements, types, 1)
-    return results and [_full(types[0].shape, results[0])]
+    return [_full(types[0].shape, results[0])] if results else None
 
 
 def _fold_constants(
@@ -143,7 +143,9 @@ def _fold_partly(
         else:
             return None
     results = _evaluate(op, attrs, arrays, types, FOLD_GROWTH_LIMIT)
-    return results and [
+    if not results:
+        return None
+    return [
         Fact.of_elements(tensor(type.dtype, picks.shape), tuple(pool[i] for i in picks.flat))
         for type, picks in zip(types, results)
     ]

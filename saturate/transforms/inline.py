@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from saturate.analysis.dataflow import GRAPH
 from saturate.ir.clone import clone
 from saturate.ir.compatibility import compatible
 from saturate.ir.core import Block, Module, Op, Value
@@ -122,7 +123,7 @@ class _Inliner:
         for old, new in zip(original.walk(), copy.walk()):
             if old in self._sites:
                 self._sites[new] = self._sites[old]
-            elif old.name == graphs.GRAPH:
+            elif old.name == GRAPH:
                 self._copied_graphs.add(new)
         return copy
 
