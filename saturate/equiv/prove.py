@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -70,11 +70,18 @@ def prove(
         return proof
     if _are_same_text(a, b):
         return Proof(True, steps=["the programs are the same text"] * explain)
-    # States are compared only between sequences. A graph may be one but for idle executor ops.
-    graphs = [module for module in (a, b) if _has_executor_ops(module)]
-    if len(graphs) == 1 and time.monotonic() < deadline:
-        middle = optimize_module(graphs[0], Options(rules=["islands"], keep_functions=True)).module
-        if not _has_executor_ops(middle) and (first := between(a, middle)).proved:
+    # States are compared only between sequences, and only those are inlined. A graph may be one
+    # but for executor ops that rules make idle, so the proof goes by way of a program without them.
+    routed = next(filter(_routed_graphs, (a, b)), None)
+    if routed and (seconds := deadline - time.monotonic()) > 0:
+        options = Options(
+            disable=["functions", "variables"],
+            assume=sorted(ruleset.assumptions),
+            time_limit=seconds / 4,
+            keep_functions=True,
+        )
+        middle = optimize_module(routed, options).module
+        if _routed_graphs(middle) < _routed_graphs(routed) and (first := between(a, middle)).proved:
             second = between(middle, b)
             return _chained(first, second) if second.proved else proof
     return proof
@@ -149,7 +156,7 @@ class _Prover:
 
     def _forms(self) -> Iterator[tuple[list[Program], bool]]:
         """Sequences are compared by the states that they reach, and graphs by their order."""
-        a, b = (_has_executor_ops(program.module) for program in self._programs)
+        a, b = (bool(_routed_graphs(program.module)) for program in self._programs)
         if a == b:
             yield self._programs, True
         if self._has_races or a != b:
@@ -239,13 +246,17 @@ class _Prover:
         return f"{name} ({rule.path}:{rule.line})"
 
 
-def _has_executor_ops(module: Module) -> bool:
-    graphs = (op for op in module.op.walk() if op.name == GRAPH)
-    return any(
-        node.name != ISLAND and node is not graph.body.ops[-1]
-        for graph in graphs
-        if any(node.name != ISLAND for node in graph.body.ops[:-1])
-        for node in needed_nodes(graph, lambda _: False)
+def _routed_graphs(module: Module) -> int:
+    """How many graphs need executor ops."""
+
+    def has_executor_ops(graph: Op, nodes: Iterable[Op]) -> bool:
+        return any(node.name != ISLAND and node is not graph.body.ops[-1] for node in nodes)
+
+    return sum(
+        has_executor_ops(op, op.body.ops)
+        and has_executor_ops(op, needed_nodes(op, lambda _: False))
+        for op in module.op.walk()
+        if op.name == GRAPH
     )
 
 

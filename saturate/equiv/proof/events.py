@@ -7,6 +7,8 @@ a matter of one edge: it changes frame or iteration, or does not wait for all it
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import or_
 
 from saturate.analysis.dataflow import ENTER, EXIT, ISLAND, MERGE, SOURCE, TRIGGER
 from saturate.analysis.liveness import GraphLiveness
@@ -31,7 +33,9 @@ class Events:
         self.surely: dict[Op, int] = {}
         """For an event, the points of its frame and iteration that it waits for."""
         self.possibly: dict[Op, int] = {}
-        """For an event, the points on any path to it that takes no back edge."""
+        """For an event, the events on any path to it, by back edges only of loops that it left."""
+        self._sources: dict[Op | None, int] = {}
+        """For a node, the Sources of unfinished loops that it depends on."""
         self._after: dict[Op | None, tuple[int, int, int]] = {}
         flow = self.flow
         relevant = flow.downstream(filter(flow.is_ordered, flow.nodes))
@@ -89,6 +93,11 @@ class Events:
         nearest, surely, possibly = self._before(inputs)
         if node.name == MERGE:
             surely = self.surely_before(value for value in inputs if value.type is CONTROL)
+        sources = reduce(or_, (self._sources.get(value.op, 0) for value in inputs), 0)
+        if node.name == EXIT:
+            in_loop, sources = self._around_loop(node, sources)
+            possibly |= in_loop
+        self._sources[node] = self._number(node) if node.name == SOURCE else sources
         for op in node.body.ops if node.name == ISLAND else [node]:
             if self.flow.is_ordered(op):
                 self.node_of[op] = node
@@ -99,6 +108,20 @@ class Events:
             nearest = self._number(node)
             surely = nearest | (surely if node.name in (MERGE, TRIGGER) else 0)
         self._after[node] = nearest, surely, possibly
+
+    def _around_loop(self, exit: Op, sources: int) -> tuple[int, int]:
+        """The events behind the back edges that an Exit depends on, and the other Sources."""
+        frames = self.liveness.frames
+        events = own = 0
+        pending = list(self.members(sources))
+        for source in pending:
+            if frames and frames.after[source] is frames.around[exit]:
+                sink = self.flow.sinks[source]
+                own |= self.bit[source]
+                events |= self._after[sink][2] if sink in self._after else 0
+                pending += self.members(self._sources.get(sink, 0) & ~sources)
+                sources |= self._sources.get(sink, 0)
+        return events, sources & ~own
 
 
 def has_races(liveness: GraphLiveness) -> bool:

@@ -86,6 +86,16 @@ def test_a_read_after_a_loop_must_wait_for_its_writes():
     assert not proved(a, b)
 
 
+def test_a_branch_after_a_loop_does_not_race_with_it():
+    loop = counting_loop("""
+        %v_in, %c_v = x.Enter(%v) {frame_name = "loop", is_constant = true}
+        %c_w = AssignAddVariableOp(%v_in, %i_in); %acc, %c_acc = Identity(%acc_in, %c_w)
+    """)
+    branch = if_region("%b", "%p", "%a = ReadVariableOp(%v); yield %a", "yield %out")
+    after = f"%p, %c_p = Less(%out, %x); %d, %c_d = x.island {{; {branch}; x.yield %b : $I; }}"
+    assert is_optimized_provably(looping(f"{loop}; {after}", "%d"))
+
+
 def test_odd_loops_are_proved_only_equal_to_themselves():
     odd = '%a, %c0 = x.Enter(%x) {frame_name = "f"}; %out, %c1 = x.Exit(%a)'
     assert proved(looping(odd), looping(odd))
