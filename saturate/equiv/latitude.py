@@ -159,6 +159,8 @@ def _scale(
     if precision is Precision.COMPOSITE:
         involved = filter(_is_inexact, (x, *operands))
         return np.asarray(max(_magnitudes(each).max(initial=0) for each in involved))
+    if name == "tf.Pow":  # for a whole exponent TensorFlow may multiply, and errors add up
+        return np.asarray(_magnitudes(x) * (1 + np.minimum(_magnitudes(operands[1]), 1024) / 16))
     if precision is not Precision.SUMMED:
         return _magnitudes(x)
     magnitudes = [_magnitudes(each) if _is_inexact(each) else each for each in operands]
