@@ -41,7 +41,7 @@ def route(graph: Op, routes: Mapping[Op, int], effects: Effects) -> bool:
             half = len(conds) // 2
             pending += [conds[:half], conds[half:]] if half else []
     if changed and not any(node.name in (*SWITCHES, ENTER) for node in graph.body.ops):
-        _dissolve_triggers(graph)
+        dissolve_triggers(graph)
     return changed
 
 
@@ -169,7 +169,7 @@ class _Rebuilder:
         self.replacements.update(zip(node.results, self.nodes[-1].results))
 
 
-def _dissolve_triggers(graph: Op) -> None:
+def dissolve_triggers(graph: Op) -> None:
     """Where nothing can be dead, a trigger is a NoOp, and the graph can then be lifted."""
     nodes, replacements = graph.body.ops, {}
     for position, node in enumerate(nodes):

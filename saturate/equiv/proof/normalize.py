@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Hashable
 
-from saturate.analysis.dataflow import ENTER, MERGE, SWITCHES
+from saturate.analysis.dataflow import ENTER, FETCH, ISLAND, MERGE, SWITCHES, TRIGGER
 from saturate.analysis.effects import CALLS
 from saturate.analysis.shapes import infer_facts
 from saturate.engine.egraph import EGraph
@@ -20,7 +20,9 @@ from saturate.ir.count import count_ops
 from saturate.ops.table import OpTable
 from saturate.ops.traits import tf_ops
 from saturate.rewrite.ruleset import RuleSet
+from saturate.transforms.graphs import graphs_in
 from saturate.transforms.restructure import restructure
+from saturate.transforms.route import dissolve_triggers
 from saturate.transforms.symbols import function_infos, remove_unused_functions
 
 _BRANCHES = {*SWITCHES, *tf_ops("Case CaseRegion If IfRegion StatelessCase StatelessIf")}
@@ -44,6 +46,9 @@ def inline_calls(module: Module, ops: OpTable) -> bool:
     """Inline every call that can be, whether or not that pays. Changes `module`."""
     changed, limit = False, None
     for _ in range(_MAX_ROUNDS):
+        for graph in graphs_in(module.op) if len(module.functions) > 1 else ():
+            if all(node.name in (ISLAND, TRIGGER, FETCH) for node in graph.body.ops):
+                dissolve_triggers(graph)
         infos = function_infos(module, ops) if len(module.functions) > 1 else {}
         calls = {
             op: ("call", name, 0)

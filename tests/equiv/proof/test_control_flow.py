@@ -108,6 +108,12 @@ def test_a_call_is_its_body():
     assert not proved(a, a.replace("{f = @f}", "{f = @g}"))
 
 
+def test_so_is_one_whose_body_has_a_trigger():
+    nodes = "%a, %c0 = Neg(%x); %c1 = x.ControlTrigger(%c0); %b, %c2 = Abs(%a, %c1); fetch %b"
+    caller = function("%x", f"{call('%a', '@f', '%x')}; return %a")
+    assert is_optimized_provably(caller + graph("%x", nodes, "private @f", ""))
+
+
 def test_functions_go_by_their_bodies():
     a = function("%p %x", IF) + HELPERS
     assert proved(a, a.replace("@f", "@other").replace("true", "false"))
