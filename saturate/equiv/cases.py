@@ -7,7 +7,6 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from saturate.equiv.referee import Case
@@ -42,7 +41,7 @@ def edge_values(dtype: str, assume: Collection[str] = (), landmarks: Sequence[fl
         powers = [sign * 2**bits for bits in (7, 8, 15, 16, 24, 31, 32, 53) for sign in (1, -1)]
         numbers = [0, 1, -1, 2, low, high, low + 1, high - 1, *powers, *(n + 1 for n in powers)]
         return np.array([n for n in (*numbers, *map(int, near)) if low <= n <= high], target)
-    limits = ml_dtypes.finfo(target)
+    limits = dtypes.float_limits(target)
     largest, eps = float(limits.max), float(limits.eps)
     sizes = [largest, 4 * math.sqrt(largest), float(limits.tiny), eps / 8, 1 + eps, 4 / eps]
     with np.errstate(over="ignore"):

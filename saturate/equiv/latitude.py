@@ -10,7 +10,6 @@ import math
 import time
 from collections.abc import Callable, Collection, Sequence
 
-import ml_dtypes
 import numpy as np
 
 from saturate.interpreter.comparison import same_elements
@@ -94,7 +93,7 @@ class Variant(Watchdog):
     def _flushed(self, x: Array) -> Array:
         if self._number % 2:
             return x
-        return np.where(np.abs(x) < ml_dtypes.finfo(x.dtype).tiny, x * 0, x).astype(x.dtype)
+        return np.where(np.abs(x) < dtypes.float_limits(x.dtype).tiny, x * 0, x).astype(x.dtype)
 
     def _with_any_zero(self, x: Array) -> Array:
         return np.where(x == 0, (self._shares(x) * 0).astype(x.dtype), x)
@@ -103,7 +102,7 @@ class Variant(Watchdog):
         precision = kernels.precision(name, dtypes.from_numpy(x.dtype))
         if name in self.rounded_once and kind_of(x) == "f":
             precision = Precision.EXACT
-        rounds, limits = "rounding" in self._assume, ml_dtypes.finfo(x.dtype)
+        rounds, limits = "rounding" in self._assume, dtypes.float_limits(x.dtype)
         if rounds or precision not in (Precision.EXACT, Precision.ZERO_TIE):
             error = _ULPS * float(limits.eps) * _scale(name, precision, applied, operands, x)
             if rounds and _may_underflow(precision, operands, float(limits.tiny)):
@@ -169,7 +168,7 @@ def _scale(
     if name in _PRODUCTS:  # a part of a product may leave the range when the whole does not
         factors, axes = np.where(magnitudes[0] == 0, 1, magnitudes[0]), magnitudes[1]
         largest, least = (applied([f(factors, 1), axes])[0].real for f in (np.maximum, np.minimum))
-        in_range = np.isfinite(largest).all() and (least >= ml_dtypes.finfo(x.dtype).tiny).all()
+        in_range = np.isfinite(largest).all() and (least >= dtypes.float_limits(x.dtype).tiny).all()
     if not in_range:
         raise Unsupported("whether it overflows depends on the order of its terms")
     return scale

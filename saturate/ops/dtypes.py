@@ -120,3 +120,13 @@ def bit_width(dtype: str) -> int | None:
     if dtype == BOOL:
         return 1
     return 8 * to_numpy(dtype).itemsize if dtype in _NUMPY_NAMES else None
+
+
+def float_limits(dtype: np.dtype[Any]) -> np.finfo[Any]:
+    """`np.finfo`, also for the floats that NumPy lacks."""
+    if dtype.kind in "fc":
+        return np.finfo(dtype)
+    import ml_dtypes
+
+    limits: np.finfo[Any] = ml_dtypes.finfo(dtype)
+    return limits
