@@ -7,18 +7,27 @@ may stand where. Nodes are named tuples because they are loaded from a cache on 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, dataclass_transform
+
+if TYPE_CHECKING:  # mypy takes minutes to compare tuples that contain each other
+
+    @dataclass_transform(frozen_default=True)
+    class Record(tuple[Any, ...]):
+        def _replace(self, **fields: object) -> Self: ...
+
+else:
+    Record = NamedTuple
 
 Span = tuple[int, int]
 """Offsets of a node's first character and of the one after its last."""
 
 
-class Literal(NamedTuple):
+class Literal(Record):
     value: bool | int | float | str
     span: Span
 
 
-class Name(NamedTuple):
+class Name(Record):
     """A variable, a definition, a dtype, `_`, or (with a dot in it) an op."""
 
     id: str
@@ -29,14 +38,14 @@ class Name(NamedTuple):
         return "." in self.id
 
 
-class TypeLiteral(NamedTuple):
+class TypeLiteral(Record):
     """`tensor<2x?xf32>`"""
 
     text: str
     span: Span
 
 
-class Items(NamedTuple):
+class Items(Record):
     """`[a, b]`, or the same list as `(a, b)`."""
 
     items: tuple[Expr, ...]
@@ -44,7 +53,7 @@ class Items(NamedTuple):
     span: Span
 
 
-class Loop(NamedTuple):
+class Loop(Record):
     """`for target in source`, in a comprehension or as a rule's family."""
 
     target: Target
@@ -52,7 +61,7 @@ class Loop(NamedTuple):
     span: Span
 
 
-class Comprehension(NamedTuple):
+class Comprehension(Record):
     """`[element for ... if condition]`"""
 
     element: Expr
@@ -61,7 +70,7 @@ class Comprehension(NamedTuple):
     span: Span
 
 
-class Attribute(NamedTuple):
+class Attribute(Record):
     """`name = value`. For the shorthand `{axis}`, the value is the variable of that name."""
 
     name: Name
@@ -69,7 +78,7 @@ class Attribute(NamedTuple):
     span: Span
 
 
-class Attributes(NamedTuple):
+class Attributes(Record):
     """`{entries, ..rest}`. For a bare `..`, `rest` is `_`."""
 
     entries: tuple[Attribute, ...]
@@ -77,7 +86,7 @@ class Attributes(NamedTuple):
     span: Span
 
 
-class Call(NamedTuple):
+class Call(Record):
     """`callee(args) {attributes} -> result`: an op, a builtin or a definition, applied."""
 
     callee: Name
@@ -87,7 +96,7 @@ class Call(NamedTuple):
     span: Span
 
 
-class Index(NamedTuple):
+class Index(Record):
     """`value[position]`: an item of a list, or a result of an op."""
 
     value: Expr
@@ -95,14 +104,14 @@ class Index(NamedTuple):
     span: Span
 
 
-class Slice(NamedTuple):
+class Slice(Record):
     value: Expr
     start: Expr | None
     stop: Expr | None
     span: Span
 
 
-class Unary(NamedTuple):
+class Unary(Record):
     """`-x` or `not x`"""
 
     operator: str
@@ -110,7 +119,7 @@ class Unary(NamedTuple):
     span: Span
 
 
-class Binary(NamedTuple):
+class Binary(Record):
     """Arithmetic, `and` or `or`."""
 
     operator: str
@@ -119,7 +128,7 @@ class Binary(NamedTuple):
     span: Span
 
 
-class Comparison(NamedTuple):
+class Comparison(Record):
     """`a < b <= c`; also `in` and `not in`."""
 
     operators: tuple[str, ...]
@@ -127,14 +136,14 @@ class Comparison(NamedTuple):
     span: Span
 
 
-class Conditional(NamedTuple):
+class Conditional(Record):
     then: Expr
     condition: Expr
     otherwise: Expr
     span: Span
 
 
-class Prefixed(NamedTuple):
+class Prefixed(Record):
     """`const value`, `splat value` or `island value`."""
 
     keyword: str
@@ -142,14 +151,14 @@ class Prefixed(NamedTuple):
     span: Span
 
 
-class Spread(NamedTuple):
+class Spread(Record):
     """`value...`"""
 
     value: Expr
     span: Span
 
 
-class Named(NamedTuple):
+class Named(Record):
     """`name @ pattern`"""
 
     name: Name
@@ -157,7 +166,7 @@ class Named(NamedTuple):
     span: Span
 
 
-class After(NamedTuple):
+class After(Record):
     """`effect after write`"""
 
     effect: Expr
@@ -187,24 +196,24 @@ Target = Name | Items
 """What `let` and `for` bind: a name, or a list of targets to unpack into."""
 
 
-class Where(NamedTuple):
+class Where(Record):
     condition: Expr
     span: Span
 
 
-class Let(NamedTuple):
+class Let(Record):
     target: Target
     value: Expr
     span: Span
 
 
-class Assumes(NamedTuple):
+class Assumes(Record):
     names: tuple[Name, ...]
     condition: Expr | None
     span: Span
 
 
-class EffectChange(NamedTuple):
+class EffectChange(Record):
     """`drops ops` or `duplicates ops`."""
 
     keyword: str
@@ -215,20 +224,20 @@ class EffectChange(NamedTuple):
 Clause = Where | Let | Assumes | EffectChange
 
 
-class Parameter(NamedTuple):
+class Parameter(Record):
     name: Name
     type: TypeLiteral
     span: Span
 
 
-class Mlir(NamedTuple):
+class Mlir(Record):
     """A program between triple quotes, without its common indentation."""
 
     text: str
     span: Span
 
 
-class Test(NamedTuple):
+class Test(Record):
     """`test "title" (parameters) with rules without assumptions: before => after`"""
 
     title: str | None
@@ -241,7 +250,7 @@ class Test(NamedTuple):
     span: Span
 
 
-class Rule(NamedTuple):
+class Rule(Record):
     name: Name
     families: tuple[Loop, ...]
     left: tuple[Expr, ...]
@@ -253,7 +262,7 @@ class Rule(NamedTuple):
     span: Span
 
 
-class Definition(NamedTuple):
+class Definition(Record):
     """`def name(parameters) = body`, or a constant if `parameters` is None."""
 
     name: Name
@@ -263,14 +272,14 @@ class Definition(NamedTuple):
     span: Span
 
 
-class Case(NamedTuple):
+class Case(Record):
     pattern: Expr
     families: tuple[Loop, ...]
     clauses: tuple[Clause, ...]
     span: Span
 
 
-class Analysis(NamedTuple):
+class Analysis(Record):
     """A property that holds of every term that matches one of its cases."""
 
     name: Name
@@ -279,7 +288,7 @@ class Analysis(NamedTuple):
     span: Span
 
 
-class OpDeclaration(NamedTuple):
+class OpDeclaration(Record):
     """`op name(operands) {attributes} -> results is traits`"""
 
     name: Name
@@ -292,7 +301,7 @@ class OpDeclaration(NamedTuple):
     span: Span
 
 
-class Cost(NamedTuple):
+class Cost(Record):
     """`cost pattern = value`"""
 
     pattern: Expr
@@ -303,7 +312,7 @@ class Cost(NamedTuple):
     span: Span
 
 
-class Import(NamedTuple):
+class Import(Record):
     """`import "path"`, or `import name` for a shipped file."""
 
     source: Literal | Name
@@ -311,14 +320,14 @@ class Import(NamedTuple):
     span: Span
 
 
-class SetDeclaration(NamedTuple):
+class SetDeclaration(Record):
     name: Name
     members: tuple[Name, ...]
     doc: str
     span: Span
 
 
-class Schedule(NamedTuple):
+class Schedule(Record):
     name: Name
     phases: tuple[tuple[Name, ...], ...]
     doc: str
@@ -330,13 +339,13 @@ Declaration = (
 )
 
 
-class Comment(NamedTuple):
+class Comment(Record):
     text: str
     """With its slashes."""
     span: Span
 
 
-class File(NamedTuple):
+class File(Record):
     path: str
     text: str
     declarations: tuple[Declaration, ...]

@@ -213,7 +213,9 @@ class Patterns:
             self.context.error(callee, f"`{name}` is a function, not an op", hint)
             return
         families = [n for n, variable in self.scope.items() if variable.is_family]
-        hint = suggest(name, families) or (len(name) > 2 and ops.suggest_op(self.context, name))
+        hint = suggest(name, families) or (
+            ops.suggest_op(self.context, name) if len(name) > 2 else ""
+        )
         hint = hint or f"for a family of ops, add `for {name} in (tf.Neg, tf.Abs)` before the colon"
         self.context.unknown(callee, f"unknown op `{name}`", hint)
         self.scope[name] = Variable(callee, kinds.ANY, is_used=True, is_family=True)

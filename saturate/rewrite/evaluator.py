@@ -282,7 +282,7 @@ class Evaluator:
         return values[position]
 
     def _slice(self, node: tree.Slice, env: Env) -> Any:
-        start, stop = (n and as_int(self.value(n, env)) for n in (node.start, node.stop))
+        start, stop = (as_int(self.value(n, env)) if n else None for n in (node.start, node.stop))
         return self.weighed(self._indexed(node.value, env)[start:stop])
 
     def _indexed(self, node: tree.Expr, env: Env) -> list[Any]:
