@@ -18,10 +18,10 @@ class Measured(NamedTuple):
     stats: dict | None = None
 
 
-def measure(*arguments):
+def measure(*arguments, python=sys.executable):
     """Run Python with these arguments, as a whole process."""
     before = os.times()
-    finished = run_measured([sys.executable, *arguments])
+    finished = run_measured([python, *arguments])
     after = os.times()
     if finished.status:
         sys.exit(f"exit status {finished.status}:\n{finished.output}")

@@ -9,6 +9,7 @@ is the peak sum of resident sizes over the process tree.
 
 import argparse
 import statistics
+import sys
 import tempfile
 from pathlib import Path
 
@@ -45,17 +46,17 @@ def printed_seconds(run):
     return float(run.output.split()[-1])
 
 
-def compare(model, output, repeats, with_tensorflow):
+def compare(model, output, repeats, peer):
     ours, inner, theirs = [], [], []
     for _ in range(repeats):
         ours.append(measure_opt(model))
-        if with_tensorflow:
+        if peer:
             inner.append(measure("-c", SATURATE_AFTER_IMPORTS, "opt", model, "-o", output))
-            theirs.append(measure("-c", TENSORFLOW, model, output))
+            theirs.append(measure("-c", TENSORFLOW, model, output, python=peer))
     seconds = statistics.median(run.seconds for run in ours)
     cells = [model.stem, f"{ours[0].stats['ops_before']:,}", seconds]
     cells += [statistics.median(run.cpu_seconds for run in ours), max(run.mb for run in ours)]
-    if with_tensorflow:
+    if peer:
         their_seconds = statistics.median(run.seconds for run in theirs)
         ours_inside = statistics.median(map(printed_seconds, inner))
         theirs_inside = statistics.median(map(printed_seconds, theirs))
@@ -72,7 +73,13 @@ def main():
     parser.add_argument("--only", nargs="+", metavar="NAME", help="the models to run, by stem")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--no-tensorflow", action="store_true", help="time only Saturate")
+    parser.add_argument(
+        "--peer-python",
+        default=sys.executable,
+        help="a Python with only TensorFlow, which imports faster without SciPy beside it",
+    )
     arguments = parser.parse_args()
+    peer = None if arguments.no_tensorflow else arguments.peer_python
     models = [
         model
         for path in arguments.models
@@ -85,14 +92,12 @@ def main():
 
     measure_opt(models[0])  # fills the caches of bytecode and of parsed rules
     columns = ["Model", "Ops", "Seconds", "CPU seconds", "MB"]
-    if not arguments.no_tensorflow:
+    if peer:
         columns += ["TF seconds", "TF MB", "Ratio", "No imports", "TF no imports", "Ratio"]
     print_header(columns)
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "out.mlir")
-        stages = [
-            compare(m, output, arguments.repeats, not arguments.no_tensorflow) for m in models
-        ]
+        stages = [compare(m, output, arguments.repeats, peer) for m in models]
     print()
     print_header(["Model", *STAGES, "start, print, exit"])
     for row in stages:

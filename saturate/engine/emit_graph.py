@@ -99,7 +99,7 @@ class GraphBuilder:
             if site
         }
         for unit in self._units:
-            users = unit.op.walk() if unit.op else ()
+            users = () if not unit.op else unit.op.walk() if unit.op.regions else (unit.op,)
             used = [*unit.passed.values(), *(value for op in users for value in op.operands)]
             unit.inputs = [value for value in used if value in self._makers]
             pivots = [value for value, _ in witnesses[unit.site]] if unit.site else []

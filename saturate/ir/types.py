@@ -15,12 +15,14 @@ _TENSOR = re.compile(r"tensor<(\*x|(?:(?:\d+|\?)x)*)(.+)>", re.DOTALL)
 class Type:
     """A type. For a tensor, `element` is the text of its element type; otherwise it is None."""
 
-    __slots__ = ("element", "shape", "text")
+    __slots__ = ("element", "is_ref", "is_resource", "shape", "text")
     _interned: ClassVar[dict[str, Type]] = {}
 
     text: str
     element: str | None
     shape: Shape
+    is_ref: bool
+    is_resource: bool
 
     def __new__(cls, text: str) -> Type:
         known = cls._interned.get(text)
@@ -32,6 +34,9 @@ class Type:
             self.element = match[2]
             if match[1] != "*x":
                 self.shape = tuple(None if d == "?" else int(d) for d in match[1].split("x")[:-1])
+        element = self.element or ""
+        self.is_resource = element.startswith("!tf_type.resource")
+        self.is_ref = element.startswith("!tf_type.") and element.endswith("ref")
         return self
 
     def __reduce__(self) -> tuple[type[Type], tuple[str]]:
@@ -51,15 +56,6 @@ class Type:
     @property
     def is_static(self) -> bool:
         return self.shape is not None and None not in self.shape
-
-    @property
-    def is_resource(self) -> bool:
-        return (self.element or "").startswith("!tf_type.resource")
-
-    @property
-    def is_ref(self) -> bool:
-        element = self.element or ""
-        return element.startswith("!tf_type.") and element.endswith("ref")
 
 
 def tensor(element: str, shape: Shape) -> Type:
