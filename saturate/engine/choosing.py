@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from saturate.analysis.dataflow import MERGE, TRIGGER
 from saturate.engine.egraph import EGraph
 from saturate.engine.extract.problem import ExtractionProblem
 from saturate.engine.kinds import CROSS, Role
@@ -32,8 +33,7 @@ class Needs:
 
     def waits_for_pivots(self, node: int) -> bool:
         kind = self._egraph.kind[node]
-        is_exempt = kind.label in ("tf_executor.Merge", "tf_executor.ControlTrigger")
-        return kind.role in _RUNNING and not is_exempt
+        return kind.role in _RUNNING and kind.label not in (MERGE, TRIGGER)
 
     def sinks(self, node: int) -> Sequence[int]:
         """For the end of a graph, its Sinks. No node can need those without a cycle."""

@@ -36,6 +36,7 @@ class _Unit(Task):
 class GraphBuilder:
     def __init__(self, scope: GraphScope, chosen: Sequence[int]) -> None:
         self.scope, self._chosen = scope, chosen
+        self._start = _Unit("join", None)
         self._units: list[_Unit] = []
         self._of_node: dict[int | None, _Unit] = {}
         self._makers: dict[Value, _Unit] = {}
@@ -79,8 +80,11 @@ class GraphBuilder:
         return control
 
     def add_join(self, node: int, place: Place, tokens: Iterable[int]) -> None:
-        unit = self._add(node, place, tokens, ())
-        unit.role, unit.site = "join", None
+        units = [unit for unit in map(self._unit, tokens) if unit is not self._start]
+        if len(units) > 1:
+            self._units.append(_Unit("join", place, tokens=units))
+        # Most tokens stand for one event or for none, and need no unit of their own.
+        self._of_node[node] = self._units[-1] if len(units) > 1 else (*units, self._start)[0]
 
     def note_liveness(self, value: Value, place: Place) -> None:
         assert place.liveness
@@ -127,7 +131,7 @@ class GraphBuilder:
     ) -> _Unit:
         assert place.liveness
         unit = _Unit("inside", place, site=place, conditions=place.liveness.conditions)
-        unit.tokens = list(map(self._unit, after))
+        unit.tokens = [each for each in map(self._unit, after) if each is not self._start]
         self._units.append(unit)
         self._of_node[node] = unit
         self._makers.update(dict.fromkeys(results, unit))

@@ -138,7 +138,7 @@ class GraphLoader:
         if node.name in (SOURCE, SINK) or node in self.flow.effects:
             tokens.append(loader.serial(place, node))
         token = [loader.join(place, tokens)] if tokens or node.name == TRIGGER else []
-        places = [self._home(liveness.of_value(value)) for value in node.results]
+        places = [self._home(liveness.of_value(value)) for value in node.results[:-1]]
         facts = [Fact(loader.fact(value).type) for value in node.results]
         children = place, *operands, *token
         access = "read" if token else ""
