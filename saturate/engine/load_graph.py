@@ -103,7 +103,9 @@ class GraphLoader:
                 loader.op(op, place)
                 continue
             is_ordered = flow.is_ordered(op)
-            awaited = [*behind * is_ordered, *[loader.serial(place, op)] * effect.unique]
+            awaited = behind if is_ordered else []
+            if effect.unique:
+                awaited = [*awaited, loader.serial(place, op)]
             token = self.egraph.add(WAIT, (place, loader.join(place, awaited)), NOTHING)
             node = loader.op(op, place, "write" if effect.writes else "read", token)
             if effect.writes:
