@@ -55,10 +55,8 @@ def optimize(
 
     With `output`, the result is also written there, in the format that the path names.
     """
-    loaded, session = open_session(program, Options(**options), inputs, outputs, fixed)
+    loaded, session = open_session(program, Options(**options), inputs, outputs, fixed, output)
     with session:
-        if output is not None:
-            loaded.check_output(output)
         session.run()
         result = session.result(trace)
     if output is not None:
@@ -84,6 +82,7 @@ def open_session(
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
     fixed: Mapping[str, str] | None = None,
+    output: str | os.PathLike[str] | None = None,
 ) -> tuple[formats.Loaded, Session]:
     from saturate.engine.session import Session
 
@@ -95,8 +94,7 @@ def open_session(
     began = time.perf_counter()
     loaded = formats.load(program, inputs, outputs, fixed, whole=not lowers)
     reading = time.perf_counter() - began
-    is_partial = options.partial_runs or loaded.partial_runs
-    session = kind(loaded.module, replace(options, partial_runs=is_partial))
+    session = kind(loaded.module, loaded.adapted(options, output))
     session.seconds["read"] = reading
     return loaded, session
 

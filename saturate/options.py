@@ -45,6 +45,9 @@ class Options:
     between effects, so graphs stay graphs, with one op per island."""
     keep_functions: bool = False
     """Private functions stay even if nothing refers to them."""
+    for_runtime: bool = False
+    """TensorFlow's runtime will run the output, so rules avoid what trips it. Set whenever the
+    input or the output is a GraphDef, a SavedModel or a concrete function."""
 
     def __post_init__(self) -> None:
         for name in ("rules", "disable", "assume", "illegal"):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -61,7 +61,7 @@ def why_not(
     granted = RuleSet(rules, units, asked.assumptions | rule.summary.assumptions)
     loaded = formats.load(program, inputs, outputs, fixed)
     module = loaded.module
-    with Session(module, replace(options, partial_runs=loaded.partial_runs), granted) as session:
+    with Session(module, loaded.adapted(options), granted) as session:
         session.run()
         if rule.is_place_rule:
             found = list(_island_misses(rule, as_asked, module, loaded.partial_runs))

@@ -83,9 +83,8 @@ def _optimize(
     from saturate.cli import summary
 
     selection = flags["inputs"], flags["outputs"], flags["fixed"]
-    loaded, session = open_session(program, options, *selection)
+    loaded, session = open_session(program, options, *selection, output)
     with session:
-        loaded.check_output(output)
         summary.warn_of_rules(session.ruleset)
         summary.run_with_progress(session)
         if flags["dump_egraph"]:

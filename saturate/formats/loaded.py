@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from saturate.errors import SaturateError
@@ -13,6 +14,7 @@ from saturate.formats.paths import Format, output_format, saved_model_file
 from saturate.formats.source import Selection, Source
 from saturate.ir.core import Module
 from saturate.ir.printer import print_module
+from saturate.options import Options
 
 
 class Loaded:
@@ -26,6 +28,15 @@ class Loaded:
     def partial_runs(self) -> bool:
         """The value for `Options.partial_runs`."""
         return PARTIAL_RUNS in self.module.op.attrs
+
+    def adapted(self, options: Options, output: str | os.PathLike[str] | None = None) -> Options:
+        """`options` with what this program's format, and that of the `output`, ask for."""
+        to_graph = output is not None and self.check_output(output) is not Format.MLIR
+        return replace(
+            options,
+            partial_runs=options.partial_runs or self.partial_runs,
+            for_runtime=options.for_runtime or self._source.is_tensorflows or to_graph,
+        )
 
     def check_output(self, path: str | os.PathLike[str]) -> Format:
         """The format that `path` names, if saving there would destroy nothing but an old output."""

@@ -34,6 +34,8 @@ def read_source(path: str) -> tuple[str, str]:
 
 
 class MlirSource(Source):
+    is_tensorflows = False
+
     def __init__(self, module: Module, path: Path | None = None) -> None:
         self._module, self.path = module, path
 

@@ -28,6 +28,8 @@ class Source(ABC):
     format = Format.MLIR
     path: Path | None = None
     """The file or folder that must not be written to."""
+    is_tensorflows = True
+    """TensorFlow's runtime can load it as it is."""
 
     @abstractmethod
     def module(self, selection: Selection) -> Module:

@@ -6,21 +6,19 @@ from typing import Any
 
 import tensorflow as tf
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
-from tensorflow.core.framework.function_pb2 import FunctionDef, FunctionDefLibrary
+from tensorflow.core.framework.function_pb2 import FunctionDef
 from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.python.framework.ops import get_resource_handle_data
-from tensorflow.python.saved_model.function_deserialization import load_function_def_library
 
 from saturate.errors import SaturateError
 from saturate.formats.entry import ENTRY, declare_names, input_names
 from saturate.formats.fixed import fix_inputs
 from saturate.formats.mlir import MlirSource
-from saturate.formats.protobuf.export_library import export_library
-from saturate.formats.protobuf.flatten import one_op_per_island
 from saturate.formats.protobuf.graph_def import GraphSource
 from saturate.formats.protobuf.import_graph import make_module
 from saturate.formats.protobuf.import_library import import_library, reachable
 from saturate.formats.protobuf.origin import Origin
+from saturate.formats.protobuf.rebuild import rebuild
 from saturate.formats.source import Selection, Source
 from saturate.ir.core import Module
 
@@ -40,6 +38,8 @@ def open_object(source: object) -> Source:
 
 class FunctionSource(MlirSource):
     """Its arguments are the function's tensors, and then what it captures."""
+
+    is_tensorflows = True
 
     def __init__(self, function: Any) -> None:
         self._function = function
@@ -62,25 +62,7 @@ class FunctionSource(MlirSource):
         return fix_inputs(module, selection.fixed, [self._name], keep_arguments=True)
 
     def rebuild(self, module: Module) -> object:
-        module, library = one_op_per_island(module), FunctionDefLibrary()
-        export_library(module, module.functions.values(), self._origin, library)
-        original = self._function
-        loaded = load_function_def_library(library, load_shared_name_suffix="")[self._name]
-        graph = loaded.graph
-        graph.structured_input_signature = original.graph.structured_input_signature
-        graph.structured_outputs = original.graph.structured_outputs
-        graph.variables = original.graph.variables
-        captures = original.captured_inputs
-        internal = graph.inputs[len(graph.inputs) - len(captures) :]
-        for external, placeholder in zip(captures, internal):
-            graph.replace_capture(external, placeholder)
-        result = type(loaded).from_func_graph(
-            graph, original.function_type, loaded.function_def.attr
-        )
-        result.set_external_captures(captures)
-        result._arg_keywords = original._arg_keywords
-        result._num_positional_args = original._num_positional_args
-        return result
+        return rebuild(self._function, module, self._name, self._origin)
 
 
 def _function_def(function: Any) -> FunctionDef:
