@@ -16,7 +16,7 @@ LAYERS = [
     ["rewrite", "options", "results"],
     ["engine"],
     ["equiv", "formats"],
-    ["passes"],
+    ["passes", "runtime"],
     ["api"],
     ["authoring", "lab"],
     ["cli", "pytest_plugin"],
@@ -61,7 +61,7 @@ def test_no_layer_imports_a_higher_one():
     [
         ("egglog", ["saturate/engine/egglog"]),
         ("lark", ["dsl"]),
-        ("tensorflow", ["saturate/formats/protobuf", "saturate/lab"]),
+        ("tensorflow", ["saturate/formats/protobuf", "saturate/lab", "saturate/runtime"]),
         ("click", ["saturate/cli"]),
     ],
 )

@@ -1,0 +1,130 @@
+"""Calling concrete functions and SavedModels from Python, and under a gradient tape."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import tensorflow as tf
+from tensorflow.python.saved_model.loader_impl import SavedModelLoader
+
+from saturate.ops.kernels import Array
+from saturate.runtime.graphs import GraphRunner, by_source, cotangents, sampled, seen
+from saturate.runtime.programs import Call, SavedFunction, SavedModel, Seen, Setting
+
+
+def save_function(function: Any, folder: str) -> SavedFunction:
+    """This is how a function gets to another process, with its variables and gradients."""
+    holder = tf.Module()
+    holder.function, holder.state = function, list(function.variables)
+    tf.saved_model.save(holder, folder, signatures={})
+    return SavedFunction(folder)
+
+
+def open_function(program: SavedFunction) -> FunctionRunner:
+    holder = tf.saved_model.load(program.path)
+    return FunctionRunner(holder.function, holder)
+
+
+def _call_flat(function: Any, inputs: Sequence[Any]) -> list[Any]:
+    """Call with, and get back, the tensors of the function's graph."""
+    captures = function.captured_inputs
+    results = function._call_flat(list(inputs[: len(function.inputs) - len(captures)]), captures)
+    return [y for y in tf.nest.flatten(results, expand_composites=True) if tf.is_tensor(y)]
+
+
+class FunctionRunner:
+    """`owner` is kept alive, because a function holds its variables and tables weakly."""
+
+    def __init__(
+        self, function: Any, owner: object, call: Callable[[Any, list[Any]], list[Any]] = _call_flat
+    ) -> None:
+        self._function, self._owner = partial(call, function), owner
+        variables = function.variables
+        resources = [x for x in function.captured_inputs if x.dtype == tf.resource]
+        self.is_reusable = len(resources) <= len(variables)  # a table cannot be reset
+        self._variables = {f"variable {index}": v for index, v in enumerate(variables)}
+        self._initial = [v.numpy() for v in variables]
+
+    def run(self, calls: Sequence[Call], setting: Setting) -> list[Seen]:
+        tf.config.optimizer.set_experimental_options(
+            {"disable_meta_optimizer": not setting.grappler}
+        )
+        tf.random.set_seed(None)  # drops the kernels, and with them the state of seeded draws
+        for variable, value in zip(self._variables.values(), self._initial):
+            variable.assign(value)
+        observe = self._gradients if setting.gradients else self._values
+        return [seen(observe, [tf.constant(x) for x in call.inputs]) for call in calls]
+
+    def _values(self, inputs: list[Any]) -> dict[str, Array]:
+        results = {f"result {i}": y for i, y in enumerate(self._function(inputs))}
+        passed = {f"the caller's input {i}": x for i, x in enumerate(inputs)}
+        values = results | passed | self._variables
+        return sampled({k: x.numpy() for k, x in values.items() if x.dtype.is_numpy_compatible})
+
+    def _gradients(self, inputs: list[Any]) -> dict[str, Array]:
+        sources = {f"input {i}": x for i, x in enumerate(inputs)} | self._variables
+        sources = {name: x for name, x in sources.items() if x.dtype.is_floating}
+        with tf.GradientTape() as tape:
+            tape.watch(list(sources.values()))
+            results = [y for y in self._function(inputs) if y.dtype.is_floating]
+        if not (results and sources):
+            return {}
+        found = tape.gradient(results, list(sources.values()), cotangents(results))
+        return sampled(by_source(sources, found))
+
+
+class SavedModelRunner:
+    """A session serves the model. It is differentiated as its own generation of TensorFlow does."""
+
+    is_reusable = True
+
+    def __init__(self, program: SavedModel) -> None:
+        self._program, self._loader = program, SavedModelLoader(program.path)
+        graphs = self._loader.saved_model.meta_graphs
+        self._meta_graph = min(graphs, key=lambda graph: _preference(graph.meta_info_def.tags))
+        self._tags = list(self._meta_graph.meta_info_def.tags)
+        self._signature = self._meta_graph.signature_def.get(program.signature)
+        self._session = GraphRunner(
+            self._load,
+            [self._tensor("inputs", name) for name in program.inputs],
+            [self._tensor("outputs", name) for name in program.outputs],
+            {self._tensor("inputs", name): text for name, text in program.fixed.items()},
+        )
+
+    def _tensor(self, side: str, name: str) -> str:
+        infos = getattr(self._signature, side, {})
+        return str(infos[name].name) if name in infos else name
+
+    def _load(self) -> Callable[[Any], None]:
+        saver, _ = self._loader.load_graph(tf.compat.v1.get_default_graph(), self._tags)
+
+        def prepare(session: Any) -> None:
+            self._loader.restore_variables(session, saver)
+            self._loader.run_init_ops(session, self._tags)
+
+        return prepare
+
+    @cached_property
+    def _in_python(self) -> FunctionRunner:
+        program = self._program
+        model = tf.saved_model.load(program.path, self._tags)
+
+        def by_keys(signature: Any, inputs: list[Any]) -> list[Any]:
+            results = signature(**dict(zip(program.inputs, inputs)))
+            return [results[key] for key in program.outputs if key in results]
+
+        return FunctionRunner(model.signatures[program.signature], model, by_keys)
+
+    def run(self, calls: Sequence[Call], setting: Setting) -> list[Seen]:
+        if setting.gradients and self._meta_graph.HasField("object_graph_def"):
+            runner = self._in_python
+            if not runner.is_reusable:
+                del self._in_python
+            return runner.run(calls, setting)
+        return self._session.run(calls, setting)
+
+
+def _preference(tags: Sequence[str]) -> tuple[bool, int]:
+    return "serve" not in tags, len(tags)

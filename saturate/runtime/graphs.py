@@ -1,0 +1,222 @@
+"""Running a graph in a session, and differentiating it with `tf.gradients`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from tensorflow.core.framework.graph_pb2 import GraphDef
+from tensorflow.python.ops import control_flow_util
+
+from saturate.formats.protobuf.export_graph import export_graph
+from saturate.formats.protobuf.messages import parse_message
+from saturate.interpreter.literals import parse_literal
+from saturate.ir.reader import parse_module
+from saturate.ops import dtypes
+from saturate.ops.kernels import Array
+from saturate.runtime.programs import Call, GraphFile, Mlir, Seen, Setting
+
+v1 = tf.compat.v1
+
+Loader = Callable[[], Callable[[Any], None] | None]
+"""Fills the default graph, and gives what prepares a new session, if anything does."""
+
+_VARIABLES = ("VarHandleOp", "VariableV2", "Variable")
+_SAMPLE = 1 << 16
+_THREADS = 4  # ops that wait for each other need a thread each
+
+
+def open_mlir(program: Mlir) -> GraphRunner:
+    module = parse_module(program.text)
+    if any(op.name.endswith("Region") for op in module.op.walk()):  # a GraphDef has no regions
+        pipeline = "tf-region-control-flow-to-functional"
+        module = parse_module(tf.mlir.experimental.run_pass_pipeline(program.text, pipeline))
+    graph_def, inputs, outputs = export_graph(module, program.function)
+    consumed = {name.lstrip("^").partition(":")[0] for n in graph_def.node for name in n.input}
+    targets = [f"^{n.name}" for n in graph_def.node if n.op == "NoOp" and n.name not in consumed]
+    return GraphRunner(_importer(graph_def), inputs, outputs or targets, {})
+
+
+def open_graph(program: GraphFile) -> GraphRunner:
+    graph_def, path = GraphDef(), Path(program.path)
+    parse_message(path.read_bytes(), path, graph_def)
+    return GraphRunner(_importer(graph_def), program.inputs, program.outputs, program.fixed)
+
+
+def _importer(graph_def: GraphDef) -> Loader:
+    def load() -> None:
+        tf.import_graph_def(graph_def, name="")
+
+    return load
+
+
+class GraphRunner:
+    is_reusable = True
+
+    def __init__(
+        self, load: Loader, inputs: Sequence[str], outputs: Sequence[str], fixed: Mapping[str, str]
+    ) -> None:
+        self._opened = lambda: _Graph(load, inputs, outputs, fixed)
+
+    @cached_property
+    def _forward(self) -> _Graph:
+        return self._opened()
+
+    @cached_property
+    def _backward(self) -> _Graph:
+        """A copy, since differentiating a loop rewrites it."""
+        graph = self._opened()
+        graph.differentiate()
+        return graph
+
+    def run(self, calls: Sequence[Call], setting: Setting) -> list[Seen]:
+        graph = self._backward if setting.gradients else self._forward
+        config = v1.ConfigProto(allow_soft_placement=True, inter_op_parallelism_threads=_THREADS)
+        if not setting.grappler:
+            config.graph_options.rewrite_options.disable_meta_optimizer = True
+            config.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
+        with graph.graph.as_default(), v1.Session(config=config) as session:
+            if graph.prepare:
+                graph.prepare(session)
+            return [seen(graph.call, session, call) for call in calls]
+
+
+class _Graph:
+    """A loaded graph, with nodes added that store and read its variables."""
+
+    def __init__(
+        self, load: Loader, inputs: Sequence[str], outputs: Sequence[str], fixed: Mapping[str, str]
+    ) -> None:
+        with tf.Graph().as_default() as self.graph:
+            self.prepare = load()
+            self._inputs, self._outputs = (list(map(self._find, n)) for n in (inputs, outputs))
+            present = {op.name for op in self.graph.get_operations()}
+            fed = {self._find(n): x for n, x in fixed.items() if n.partition(":")[0] in present}
+            self._fixed = {tensor: _fixed_value(tensor, text) for tensor, text in fed.items()}
+            nodes = [op for op in self.graph.get_operations() if op.type in _VARIABLES]
+            self._variables = {self._name_of(op): _Variable(op) for op in nodes}
+        self._gradients: dict[str, Any] | None = None
+
+    def _find(self, name: str) -> Any:
+        if name.startswith("^"):
+            return self.graph.get_operation_by_name(name[1:])
+        return self.graph.get_tensor_by_name(name if ":" in name else f"{name}:0")
+
+    def _name_of(self, variable: Any) -> str:
+        positions = (f"%arg{i}" for i, x in enumerate(self._inputs) if x.op is variable)
+        return next(positions, None) or variable.get_attr("shared_name").decode() or variable.name
+
+    def differentiate(self) -> None:
+        self._gradients = {}
+        # A gradient would race with writes to refs, and needs Python's record of a V1 loop.
+        if any(
+            any(argument.is_ref for argument in op.op_def.input_arg if op.type != "RefSwitch")
+            or (op.type == "Enter" and not control_flow_util.IsInWhileLoop(op))
+            for op in _upstream(self._outputs)
+        ):
+            return
+        sources = {f"input {i}": x for i, x in enumerate(self._inputs) if x.dtype.is_floating}
+        sources |= {f"variable {n}": v.handle for n, v in self._variables.items() if v.is_float}
+        with self.graph.as_default():
+            results = [y for y in self._outputs if tf.is_tensor(y) and y.dtype.is_floating]
+            if results and sources:
+                found = tf.gradients(results, list(sources.values()), cotangents(results))
+                self._gradients = by_source(sources, found)
+
+    def call(self, session: Any, call: Call) -> dict[str, Array]:
+        given = dict(call.variables)
+        feeds = dict(self._fixed)
+        for index, (tensor, value) in enumerate(zip(self._inputs, call.inputs)):
+            if value is not None and f"%arg{index}" in self._variables:
+                given[f"%arg{index}"] = value
+            elif value is not None:
+                feeds.setdefault(tensor, value)
+        if stored := {self._variables[n]: x for n, x in given.items() if n in self._variables}:
+            session.run([v.store for v in stored], {v.value: x for v, x in stored.items()})
+        if self._gradients is not None:
+            if call.fetched is not None:  # it may be an initializer
+                session.run([self._outputs[i] for i in call.fetched], feeds)
+                return {}
+            return sampled(session.run([self._gradients, self._outputs], feeds)[0])
+        chosen = range(len(self._outputs)) if call.fetched is None else call.fetched
+        values = session.run({f"result {i}": self._outputs[i] for i in chosen}, feeds)
+        ready = session.run({n: v.is_ready for n, v in self._variables.items()})
+        state = given | session.run({n: v.read for n, v in self._variables.items() if ready[n]})
+        return sampled(values | {f"variable {name}": x for name, x in state.items()})
+
+
+class _Variable:
+    def __init__(self, op: Any) -> None:
+        self.handle, dtype = op.outputs[0], op.get_attr("dtype")
+        self.is_float = dtype.is_floating
+        self.value = v1.placeholder(dtype)
+        if op.type == "VarHandleOp":
+            self.store = tf.raw_ops.AssignVariableOp(resource=self.handle, value=self.value)
+            self.is_ready = tf.raw_ops.VarIsInitializedOp(resource=self.handle)
+            self.read = tf.raw_ops.ReadVariableOp(resource=self.handle, dtype=dtype)
+        else:
+            self.store = tf.raw_ops.Assign(ref=self.handle, value=self.value, validate_shape=False)
+            self.is_ready = tf.raw_ops.IsVariableInitialized(ref=self.handle)
+            self.read = self.handle
+
+
+def _upstream(ends: Iterable[Any]) -> set[Any]:
+    found, pending = set(), [getattr(end, "op", end) for end in ends]
+    while pending:
+        if (op := pending.pop()) not in found:
+            found.add(op)
+            pending += [*(x.op for x in op.inputs), *op.control_inputs]
+    return found
+
+
+def _fixed_value(tensor: Any, text: str) -> Array:
+    value = parse_literal(text, dtypes.from_numpy(np.dtype(tensor.dtype.as_numpy_dtype)))
+    return np.broadcast_to(value, tensor.shape) if tensor.shape.is_fully_defined() else value
+
+
+def cotangents(results: Sequence[Any]) -> list[Any]:
+    """Unequal weights, since with equal ones the gradient of a Softmax, say, is zero."""
+    steps = (tf.range(tf.size(y), dtype=tf.int32) * 3 + n for n, y in enumerate(results))
+    return [tf.reshape(tf.cast(s % 7 + 1, y.dtype), tf.shape(y)) for s, y in zip(steps, results)]
+
+
+def by_source(names: Iterable[str], gradients: Iterable[Any]) -> dict[str, Any]:
+    return {
+        f"the gradient by {name}": tf.convert_to_tensor(gradient)
+        for name, gradient in zip(names, gradients)
+        if gradient is not None
+    }
+
+
+def sampled(values: Mapping[str, Any]) -> dict[str, Array]:
+    """Copies, since a kernel may write in place; of a large tensor, evenly spaced elements."""
+    arrays = {}
+    for subject, value in values.items():
+        if value is not None:
+            x = np.array(value, object if isinstance(value, bytes) else None)
+            if x.size > _SAMPLE:
+                arrays[f"the shape of {subject}"] = np.array(x.shape)
+                subject, x = f"a sample of {subject}", x.flat[:: x.size // _SAMPLE | 1]
+            arrays[subject] = x
+    return arrays
+
+
+def seen(function: Callable[..., Mapping[str, Array]], *arguments: Any) -> Seen:
+    try:
+        return Seen(function(*arguments))
+    except Exception as error:
+        return Seen({}, cause_of(error))
+
+
+def cause_of(error: Exception) -> str:
+    """One line, without the stack of the Python that made the node."""
+    text = error.message if isinstance(error, tf.errors.OpError) else str(error)
+    lines = [
+        line for line in text.splitlines() if re.match(r"(?!Graph exec|Detected at|Node:)\S", line)
+    ]
+    return f"{type(error).__name__}: {' '.join(lines[:2])[:300]}"

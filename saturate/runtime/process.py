@@ -1,0 +1,85 @@
+"""Calling functions in a process that has TensorFlow, which can abort or hang without harm.
+
+TensorFlow reads its oneDNN switch once, so there is a process for each position.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from saturate.errors import EngineError, SaturateError
+
+T = TypeVar("T")
+
+
+class Crash(Exception):
+    """TensorFlow ended its process, or did not finish."""
+
+
+class Request(NamedTuple):
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    seconds: float
+
+
+_processes: dict[bool, subprocess.Popen[bytes]] = {}
+os.register_at_fork(after_in_child=_processes.clear)
+
+
+def start() -> None:
+    """Have the processes import TensorFlow, without waiting for that. They end when idle."""
+    if importlib.util.find_spec("tensorflow") is None:
+        raise SaturateError("--tensorflow needs TensorFlow\n  help: pip install 'tf-saturate[tf]'")
+    for onednn in (False, True):
+        if onednn in _processes and _processes[onednn].poll() is not None:
+            _stop(onednn)
+        if onednn not in _processes:
+            _processes[onednn] = subprocess.Popen(
+                [sys.executable, "-P", "-m", "saturate.runtime.worker"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env={
+                    **os.environ,
+                    "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+                    "TF_ENABLE_ONEDNN_OPTS": str(int(onednn)),
+                    "TF_CPP_MIN_LOG_LEVEL": "3",
+                },
+                process_group=0,  # Ctrl-C is for this process to handle
+            )
+
+
+def call(onednn: bool, seconds: float, function: Callable[..., T], *arguments: Any) -> T:
+    """`function(*arguments)` over there. Raises `Crash`, or the `SaturateError` that it raised."""
+    request = pickle.dumps(Request(function, arguments, seconds), pickle.HIGHEST_PROTOCOL)
+    for _ in range(2):  # an idle process may have been on its way out
+        start()
+        process = _processes[onednn]
+        assert process.stdin and process.stdout
+        try:
+            process.stdin.write(request)
+            process.stdin.flush()
+            reply: T = pickle.load(process.stdout)
+        except (BrokenPipeError, EOFError):
+            _stop(onednn)
+            continue
+        except BaseException:
+            _stop(onednn)
+            raise
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
+    raise EngineError("TensorFlow cannot be started\n  help: try python -c 'import tensorflow'")
+
+
+def _stop(onednn: bool) -> None:
+    process = _processes.pop(onednn)
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(process.pid, 9)
+    process.communicate()
