@@ -13,7 +13,10 @@ from saturate.analysis.dataflow import EXIT, GRAPH, LOOP_COND, SOURCE
 from saturate.ir.core import Op, Value
 from saturate.ir.types import Type, tensor
 from saturate.ops.table import OpTable
-from saturate.ops.traits import TRAITS
+from saturate.ops.traits import TRAITS, tf_ops
+
+_STATE_WHAT_THEY_HOLD = tf_ops("VarHandleOp MlirLocalVarOp EmptyTensorList TensorListReserve")
+"""Their result's element type stands for their attributes."""
 
 
 class Retyping:
@@ -41,6 +44,7 @@ class Retyping:
             if not maker or maker.regions or maker.attrs.symbols or not self.is_lenient(maker.name):
                 return False
             is_fixed = maker.name in (LOOP_COND, SOURCE) or value.type.is_ref != type.is_ref
+            is_fixed |= maker.name in _STATE_WHAT_THEY_HOLD and value.type.element != type.element
             if is_fixed or not self._pinned.isdisjoint(group):
                 return False
             for member in group:
