@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from saturate.ops.dtypes import float_limits
 from saturate.ops.kernels.registry import (
     BOOLEAN,
     FLOAT,
@@ -287,6 +288,17 @@ def truth(x: Array) -> bool:
     return bool(x.item()) if x.ndim == 0 else x.size > 0
 
 
+def _truncated(x: Array, target: np.dtype[Any]) -> Array:
+    """Without the bits that `target` has no room for."""
+    if "c" in (kind_of(x), target.kind):
+        raise Unsupported("there is no kernel for a truncating cast of complex numbers")
+    if target.kind not in "fV" or (x.itemsize, target.kind) == (8, "V"):
+        return x  # from f64 to bf16, TensorFlow rounds all the same
+    cut = float_limits(x.dtype).nmant - float_limits(target).nmant
+    bits = np.asarray(x.view(f"u{x.itemsize}") >> cut << cut)
+    return np.where(np.isnan(x), x, bits.view(x.dtype))
+
+
 @kernel("Cast", precision=EXACT)
 def cast(call: Call, x: Array) -> Any:
     if kind_of(x) == "O" and call.dtypes[0].startswith("!"):  # only the shape's type changes
@@ -297,7 +309,7 @@ def cast(call: Call, x: Array) -> Any:
     if "O" in (x.dtype.kind, target.kind):
         raise Unsupported("there is no cast between strings and numbers")
     if call.attr("Truncate", False) and kind_of(x) in INEXACT and target.itemsize < x.itemsize:
-        raise Unsupported("there is no kernel for a truncating cast")
+        x = _truncated(x, target)
     if target.kind != "c":
         x = x.real
     if kind_of(x) == "f" and target.kind in INTEGER:
