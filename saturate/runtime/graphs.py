@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +61,7 @@ class GraphRunner:
     def __init__(
         self, load: Loader, inputs: Sequence[str], outputs: Sequence[str], fixed: Mapping[str, str]
     ) -> None:
-        self._opened = lambda: _Graph(load, inputs, outputs, fixed)
+        self._opened = partial(_Graph, load, inputs, outputs, fixed)
 
     @cached_property
     def _forward(self) -> _Graph:
@@ -216,7 +216,5 @@ def seen(function: Callable[..., Mapping[str, Array]], *arguments: Any) -> Seen:
 def cause_of(error: Exception) -> str:
     """One line, without the stack of the Python that made the node."""
     text = error.message if isinstance(error, tf.errors.OpError) else str(error)
-    lines = [
-        line for line in text.splitlines() if re.match(r"(?!Graph exec|Detected at|Node:)\S", line)
-    ]
+    lines = re.findall(r"^(?!Graph execution|Detected at|Node:)\S.*", text, re.MULTILINE)
     return f"{type(error).__name__}: {' '.join(lines[:2])[:300]}"

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from saturate.equiv.latitude import breaks_assumptions
+from saturate.errors import SaturateError
 from saturate.runtime import process
 from saturate.runtime.noise import Gap, gaps, is_moderate, nudged
 from saturate.runtime.programs import BACKWARD, FORWARD, Call, Program, Runner, Seen, Setting
@@ -53,6 +54,7 @@ def compare(
     """Make the calls on both programs under each setting, the first of which is the plain one.
 
     `assume` is expanded. A must have no races, and `is_random` if it draws without a seed.
+    Raises `SaturateError` for MLIR that cannot be exported.
     """
     try:
         first = _observe(a, calls, settings[0])
@@ -191,6 +193,8 @@ def _observe_here(program: Program, calls: Sequence[Call], setting: Setting) -> 
         for key in list(_opened)[:-_OPEN_PROGRAMS]:
             del _opened[key]
         seen = runner.run(calls, setting)
+    except SaturateError:
+        raise
     except Exception as error:
         seen = [Seen({}, cause_of(error))] * len(calls)
     return _Observed(seen, time.monotonic() - began)

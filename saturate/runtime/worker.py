@@ -32,7 +32,7 @@ def _serve(replies: BinaryIO) -> NoReturn:
     for _ in range(_REQUESTS_PER_CHILD):
         signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
         signal.alarm(_IDLE_SECONDS)
-        if not sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+        if not sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
             os._exit(0)
         try:
             request: Request = pickle.load(sys.stdin.buffer)
