@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 from tensorflow.core.framework.graph_pb2 import GraphDef
-from tensorflow.python.ops import control_flow_util
 
 from saturate.formats.protobuf.export_graph import export_graph
 from saturate.formats.protobuf.messages import parse_message
@@ -68,14 +67,18 @@ class GraphRunner:
         return self._opened()
 
     @cached_property
-    def _backward(self) -> _Graph:
+    def _backward(self) -> _Graph | None:
         """A copy, since differentiating a loop rewrites it."""
+        if not self._forward.is_differentiable():
+            return None
         graph = self._opened()
         graph.differentiate()
         return graph
 
     def run(self, calls: Sequence[Call], setting: Setting) -> list[Seen]:
         graph = self._backward if setting.gradients else self._forward
+        if graph is None:
+            return [Seen({})] * len(calls)
         config = v1.ConfigProto(allow_soft_placement=True, inter_op_parallelism_threads=_THREADS)
         if not setting.grappler:
             config.graph_options.rewrite_options.disable_meta_optimizer = True
@@ -100,6 +103,7 @@ class _Graph:
             self._fixed = {tensor: _fixed_value(tensor, text) for tensor, text in fed.items()}
             nodes = [op for op in self.graph.get_operations() if op.type in _VARIABLES]
             self._variables = {self._name_of(op): _Variable(op) for op in nodes}
+        self._result_count = sum(map(tf.is_tensor, self._outputs))
         self._gradients: dict[str, Any] | None = None
 
     def _find(self, name: str) -> Any:
@@ -111,15 +115,19 @@ class _Graph:
         positions = (f"%arg{i}" for i, x in enumerate(self._inputs) if x.op is variable)
         return next(positions, None) or variable.get_attr("shared_name").decode() or variable.name
 
+    def is_differentiable(self) -> bool:
+        """A gradient would race with writes to refs, and needs Python's record of V1 loops.
+
+        It needs that of a V1 cond too, if a handle goes in.
+        """
+        return not any(
+            any(argument.is_ref for argument in op.op_def.input_arg if op.type != "RefSwitch")
+            or (_needs_record(op) and op._get_control_flow_context() is None)
+            for op in _upstream(filter(tf.is_tensor, self._outputs))
+        )
+
     def differentiate(self) -> None:
         self._gradients = {}
-        # A gradient would race with writes to refs, and needs Python's record of a V1 loop.
-        if any(
-            any(argument.is_ref for argument in op.op_def.input_arg if op.type != "RefSwitch")
-            or (op.type == "Enter" and not control_flow_util.IsInWhileLoop(op))
-            for op in _upstream(self._outputs)
-        ):
-            return
         sources = {f"input {i}": x for i, x in enumerate(self._inputs) if x.dtype.is_floating}
         sources |= {f"variable {n}": v.handle for n, v in self._variables.items() if v.is_float}
         with self.graph.as_default():
@@ -138,16 +146,22 @@ class _Graph:
                 feeds.setdefault(tensor, value)
         if stored := {self._variables[n]: x for n, x in given.items() if n in self._variables}:
             session.run([v.store for v in stored], {v.value: x for v, x in stored.items()})
-        if self._gradients is not None:
-            if call.fetched is not None:  # it may be an initializer
-                session.run([self._outputs[i] for i in call.fetched], feeds)
-                return {}
-            return sampled(session.run([self._gradients, self._outputs], feeds)[0])
         chosen = range(len(self._outputs)) if call.fetched is None else call.fetched
-        values = session.run({f"result {i}": self._outputs[i] for i in chosen}, feeds)
-        ready = session.run({n: v.is_ready for n, v in self._variables.items()})
-        state = given | session.run({n: v.read for n, v in self._variables.items() if ready[n]})
+        results = {f"result {i}": self._outputs[i] for i in chosen}
+        if self._gradients is not None:
+            is_whole = sum(map(tf.is_tensor, results.values())) == self._result_count
+            return sampled(session.run([self._gradients if is_whole else {}, results], feeds)[0])
+        values = session.run(results, feeds)
+        state = given | self._state(session)
         return sampled(values | {f"variable {name}": x for name, x in state.items()})
+
+    def _state(self, session: Any) -> dict[str, Array]:
+        reads = {name: variable.read for name, variable in self._variables.items()}
+        try:
+            return dict(session.run(reads))
+        except tf.errors.FailedPreconditionError:
+            ready = session.run({name: v.is_ready for name, v in self._variables.items()})
+            return dict(session.run({name: read for name, read in reads.items() if ready[name]}))
 
 
 class _Variable:
@@ -163,6 +177,10 @@ class _Variable:
             self.store = tf.raw_ops.Assign(ref=self.handle, value=self.value, validate_shape=False)
             self.is_ready = tf.raw_ops.IsVariableInitialized(ref=self.handle)
             self.read = self.handle
+
+
+def _needs_record(op: Any) -> bool:
+    return bool(op.type == "Enter" or (op.type == "Switch" and op.inputs[0].dtype == tf.resource))
 
 
 def _upstream(ends: Iterable[Any]) -> set[Any]:

@@ -1,0 +1,1 @@
+"""Random programs built with TensorFlow's Python API, which owe nothing to our IR."""
