@@ -2,29 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
 import tensorflow as tf
 from tensorflow.python.saved_model.loader_impl import SavedModelLoader
 
+from saturate.errors import SaturateError
 from saturate.ops.kernels import Array
-from saturate.runtime.graphs import GraphRunner, by_source, cotangents, sampled, seen
+from saturate.runtime.graphs import GraphRunner, as_arrays, by_source, cause_of, cotangents, seen
 from saturate.runtime.programs import Call, SavedFunction, SavedModel, Seen, Setting
 
 
-def save_function(function: Any, folder: str) -> SavedFunction:
-    """This is how a function gets to another process, with its variables and gradients."""
-    holder = tf.Module()
-    holder.function, holder.state = function, list(function.variables)
-    tf.saved_model.save(holder, folder, signatures={})
+def save_function(function: Any, other: Any, folder: str) -> SavedFunction:
+    """This is how a function gets to another process, with its variables and gradients.
+
+    Those variables are compared that the `other` program has too.
+    """
+    holder, others = tf.Module(), {id(v) for v in getattr(other, "variables", ())}
+    holder.function, holder.all = function, list(function.variables)
+    holder.shared = sorted((v for v in function.variables if id(v) in others), key=id)
+    try:
+        tf.saved_model.save(holder, folder, signatures={})
+    except (AssertionError, ValueError) as error:
+        raise SaturateError(f"the function cannot be saved: {cause_of(error)}") from None
     return SavedFunction(folder)
 
 
 def open_function(program: SavedFunction) -> FunctionRunner:
     holder = tf.saved_model.load(program.path)
-    return FunctionRunner(holder.function, holder)
+    return FunctionRunner(holder.function, dict(enumerate(holder.shared)), holder)
 
 
 def _call_flat(function: Any, inputs: Sequence[Any]) -> list[Any]:
@@ -35,24 +44,27 @@ def _call_flat(function: Any, inputs: Sequence[Any]) -> list[Any]:
 
 
 class FunctionRunner:
-    """`owner` is kept alive, because a function holds its variables and tables weakly."""
+    """`watched` are variables by name. `owner` is kept, since a function holds them weakly."""
 
     def __init__(
-        self, function: Any, owner: object, call: Callable[[Any, list[Any]], list[Any]] = _call_flat
+        self,
+        function: Any,
+        watched: Mapping[Any, Any],
+        owner: object,
+        call: Callable[[Any, list[Any]], list[Any]] = _call_flat,
     ) -> None:
         self._function, self._owner = partial(call, function), owner
-        variables = function.variables
+        self._variables = {f"variable {name}": variable for name, variable in watched.items()}
+        self._initial = [(variable, variable.numpy()) for variable in function.variables]
         resources = [x for x in function.captured_inputs if x.dtype == tf.resource]
-        self.is_reusable = len(resources) <= len(variables)  # a table cannot be reset
-        self._variables = {f"variable {index}": v for index, v in enumerate(variables)}
-        self._initial = [v.numpy() for v in variables]
+        self.is_reusable = len(resources) <= len(self._initial)  # a table cannot be reset
 
     def run(self, calls: Sequence[Call], setting: Setting) -> list[Seen]:
         tf.config.optimizer.set_experimental_options(
             {"disable_meta_optimizer": not setting.grappler}
         )
         tf.random.set_seed(None)  # drops the kernels, and with them the state of seeded draws
-        for variable, value in zip(self._variables.values(), self._initial):
+        for variable, value in self._initial:
             variable.assign(value)
         observe = self._gradients if setting.gradients else self._values
         return [seen(observe, [tf.constant(x) for x in call.inputs]) for call in calls]
@@ -61,7 +73,7 @@ class FunctionRunner:
         results = {f"result {i}": y for i, y in enumerate(self._function(inputs))}
         passed = {f"the caller's input {i}": x for i, x in enumerate(inputs)}
         values = results | passed | self._variables
-        return sampled({k: x.numpy() for k, x in values.items() if x.dtype.is_numpy_compatible})
+        return as_arrays({k: x.numpy() for k, x in values.items() if x.dtype.is_numpy_compatible})
 
     def _gradients(self, inputs: list[Any]) -> dict[str, Array]:
         sources = {f"input {i}": x for i, x in enumerate(inputs)} | self._variables
@@ -72,7 +84,7 @@ class FunctionRunner:
         if not (results and sources):
             return {}
         found = tape.gradient(results, list(sources.values()), cotangents(results))
-        return sampled(by_source(sources, found))
+        return as_arrays(by_source(sources, found))
 
 
 class SavedModelRunner:
@@ -115,7 +127,10 @@ class SavedModelRunner:
             results = signature(**dict(zip(program.inputs, inputs)))
             return [results[key] for key in program.outputs if key in results]
 
-        return FunctionRunner(model.signatures[program.signature], model, by_keys)
+        signature = model.signatures[program.signature]
+        uses = Counter(variable.name for variable in signature.variables)
+        watched = {v.name: v for v in signature.variables if uses[v.name] == 1}
+        return FunctionRunner(signature, watched, model, by_keys)
 
     def run(self, calls: Sequence[Call], setting: Setting) -> list[Seen]:
         if setting.gradients and self._meta_graph.HasField("object_graph_def"):

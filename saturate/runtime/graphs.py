@@ -26,7 +26,7 @@ Loader = Callable[[], Callable[[Any], None] | None]
 """Fills the default graph, and gives what prepares a new session, if anything does."""
 
 _VARIABLES = ("VarHandleOp", "VariableV2", "Variable")
-_SAMPLE = 1 << 16
+_CORNER = 1 << 16
 _THREADS = 4  # ops that wait for each other need a thread each
 
 
@@ -150,10 +150,10 @@ class _Graph:
         results = {f"result {i}": self._outputs[i] for i in chosen}
         if self._gradients is not None:
             is_whole = sum(map(tf.is_tensor, results.values())) == self._result_count
-            return sampled(session.run([self._gradients if is_whole else {}, results], feeds)[0])
+            return as_arrays(session.run([self._gradients if is_whole else {}, results], feeds)[0])
         values = session.run(results, feeds)
         state = given | self._state(session)
-        return sampled(values | {f"variable {name}": x for name, x in state.items()})
+        return as_arrays(values | {f"variable {name}": x for name, x in state.items()})
 
     def _state(self, session: Any) -> dict[str, Array]:
         reads = {name: variable.read for name, variable in self._variables.items()}
@@ -204,23 +204,22 @@ def cotangents(results: Sequence[Any]) -> list[Any]:
 
 
 def by_source(names: Iterable[str], gradients: Iterable[Any]) -> dict[str, Any]:
+    """A scalar zero stands for no gradient."""
     return {
-        f"the gradient by {name}": tf.convert_to_tensor(gradient)
+        f"the gradient by {name}": tf.convert_to_tensor(0.0 if gradient is None else gradient)
         for name, gradient in zip(names, gradients)
-        if gradient is not None
     }
 
 
-def sampled(values: Mapping[str, Any]) -> dict[str, Array]:
-    """Copies, since a kernel may write in place; of a large tensor, evenly spaced elements."""
+def as_arrays(values: Mapping[str, Any]) -> dict[str, Array]:
+    """Copies, since a kernel may write in place. Of what is large and no result, only a corner."""
     arrays = {}
     for subject, value in values.items():
         if value is not None:
-            x = np.array(value, object if isinstance(value, bytes) else None)
-            if x.size > _SAMPLE:
-                arrays[f"the shape of {subject}"] = np.array(x.shape)
-                subject, x = f"a sample of {subject}", x.flat[:: x.size // _SAMPLE | 1]
-            arrays[subject] = x
+            x = np.asarray(value, object if isinstance(value, bytes) else None)
+            while x.size > _CORNER and not subject.startswith("result"):
+                x = np.array_split(x, 2, int(np.argmax(x.shape)))[0]
+            arrays[subject] = x.copy()
     return arrays
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 import uuid
 from collections.abc import Collection, Iterator, Sequence
@@ -50,10 +51,12 @@ def compare(
     *,
     is_random: bool = False,
     settings: Sequence[Setting] = (*FORWARD, *BACKWARD),
+    seconds: float = math.inf,
 ) -> Comparison:
     """Make the calls on both programs under each setting, the first of which is the plain one.
 
     `assume` is expanded. A must have no races, and `is_random` if it draws without a seed.
+    The later calls are left out if all would take more than about `seconds`.
     Raises `SaturateError` for MLIR that cannot be exported.
     """
     try:
@@ -62,6 +65,8 @@ def compare(
         if not survived:
             errors = (each.error for each in first.seen if each.error)
             return Comparison(obstacle=f"A fails: {next(errors, 'it breaks the assumptions')}")
+        affordable = len(calls) * seconds / (2 * len(settings) * first.seconds)
+        survived = survived[: max(1, int(min(affordable, len(calls))))]
         if survived != list(calls):
             first = _observe(a, survived, settings[0])
     except process.Crash as crash:
@@ -75,7 +80,7 @@ def compare(
             of_a = first if setting == settings[0] else _observe(a, chosen, setting)
         except process.Crash:
             continue
-        if setting.gradients and not any(each.values for each in of_a.seen):
+        if setting.gradients and not any(each.values for each in of_a.seen):  # A has none
             continue
         differentiated |= setting.gradients
         reference = plain.setdefault(setting.gradients, of_a.seen)
@@ -197,4 +202,4 @@ def _observe_here(program: Program, calls: Sequence[Call], setting: Setting) -> 
         raise
     except Exception as error:
         seen = [Seen({}, cause_of(error))] * len(calls)
-    return _Observed(seen, time.monotonic() - began)
+    return _Observed(seen, max(time.monotonic() - began, 1e-3))

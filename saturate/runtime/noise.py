@@ -44,12 +44,11 @@ def gaps(a: Seen, b: Seen, are_gradients: bool) -> Iterator[Gap]:
             what = "to give a gradient" if are_gradients else "to run"
             yield Gap("", f"only {'A' if a.error else 'B'} fails {what}: {a.error or b.error}")
         return
-    for subject in {**a.values, **b.values}:
-        x, y = a.values.get(subject), b.values.get(subject)
-        if are_gradients and "shape" not in subject:  # no gradient is a gradient of zero
-            x, y = (np.zeros_like(y) if x is None else x), (np.zeros_like(x) if y is None else y)
-        if x is None or y is None:
-            continue  # a variable that one side has no use for; for a sample, its shape tells
+    for subject, x in a.values.items():
+        if (y := b.values.get(subject)) is None:  # a variable that B does without
+            continue
+        if are_gradients:
+            x, y = (np.zeros_like(q) if not p.ndim and not p else p for p, q in ((x, y), (y, x)))
         if (x.dtype, x.shape) != (y.dtype, y.shape):
             forms = [f"{each.dtype} of shape {list(each.shape)}" for each in (x, y)]
             yield _FormGap(subject, x, f"{subject} is {forms[0]} in A and {forms[1]} in B")

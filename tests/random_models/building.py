@@ -102,4 +102,5 @@ def _optimized(recipe):
 def open_function(recipe, is_optimized):
     function, state = _original(recipe)
     state.reset()
-    return FunctionRunner(_optimized(recipe) if is_optimized else function, state)
+    chosen = _optimized(recipe) if is_optimized else function
+    return FunctionRunner(chosen, dict(enumerate(state.variables)), state)
