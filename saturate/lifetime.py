@@ -1,0 +1,35 @@
+"""Cleaning up even after SIGKILL, which lets no code of this process run."""
+
+from __future__ import annotations
+
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def if_killed(*command: str | Path) -> Iterator[None]:
+    """Have a shell run `command` if this process ends within the block. It waits on a pipe."""
+    with subprocess.Popen(
+        ["/bin/sh", "-c", 'read line || "$@"', "sh", *command],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,  # out of reach of a signal to our process group
+    ) as shell:
+        try:
+            yield
+        finally:
+            shell.kill()
+
+
+@contextmanager
+def temporary_folder(
+    prefix: str = "saturate-", suffix: str = "", parent: Path | None = None
+) -> Iterator[Path]:
+    """A new folder that goes when the block ends, or the process."""
+    with ExitStack() as watching, tempfile.TemporaryDirectory(suffix, prefix, parent) as name:
+        watching.enter_context(if_killed("/bin/rm", "-rf", "--", name))
+        yield Path(name)
