@@ -39,7 +39,7 @@ _DIMENSION = re.compile(rf"([0-9]{{1,99}}|\?){SPACE}x")
 _SHAPE = re.compile(r"< *(\*|(?:(?:[0-9]{1,19}|\?|-1) *(?:x *|(?=>)))*) *>")
 _NUMBER = re.compile(NUMBER)
 _SCALAR = re.compile(SCALAR)
-_OPAQUE_KEYWORDS = ("affine_map", "affine_set", "dense_resource", "sparse", "strided")
+_OPAQUE_KEYWORDS = ("affine_map", "affine_set", "dense_resource", "opaque", "sparse", "strided")
 _GENERIC_DIALECT = re.compile(r"([#!](?:tf_type|tf_executor))<(\w+(?:<.*>)?)>", re.DOTALL)
 
 
