@@ -14,18 +14,18 @@ from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import write_attr
 from saturate.formats.protobuf.flatten import Node, Port
 from saturate.formats.protobuf.import_graph import OUTPUT_SHAPES
-from saturate.formats.protobuf.import_nodes import FED
-from saturate.formats.protobuf.origin import Origin
+from saturate.formats.protobuf.import_nodes import FED, NO_INLINE
+from saturate.formats.protobuf.origin import Origin, producer_of
 from saturate.formats.protobuf.signatures import Signature
 from saturate.formats.protobuf.topology import Edge
-from saturate.ir.attributes import Attr, ShapeAttr
+from saturate.ir.attributes import Attr, Attrs, ShapeAttr
 from saturate.ir.core import Module
 from saturate.ir.types import Type
+from saturate.ops import dtypes
 from saturate.ops.facts import subtype
 
-_ONLY_IN_MLIR = frozenset(
-    (KEEP, FED, "device", "name", "operandSegmentSizes", "resultSegmentSizes", "shape_invariant")
-)
+_SEGMENTS = ("operandSegmentSizes", "resultSegmentSizes")
+_ONLY_IN_MLIR = frozenset((KEEP, FED, NO_INLINE, *_SEGMENTS, "device", "name", "shape_invariant"))
 _COLOCATED = "loc:@"
 
 
@@ -40,7 +40,8 @@ class NodeWriter:
         arguments: Sequence[Node] | None,
     ) -> None:
         self._module, self._origin, self._in_function = module, origin, arguments is not None
-        self._nodes = nodes
+        self._nodes, self._producer = nodes, producer_of(module)
+        self._lacks_add_v2 = "AddV2" in origin.newer_ops(self._producer)
         self._records_shapes = OUTPUT_SHAPES in module.op.attrs
         labelled = [(node.label, node.name) for node in (*(arguments or ()), *nodes) if node.label]
         self._renamed = dict(labelled) | {label: n for label, n in labelled if label.name == n}
@@ -66,6 +67,7 @@ class NodeWriter:
         return port.node.name if names is None else f"{port.node.name}:{names[port.number]}"
 
     def _describe(self, node: Node, proto: NodeDef) -> None:
+        self._respell(node)
         proto.name, proto.op, proto.device = node.name, node.op, node.attrs.value("device", "")
         signatures = self._origin.signatures
         signature = signatures[node.op] if self._in_function else signatures.get(node.op)
@@ -86,6 +88,15 @@ class NodeWriter:
         if node.label in self._origin.nodes:
             _copy_annotations(self._origin.nodes[node.label], proto)
 
+    def _respell(self, node: Node) -> None:
+        dtype = node.types[0].dtype if node.types else ""
+        if node.op == "AddV2" and self._lacks_add_v2 and dtype not in ("ui16", "ui32", "ui64"):
+            node.op = "Add"
+        elif node.op == "Cast" and dtype in (dtypes.RESOURCE, dtypes.VARIANT):
+            # It only restates a type, and would hide what the handle holds, and stop its gradient.
+            kept = {name: attr for name, attr in node.attrs.items() if name != "Truncate"}
+            node.op, node.attrs = "Identity", Attrs(kept)
+
     def _complete(self, node: Node, proto: NodeDef, signature: Signature) -> None:
         """Add the attributes that MLIR derives from types, and settle the defaults."""
         for arguments, types, segments in (
@@ -105,11 +116,10 @@ class NodeWriter:
         if node.label and node.label.name != node.name:
             _keep_resource_name(proto, node.label.name)
         if self._in_function:
-            groups = zip(signature.outputs, signature.data_types(proto, signature.outputs))
-            names = [f"{out.name}:{index}" for out, group in groups for index in range(len(group))]
-            self._output_names[node] = names
+            self._output_names[node] = signature.output_names(proto)
         for name, default in signature.defaults.items():
-            if self._origin.omits_default(node.op, name) and proto.attr[name] == default:
+            is_omitted = self._origin.omits_default(node.op, name, self._producer)
+            if is_omitted and proto.attr[name] == default:
                 del proto.attr[name]
 
     def _colocation(self, node: Node, groups: Sequence[str]) -> list[str]:

@@ -26,6 +26,9 @@ from saturate.ir.types import CONTROL, TOKEN, Type, function_type, tensor
 FED = "_saturate_fed"
 """On a kept op whose result a session may feed."""
 
+NO_INLINE = "no_inline"
+"""On a call that must stay one, though TensorFlow's runtime may inline it."""
+
 FUNCTIONAL = ("If", "While", "Case")
 """Each has a Stateless twin, which in MLIR is an attribute."""
 

@@ -8,9 +8,25 @@ from tensorflow.core.framework.function_pb2 import FunctionDef
 from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.framework.op_def_pb2 import OpDef
+from tensorflow.python.framework.versions import GRAPH_DEF_VERSION
 
 from saturate.formats.locations import NodeName
 from saturate.formats.protobuf.signatures import Signatures
+from saturate.ir.core import Module
+
+# From this GraphDef version on, every release of TensorFlow has the op. Version 0 means unknown.
+_FIRST_PRODUCERS = {
+    **dict.fromkeys(("ConcatV2", "Expm1", "Log1p", "RealDiv", "Reciprocal"), 21),
+    **dict.fromkeys(("AddV2", "GatherV2"), 26),
+    **dict.fromkeys(("BroadcastTo", "ClipByValue"), 27),
+    **dict.fromkeys(("BatchMatMulV2", "FusedBatchNormV3", "SelectV2"), 38),
+    "Einsum": 119,
+}
+
+
+def producer_of(module: Module) -> int:
+    """The GraphDef version of the TensorFlow that made a program."""
+    return int(module.op.attrs.value("tf.versions", {}).get("producer", GRAPH_DEF_VERSION))
 
 
 class Origin:
@@ -29,6 +45,8 @@ class Origin:
         for scope, function in self.functions.items():
             self.nodes.update((NodeName(node.name, scope), node) for node in function.node_def)
         self._strips_defaults = strips_defaults
+        self._ops = {node.op for node in self.nodes.values()}
+        self._given = {(node.op, name) for node in self.nodes.values() for name in node.attr}
         self._omitted = {
             (node.op, name)
             for node in self.nodes.values()
@@ -37,6 +55,16 @@ class Origin:
             if name not in node.attr
         }
 
-    def omits_default(self, op: str, attribute: str) -> bool:
+    def omits_default(self, op: str, attribute: str, producer: int) -> bool:
         """Whether to leave out a default value: older runtimes reject newer attributes."""
-        return self._strips_defaults or (op, attribute) in self._omitted
+        is_known = producer >= GRAPH_DEF_VERSION or (op, attribute) in self._given
+        return self._strips_defaults or not is_known or (op, attribute) in self._omitted
+
+    def newer_ops(self, producer: int) -> set[str]:
+        """Ops that rules make, and that a runtime as old as the graph may lack."""
+        newer = {op for op, first in _FIRST_PRODUCERS.items() if 0 < producer < first}
+        return newer - self._ops
+
+    def avoided_ops(self, module: Module) -> list[str]:
+        """What an optimization must not bring in. AddV2 may be, as it is written as Add."""
+        return [f"tf.{op}" for op in sorted(self.newer_ops(producer_of(module)) - {"AddV2"})]

@@ -54,6 +54,11 @@ class Signature:
             )
         return groups
 
+    def output_names(self, node: NodeDef) -> list[str]:
+        """How a function refers to each of a node's results, after the node's name."""
+        groups = zip(self.outputs, self.data_types(node, self.outputs))
+        return [f"{output.name}:{index}" for output, group in groups for index in range(len(group))]
+
     @cached_property
     def _implied(self) -> frozenset[str]:
         names: set[str] = set()
