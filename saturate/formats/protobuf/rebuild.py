@@ -2,31 +2,146 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
-from tensorflow.core.framework.function_pb2 import FunctionDefLibrary
-from tensorflow.python.saved_model.function_deserialization import load_function_def_library
+import tensorflow as tf
+from tensorflow.core.framework.function_pb2 import FunctionDef, FunctionDefLibrary
+from tensorflow.python.eager.polymorphic_function.concrete_function import ConcreteFunction
+from tensorflow.python.framework.function_def_to_graph import function_def_to_graph
+from tensorflow.python.framework.ops import get_resource_handle_data
+from tensorflow.python.ops.gradients_util import POSSIBLE_GRADIENT_TYPES_NONE
+from tensorflow.python.ops.handle_data_util import copy_handle_data
 
+from saturate.formats.protobuf.bodies import is_control_flow, shelter_bodies
+from saturate.formats.protobuf.closures import Closures, graphs_by_name
 from saturate.formats.protobuf.export_library import export_library
 from saturate.formats.protobuf.flatten import one_op_per_island
+from saturate.formats.protobuf.import_library import called_by
 from saturate.formats.protobuf.origin import Origin
 from saturate.ir.core import Module
+from saturate.topology import dependencies_first
+
+_SHARED = (
+    "structured_input_signature",
+    "structured_outputs",
+    "variables",
+    "collective_manager_ids_used",
+    "_saveable",
+    "_saving_errors",
+)
 
 
-def rebuild(original: Any, module: Module, name: str, origin: Origin) -> object:
-    module, library = one_op_per_island(module), FunctionDefLibrary()
-    export_library(module, module.functions.values(), origin, library)
-    loaded = load_function_def_library(library, load_shared_name_suffix="")[name]
-    graph = loaded.graph
-    graph.structured_input_signature = original.graph.structured_input_signature
-    graph.structured_outputs = original.graph.structured_outputs
-    graph.variables = original.graph.variables
+class Rebuilder:
+    """Make it before the library of `origin`, the function's definitions, is imported."""
+
+    def __init__(self, original: Any, origin: Origin) -> None:
+        self._original, self._origin = original, origin
+        self._closures = Closures(original, origin)
+
+    def rebuild(self, module: Module, is_specialized: bool) -> object:
+        """`is_specialized` if inputs were fixed, so that the original computes something else."""
+        definitions = {each.signature.name: each for each in self._library(module).function}
+        callees = {n: called_by(d.node_def) & definitions.keys() for n, d in definitions.items()}
+        needed = [self._original.function_def.signature.name]
+        *others, entry = dependencies_first(needed, lambda name: sorted(callees[name]))
+        made: dict[str, Any] = {}
+        for name in others:
+            graph = self._graph(definitions[name], {each: made[each] for each in callees[name]})
+            made[name] = ConcreteFunction.from_func_graph(graph, None, definitions[name].attr)
+        graph = self._graph(definitions[entry], {each: made[each] for each in callees[entry]})
+        result = _standing_in(self._original, graph, definitions[entry].attr)
+        if not is_specialized and self._has_gradients_in_python():
+            _differentiate_as(self._original, result)
+        return result
+
+    def _has_gradients_in_python(self) -> bool:
+        """Whether the original's Python objects know more about its gradients than definitions can.
+
+        A loop or a branch keeps its bodies' graphs, with every shape that was set in them.
+        """
+        nodes = self._origin.nodes.values()
+        is_opaque = (is_control_flow(node) or node.op in self._origin.functions for node in nodes)
+        return any(is_opaque) or not self._closures.all_carry_over
+
+    def _library(self, module: Module) -> FunctionDefLibrary:
+        module, library = one_op_per_island(module), FunctionDefLibrary()
+        export_library(module, module.functions.values(), self._origin, library)
+        graphs = graphs_by_name(self._original)
+        for definition in library.function:
+            if definition.signature.name in graphs:
+                _describe_variables(definition, graphs[definition.signature.name])
+        shelter_bodies(library)
+        return library
+
+    def _graph(self, definition: FunctionDef, callees: Mapping[str, Any]) -> Any:
+        """Not by TensorFlow's loader of libraries, which renames the resources that nodes make."""
+        register_gradients = self._closures.detach(definition)
+        for node in definition.node_def:
+            if node.op in callees:
+                node.op = callees[node.op].name
+            for value in node.attr.values():
+                for function in [value.func] if value.HasField("func") else value.list.func:
+                    if function.name in callees:
+                        function.name = callees[function.name].name
+        definition.signature.name = definition.signature.name.removeprefix("__inference_")
+        definition.attr.pop("_input_shapes", None)
+        with tf.Graph().as_default() as outer:
+            for callee in callees.values():
+                callee.add_to_graph(outer)
+            graph = function_def_to_graph(definition)
+        by_name = {callee.name.decode(): callee for callee in callees.values()}
+        for callee in by_name.values():
+            callee.add_to_graph(graph)
+        for op in graph.get_operations():
+            if op.type in ("PartitionedCall", "StatefulPartitionedCall"):
+                op._gradient_function = by_name[op.get_attr("f").name]._get_gradient_function()
+            elif op.type in ("While", "StatelessWhile"):
+                for before, after in zip(op.inputs, op.outputs):
+                    if before.dtype == tf.resource:
+                        copy_handle_data(before, after)
+        register_gradients(graph)
+        return graph
+
+
+def _describe_variables(definition: FunctionDef, graph: Any) -> None:
+    """Only a function's graph knows what its handles hold, and gradients need that."""
+    for argument, tensor in zip(definition.signature.input_arg, graph.inputs):
+        if tensor.dtype == tf.resource and not argument.handle_data:
+            for held in get_resource_handle_data(tensor).shape_and_type:
+                argument.handle_data.add(dtype=held.dtype, shape=held.shape)
+
+
+def _standing_in(original: Any, graph: Any, attrs: Any) -> Any:
+    """A function of `graph` that is called as the original is, and captures the same."""
+    for name in _SHARED:
+        setattr(graph, name, getattr(original.graph, name))
+    for old, new in zip(original.inputs, graph.inputs):
+        copy_handle_data(old, new)
     captures = original.captured_inputs
-    internal = graph.inputs[len(graph.inputs) - len(captures) :]
-    for external, placeholder in zip(captures, internal):
+    for external, placeholder in zip(captures, graph.inputs[len(graph.inputs) - len(captures) :]):
         graph.replace_capture(external, placeholder)
-    result = type(loaded).from_func_graph(graph, original.function_type, loaded.function_def.attr)
-    result.set_external_captures(captures)
+    graph.original = original  # its graph owns the Python functions that PyFunc ops call
+    result = ConcreteFunction.from_func_graph(graph, original.function_type, attrs)
+    result.set_external_captures(list(original._captured_inputs))  # some are found at each call
     result._arg_keywords = original._arg_keywords
     result._num_positional_args = original._num_positional_args
     return result
+
+
+def _differentiate_as(original: Any, function: Any) -> None:
+    """Have a call of `function` that is differentiated run the original's graph instead."""
+    twin = ConcreteFunction(original._inference_function)  # with private resources of its own
+    select_own = function._select_forward_and_backward_functions
+
+    def select(arguments: Any, gradient_type: int, is_eager: bool) -> Any:
+        if gradient_type == POSSIBLE_GRADIENT_TYPES_NONE:
+            return select_own(arguments, gradient_type, is_eager)
+        return twin._select_forward_and_backward_functions(arguments, gradient_type, is_eager)
+
+    function._select_forward_and_backward_functions = select
+    function._get_gradient_function = twin._get_gradient_function  # this rewrites a call node
+
+
+def rebuild(original: Any, module: Module, name: str, origin: Origin) -> object:
+    return Rebuilder(original, origin).rebuild(module, True)
