@@ -8,7 +8,7 @@ Only types cross calls, loops and executor ops, because a constant there is not 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Container, Generator, Iterable, Sequence
 from functools import cache, reduce
 from typing import Any
 
@@ -45,9 +45,12 @@ _SINK = "tf_executor.NextIteration.Sink"
 _SPECIAL = {*_CALLEES, *_ROUTES, _MERGE, _SOURCE, _SINK}
 
 
-def infer_facts(module: Module, ops: OpTable) -> Facts:
-    """What is known of each value. Of one that is absent, only its declared type is."""
-    analysis = _Analysis(module, ops)
+def infer_facts(module: Module, ops: OpTable, opaque: Container[Op] = ()) -> Facts:
+    """What is known of each value. Of one that is absent, only its declared type is.
+
+    Of the results of the ops in `opaque`, only types are inferred.
+    """
+    analysis = _Analysis(module, ops, opaque)
     pending: list[Task] = [analysis.program()]
     answer = None
     while pending:
@@ -84,8 +87,8 @@ def _join_all(alternatives: Sequence[Types | None], count: int) -> Types | None:
 
 
 class _Analysis:
-    def __init__(self, module: Module, ops: OpTable) -> None:
-        self.module, self.infer = module, ops.infer
+    def __init__(self, module: Module, ops: OpTable, opaque: Container[Op]) -> None:
+        self.module, self.infer, self.opaque = module, ops.infer, opaque
         self.functions = {
             name: op for name, op in module.functions.items() if op.regions and op.regions[0]
         }
@@ -177,6 +180,8 @@ class _Analysis:
             operands = tuple([facts.get(value) or Fact(value.type) for value in op.operands])
             declared = tuple([value.type for value in op.results])
             facts.update(zip(op.results, self.infer(op.name, op.attrs, operands, declared)))
+            if op in self.opaque:
+                facts.update((value, Fact(facts[value].type)) for value in op.results)
 
     @staticmethod
     def _forward(op: Op, facts: Facts) -> None:
