@@ -22,6 +22,7 @@ from saturate.ops.kernels.registry import INEXACT, kind_of
 
 _ULPS = 8
 _PRODUCTS = ("tf.Prod", "tf.Cumprod")
+_ANY_ZERO = ("tf.RsqrtGrad", "tf.Xlog1py", "tf.Xlogy")
 
 _Applied = Callable[[Sequence[Array]], list[Array]]
 """The op at hand, on other operands."""
@@ -113,7 +114,9 @@ class Variant(Watchdog):
                 return np.where(step == 0, part, (part + step).astype(part.dtype))
 
             x = _by_parts(moved, x)
-        keeps_signs = precision in (Precision.EXACT, Precision.APPROXIMATE)
+        keeps_signs = (
+            precision in (Precision.EXACT, Precision.APPROXIMATE) and name not in _ANY_ZERO
+        )
         return x if keeps_signs else _by_parts(self._with_any_zero, x)
 
 
@@ -171,6 +174,9 @@ def _scale(
         in_range = np.isfinite(largest).all() and (least >= dtypes.float_limits(x.dtype).tiny).all()
     if not in_range:
         raise Unsupported("whether it overflows depends on the order of its terms")
+    if x.itemsize < 4 and name not in _PRODUCTS:  # some kernels round after every term
+        ones = [np.ones_like(each) if _is_inexact(each) else each for each in operands]
+        scale = scale * np.maximum(1, applied(ones)[0].astype(np.float32) / _ULPS)
     return scale
 
 

@@ -155,10 +155,11 @@ def _evaluate(
     op: OpDef, attrs: Attrs, arrays: list[np.ndarray], types: tuple[Type, ...], limit: int
 ) -> list[np.ndarray] | None:
     from saturate.ops import kernels  # slow to import, and many programs have nothing to fold
+    from saturate.ops.kernels.certainty import evaluate_surely
 
     if not kernels.has_kernel(op.name):
         return None
     try:
-        return kernels.evaluate(op.name, attrs, arrays, [type.dtype for type in types], limit)
-    except kernels.KernelError:  # the op stays, and fails when it runs
+        return evaluate_surely(op.name, attrs, arrays, [type.dtype for type in types], limit)
+    except kernels.KernelError:  # the op stays, and TensorFlow decides
         return None

@@ -19,6 +19,7 @@ from saturate.ir.attributes import Attrs
 from saturate.ir.types import tensor
 from saturate.ops import dtypes, kernels
 from saturate.ops.facts import Constant, Fact
+from saturate.ops.kernels.certainty import evaluate_surely
 from saturate.ops.table import BUILTIN, InferenceError
 
 _FIRST = slice(0, 1)
@@ -92,7 +93,7 @@ class Encoder:
             arrays = [np.broadcast_to(False, operand.shape) for operand in operands]
         try:
             if len(arrays) == len(operands) and kernels.has_kernel(name):
-                return [Tensor.of(a) for a in kernels.evaluate(name, attrs, arrays, results)], []
+                return [Tensor.of(a) for a in evaluate_surely(name, attrs, arrays, results)], []
             if name in _MOVED_OPERANDS and (moved := _move(name, attrs, operands, results)):
                 return moved, []
             shapes = _result_shapes(name, attrs, operands, results)

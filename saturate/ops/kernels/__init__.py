@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from saturate.ops import support
 from saturate.ops.dtypes import has_numpy, is_complex, is_float
+from saturate.ops.facts import Fact
 from saturate.ops.kernels import (  # noqa: F401  (each registers its kernels)
     convolution,
     elementwise,
@@ -94,7 +96,7 @@ def evaluate(
             results = kernel.function(call, *operands)
             results = results if isinstance(results, list) else [results]
             require(len(results) == len(dtypes), f"it has {len(results)} results")
-            return [
+            results = [
                 np.asarray(result, call.numpy_dtype(index) if has_numpy(dtype) else None)
                 for index, (result, dtype) in enumerate(zip(results, dtypes))
             ]
@@ -102,3 +104,14 @@ def evaluate(
         raise KernelError(str(error).strip()) from None
     except (TypeError, OverflowError, MemoryError) as error:
         raise Unsupported(f"the kernel cannot take these operands ({error})") from None
+    if any(x.ndim > support.ALWAYS_SUPPORTED for x in (*operands, *results)):
+        _require_support(name, operands, results)
+    return results
+
+
+def _require_support(name: str, operands: Sequence[Array], results: Sequence[Array]) -> None:
+    facts = (list(map(Fact.of, arrays)) for arrays in (operands, results))
+    if excess := support.excess_axes(name, *facts):
+        # Most kernels have short cuts for when there is little to do.
+        is_certain = excess.what == support.BROADCAST and results[0].ndim and results[0].size
+        raise (KernelError if is_certain else Unsupported)(str(excess))

@@ -98,6 +98,8 @@ class _Windows:
 
 def _filtering(call: Call, images: Array, filters: Array) -> _Windows:
     require(filters.size, "the filter must not be empty")
+    if call.attr("padding") != "VALID" and not np.isfinite(filters).all():
+        raise Unsupported("kernels differ on whether such a weight meets the padding")
     return _Windows(call, images, filters.shape[:-2])
 
 

@@ -43,7 +43,7 @@ def _gradient(names: str, precision: Precision, function: Function) -> None:
     @kernel(names, FLOAT, precision)
     def apply(call: Call, *operands: Array) -> Any:
         same_shapes(*operands)
-        return function(*map(widened, operands))
+        return function(*operands)  # not widened: TensorFlow rounds each step
 
 
 def _nonzero(divisor: Array, dividend: Array) -> Array:
@@ -53,6 +53,8 @@ def _nonzero(divisor: Array, dividend: Array) -> Array:
 
 
 def _divide(x: Array, y: Array) -> Any:
+    if kind_of(x) == "c" and not all(np.isfinite(each).all() for each in (x, y, x / y)):
+        raise Unsupported("kernels differ on complex division at zero, infinity and NaN")
     if kind_of(x) in INEXACT:
         return x / y
     return (x - np.fmod(x, _nonzero(y, x))) // y  # rounds towards zero
@@ -101,6 +103,28 @@ def _elu(x: Array) -> Any:
     return np.where(x < 0, np.expm1(x), x)
 
 
+def _sigmoid_gradient(y: Array, dy: Array) -> Any:
+    first, second = dy * y * (1 - y), dy * (y * (1 - y))
+    if (np.isfinite(first) != np.isfinite(second)).any():
+        raise Unsupported("whether it overflows depends on the kernel")
+    return first
+
+
+def _unless_zero(gradient: Function) -> Function:
+    """A zero that comes in goes out, whatever the derivative."""
+
+    def apply(y: Array, dy: Array) -> Any:
+        sizes = np.abs(widened(y))
+        least = float_limits(sizes.dtype).tiny ** 0.5
+        if (
+            (dy != 0) & (sizes > 0) & (sizes < np.inf) & ((sizes < least) | (sizes > 1 / least))
+        ).any():
+            raise Unsupported("a step may give a denormal, which TensorFlow may take for 0")
+        return np.where(dy == 0, np.zeros_like(dy), gradient(y, dy))
+
+    return apply
+
+
 _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 
 _elementwise("Add", NUMBER + "O", EXACT, np.add)
@@ -140,7 +164,7 @@ _elementwise("Abs", REAL, EXACT, np.abs)
 _elementwise("Sign", REAL, ZERO_TIE, np.sign)
 _elementwise("Square", NUMBER, EXACT, lambda x: x * x)
 # On vectors of f32, TensorFlow refines an estimate, and may give 0.99999994 for 1.
-_elementwise("Reciprocal Inv", INEXACT, APPROXIMATE, lambda x: 1 / x)
+_elementwise("Reciprocal Inv", INEXACT, APPROXIMATE, lambda x: _divide(np.ones_like(x), x))
 _elementwise("Sqrt", FLOAT, EXACT, np.sqrt)
 _elementwise("Floor", FLOAT, EXACT, np.floor)
 _elementwise("Ceil", FLOAT, EXACT, np.ceil)
@@ -191,13 +215,13 @@ _elementwise(
     lambda x: _SELU_SCALE * np.where(x < 0, _SELU_ALPHA * np.expm1(x), x),
 )
 
-_gradient("SigmoidGrad", Precision.COMPOSITE, lambda y, dy: dy * y * (1 - y))
+_gradient("SigmoidGrad", Precision.COMPOSITE, _sigmoid_gradient)
 _gradient("TanhGrad", Precision.COMPOSITE, lambda y, dy: dy * (1 - y * y))
-_gradient("SqrtGrad", APPROXIMATE, lambda y, dy: 0.5 * dy / y)
-_gradient("RsqrtGrad", APPROXIMATE, lambda y, dy: -0.5 * (dy * y) * (y * y))
-_gradient("ReciprocalGrad InvGrad", APPROXIMATE, lambda y, dy: -dy * (y * y))
+_gradient("SqrtGrad", APPROXIMATE, _unless_zero(lambda y, dy: 0.5 * dy / y))
+_gradient("RsqrtGrad", APPROXIMATE, _unless_zero(lambda y, dy: -0.5 * (dy * y) * (y * y)))
+_gradient("ReciprocalGrad InvGrad", APPROXIMATE, _unless_zero(lambda y, dy: -dy * (y * y)))
 _gradient("EluGrad", Precision.COMPOSITE, lambda dy, y: np.where(y < 0, (y + 1) * dy, dy))
-_gradient("SoftplusGrad", Precision.COMPOSITE, lambda dy, x: dy * _sigmoid(x))
+_gradient("SoftplusGrad", Precision.COMPOSITE, lambda dy, x: dy / (np.exp(-x) + 1))
 _gradient("ReluGrad", ZERO_TIE, lambda dy, x: dy * (x > 0))
 _gradient("Relu6Grad", ZERO_TIE, lambda dy, x: dy * ((x > 0) & (x < 6)))
 

@@ -85,7 +85,10 @@ def fused_batch_norm_grad(call: Call, dy: Array, x: Array, *parameters: Array) -
 
 def _shifted(logits: Array) -> Any:
     require(logits.ndim >= 1, "the logits must have rank 1 or more")
-    return widened(logits) - widened(logits).max(-1, keepdims=True, initial=-np.inf)
+    largest = widened(logits).max(-1, keepdims=True, initial=-np.inf)
+    if logits.size and not np.isfinite(largest).all():
+        raise Unsupported("kernels differ on a row whose largest logit is infinite or NaN")
+    return widened(logits) - largest
 
 
 @kernel("Softmax", FLOAT, Precision.COMPOSITE)

@@ -85,7 +85,7 @@ def _scan(name: str, function: Function, neutral: int) -> None:
     def apply(call: Call, x: Array, axis: Array) -> Any:
         along = axis_in(scalar(axis), x.ndim)
         step = -1 if call.attr("reverse", False) else 1
-        rows = np.moveaxis(widened(x), along, 0)[::step]
+        rows = np.moveaxis(x, along, 0)[::step]  # not widened: TensorFlow rounds each step
         if call.attr("exclusive", False):
             rows = np.concatenate([np.full_like(rows[:1], neutral), rows[:-1]])
         return np.moveaxis(function(rows, 0, rows.dtype)[::step], 0, along)
