@@ -2,7 +2,7 @@
 
     python benchmarks/canonicalize.py CORPUS/tf-tests
 
-TensorFlow runs the pass that each file tests, and Saturate runs with `fast_math`. Each function
+TensorFlow runs the pass that each file tests, and Saturate assumes what it does. Each function
 runs alone, with those that it calls. The functions where Saturate leaves more ops are listed last.
 """
 
@@ -59,7 +59,7 @@ def compare(folder):
             except tf.errors.OpError:
                 refused.append(name)
                 continue
-            ours = saturate.optimize(text, assume="fast_math").module
+            ours = saturate.optimize(text, assume=["fast_math", "no_gradients"]).module
             try:
                 tf.mlir.experimental.run_pass_pipeline(str(ours), "")
             except tf.errors.OpError as error:

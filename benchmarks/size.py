@@ -15,7 +15,11 @@ from measure import print_header, print_row
 import saturate
 from saturate.files import read_text
 
-SETTINGS = {"default": (), "fast_math": ("fast_math",)}
+SETTINGS = {
+    "default": (),
+    "fast_math": ("fast_math",),
+    "no_gradients": ("fast_math", "no_gradients"),
+}
 
 
 def count_tf_ops(module):

@@ -86,6 +86,7 @@ class Builder(Transformer[Token, tuple[tree.Declaration, ...]]):
     type_literal = _worded(tree.TypeLiteral)
     unary = _worded(tree.Unary)
 
+    avoid = _declared(tree.Avoid)
     cost = _declared(tree.Cost)
     import_ = _declared(tree.Import)
     set = _declared(tree.SetDeclaration)
@@ -124,6 +125,7 @@ class Builder(Transformer[Token, tuple[tree.Declaration, ...]]):
         return tree.Test(
             title and title.value,
             _following(parts, "(", ()),
+            _following(parts, "for_runtime") is not None,
             _following(parts, "with", ()),
             _following(parts, "without", ()),
             _following(parts, ":"),

@@ -20,7 +20,7 @@ MAX_DEPTH = 60
 
 _MAX_ERRORS = 20
 _COMMENT = re.compile(r'"""[\s\S]*?"""|"(?:[^"\\\n]|\\.)*"|(//[^\n]*)')
-_KEYWORDS = ("rule", "def", "analysis", "op", "cost", "import", "set", "schedule")
+_KEYWORDS = ("rule", "def", "analysis", "op", "cost", "avoid", "import", "set", "schedule")
 _DECLARATION = re.compile(rf'^[ \t]*({"|".join(_KEYWORDS)})[ \t]+[\w"]', re.MULTILINE)
 _CONTINUATIONS = {
     *("or", "and", "not", "in", "if", "after", "...", "@", "->", "(", "[", "{"),

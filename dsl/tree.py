@@ -238,10 +238,11 @@ class Mlir(Record):
 
 
 class Test(Record):
-    """`test "title" (parameters) with rules without assumptions: before => after`"""
+    """`test "title" (parameters) for_runtime with rules without assumptions: before => after`"""
 
     title: str | None
     parameters: tuple[Parameter, ...]
+    for_runtime: bool
     with_rules: tuple[Name, ...]
     without: tuple[Name, ...]
     before: tuple[Expr, ...] | Mlir
@@ -312,6 +313,16 @@ class Cost(Record):
     span: Span
 
 
+class Avoid(Record):
+    """`avoid pattern`"""
+
+    pattern: Expr
+    families: tuple[Loop, ...]
+    clauses: tuple[Clause, ...]
+    doc: str
+    span: Span
+
+
 class Import(Record):
     """`import "path"`, or `import name` for a shipped file."""
 
@@ -335,7 +346,7 @@ class Schedule(Record):
 
 
 Declaration = (
-    Rule | Definition | Analysis | OpDeclaration | Cost | Import | SetDeclaration | Schedule
+    Rule | Definition | Analysis | OpDeclaration | Cost | Avoid | Import | SetDeclaration | Schedule
 )
 
 

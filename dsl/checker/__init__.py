@@ -47,5 +47,7 @@ def _check(context: Context, declaration: tree.Declaration) -> None:
                 rules.check_case(context, case)
         case tree.Cost():
             rules.check_cost(context, declaration)
+        case tree.Avoid():
+            rules.check_avoid(context, declaration)
         case tree.OpDeclaration():
             declarations.check_op(context, declaration)

@@ -29,7 +29,7 @@ def check_names(context: Context) -> None:
         first: dict[str, tree.Name] = {}
         for declaration in context.file.declarations:
             if (
-                isinstance(declaration, tree.Cost | tree.Import)
+                isinstance(declaration, tree.Cost | tree.Avoid | tree.Import)
                 or type(declaration) not in namespace
             ):
                 continue

@@ -1,4 +1,4 @@
-"""Checks the declarations that have patterns: rules, the cases of analyses, and costs."""
+"""Checks the declarations that have patterns: rules, cases of analyses, costs and `avoid`."""
 
 from __future__ import annotations
 
@@ -95,6 +95,16 @@ def check_cost(context: Context, cost: tree.Cost) -> None:
         context.error(pattern, "the pattern of a cost must be one op", "its operands are names")
     variables += _check_clauses(expressions, cost.clauses, is_rule=False)
     expressions.expect(cost.value, Wanted("a number", WANTED["int"].kind), "a cost")
+    if context.errors == before:
+        context.warn_of_unused(family.variables + variables)
+
+
+def check_avoid(context: Context, avoid: tree.Avoid) -> None:
+    before, family = context.errors, _Family(context, avoid.families)
+    expressions, variables = _matched(context, [avoid.pattern], family.scope)
+    if context.errors == before and not isinstance(avoid.pattern, tree.Call):
+        context.error(avoid.pattern, "what is avoided must start with an op and its operands")
+    variables += _check_clauses(expressions, avoid.clauses, is_rule=False)
     if context.errors == before:
         context.warn_of_unused(family.variables + variables)
 

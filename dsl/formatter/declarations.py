@@ -8,7 +8,7 @@ from dsl import tree
 from dsl.formatter.expressions import Expressions, quoted, target
 from dsl.formatter.layout import HARD, SPACE, Break, Doc, Group, Indented
 
-_SET_APART = (tree.Rule, tree.Analysis)
+_SET_APART = (tree.Rule, tree.Analysis, tree.Avoid)
 """The declarations that have a blank line on both sides."""
 
 
@@ -47,6 +47,9 @@ class Declarations(Expressions):
             case tree.Cost(pattern, families, value, clauses):
                 head = ["cost ", self.expression(pattern), self._families(families)]
                 return Group([head, self._assigned(value), self._clauses(clauses, SPACE)])
+            case tree.Avoid(pattern, families, clauses):
+                head = ["avoid ", self.expression(pattern), self._families(families)]
+                return [head, self._clauses(clauses, HARD)]
             case tree.Import(source):
                 return ["import ", self.expression(source)]
             case tree.SetDeclaration(name, members):
@@ -119,6 +122,7 @@ class Declarations(Expressions):
         head: list[Doc] = ["test", f" {quoted(test.title)}" if test.title is not None else ""]
         if test.parameters:
             head += (" ", self.enclosed("()", test.parameters, _parameter))
+        head += [" for_runtime"] * test.for_runtime
         for keyword, names in (("with", test.with_rules), ("without", test.without)):
             head += [f" {keyword} {_names(names)}"] * bool(names)
         before, after = test.before, test.after

@@ -63,7 +63,7 @@ class RuleTest(NamedTuple):
         withheld = expand_assumptions([name.id for name in self.test.without])
         granted = frozenset(ASSUMPTIONS) - withheld
         rules = [self.rule, *(other for other in others if other.name != self.rule.name)]
-        return RuleSet(rules, [*library.units, *units], granted)
+        return RuleSet(rules, [*library.units, *units], granted).for_output(self.test.for_runtime)
 
 
 class _Failure(Exception):
@@ -179,7 +179,9 @@ def _run_on_program(rule: Rule, test: Any, ruleset: RuleSet) -> None:
     from saturate.engine.session import optimize_module  # most files need no engine
     from saturate.options import Options
 
-    options = Options(assume=sorted(ruleset.assumptions), time_limit=10)
+    options = Options(
+        assume=sorted(ruleset.assumptions), time_limit=10, for_runtime=test.for_runtime
+    )
     result = optimize_module(_read(test.before, rule.unit.file), options, ruleset=ruleset)
     stats = result.stats.rules.get(rule.name)
     fired, actual = bool(stats and stats.applied), str(result.module)

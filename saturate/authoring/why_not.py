@@ -17,7 +17,7 @@ from saturate.engine.egraph import EGraph
 from saturate.engine.kinds import Role
 from saturate.engine.load import Loader
 from saturate.engine.round import Functions
-from saturate.engine.session import Session
+from saturate.engine.session import Session, rules_of
 from saturate.errors import SaturateError
 from saturate.ir.core import Module, Op
 from saturate.options import Options
@@ -53,15 +53,16 @@ def why_not(
     fixed: Mapping[str, str] | None = None,
 ) -> Explanation:
     """`spec` is the name of a rule, `FILE:NAME`, or a file with one rule."""
-    asked = load_rules(options.rules, options.disable, options.assume, options.schedule)
+    asked = rules_of(options)
     rule = _find(spec, asked, options)
-    rules, units = [*asked.rules.values(), rule], [*asked.units, *rule.unit.closure]
-    as_asked = RuleSet(rules, units, asked.assumptions)
+    loaded = formats.load(program, inputs, outputs, fixed)
+    options = loaded.adapted(options)
+    rules, units = [*asked.rules.values(), rule], [*rules_of(options).units, *rule.unit.closure]
+    as_asked = RuleSet(rules, units, asked.assumptions).for_output(options.for_runtime)
     # A rule that is off for want of an assumption still needs its analyses to have run.
     granted = RuleSet(rules, units, asked.assumptions | rule.summary.assumptions)
-    loaded = formats.load(program, inputs, outputs, fixed)
     module = loaded.module
-    with Session(module, loaded.adapted(options), granted) as session:
+    with Session(module, options, granted) as session:
         session.run()
         if rule.is_place_rule:
             found = list(_island_misses(rule, as_asked, module, loaded.partial_runs))

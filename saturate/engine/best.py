@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cached_property
 
+from saturate.engine.avoiding import avoided_nodes
 from saturate.engine.choosing import Choosing
 from saturate.engine.extract import extract
 from saturate.engine.extract.problem import Extraction
@@ -14,17 +15,29 @@ from saturate.engine.provenance import Provenance
 from saturate.engine.rewriting import Firing
 from saturate.engine.round import Output, Round
 from saturate.options import Options
+from saturate.rewrite.ruleset import RuleSet
 
 
 class Best:
-    def __init__(self, round: Round, options: Options, pricing: Pricing, ledger: Ledger) -> None:
+    def __init__(
+        self,
+        round: Round,
+        makers: Mapping[int, Firing],
+        ruleset: RuleSet,
+        options: Options,
+        pricing: Pricing,
+        ledger: Ledger,
+    ) -> None:
+        self._makers, self._ruleset = makers, ruleset
         self._round, self._options, self._pricing = round, options, pricing
         self._timed = ledger.timed
 
     @cached_property
     def choosing(self) -> Choosing:
         with self._timed("extract"):
-            return self._round.choosing(self._pricing, self._options.partial_runs)
+            choosing = self._round.choosing(self._pricing, self._options.partial_runs)
+            choosing.forbid(avoided_nodes(self._round.egraph, self._ruleset, self._makers))
+            return choosing
 
     @cached_property
     def extraction(self) -> Extraction:
@@ -38,10 +51,11 @@ class Best:
         with self._timed("emit"):
             return self._round.emit(self.choosing.chosen(choice))
 
-    def take(self, makers: Mapping[int, Firing]) -> tuple[Output, list[Use]]:
+    def take(self) -> tuple[Output, list[Use]]:
         """The output, which is now the caller's to change, and the rewrites behind it."""
         output = self.output
         del self.output
         with self._timed("extract"):
-            firings = Provenance(self._round.egraph, makers).behind(output.needed, output.chosen)
+            provenance = Provenance(self._round.egraph, self._makers)
+            firings = provenance.behind(output.needed, output.chosen)
         return output, [(firing.query.rule, firing.origin) for firing in firings]

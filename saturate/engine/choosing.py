@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import replace
 
 from saturate.analysis.dataflow import MERGE, TRIGGER
 from saturate.engine.egraph import EGraph
@@ -83,6 +85,12 @@ class Choosing:
             [numbers[root_of[root]] for root in roots],
             initial,
         )
+
+    def forbid(self, nodes: Set[int]) -> None:
+        if nodes:
+            costs = zip(self._nodes, self.problem.node_cost)
+            priced = [math.inf if node in nodes else cost for node, cost in costs]
+            self.problem = replace(self.problem, node_cost=priced)
 
     def chosen(self, choice: Sequence[int]) -> list[int]:
         """For each node of the e-graph, the node that stands for its class."""

@@ -37,6 +37,11 @@ def optimize_module(
         return session.result(trace)
 
 
+def rules_of(options: Options) -> RuleSet:
+    specs = (*options.rules, *["runtime_hazards"] * options.for_runtime)
+    return load_rules(specs, options.disable, options.assume, options.schedule)
+
+
 class Session:
     """An optimization that can be stepped and inspected. Close it, or use it in a `with`."""
 
@@ -50,10 +55,9 @@ class Session:
         self._input, self._limits, self._ledger = module, Limits(options), Ledger()
         self.seconds = self._ledger.seconds
         with self._ledger.timed("rules"):
-            self.ruleset = ruleset or load_rules(
-                options.rules, options.disable, options.assume, options.schedule
-            )
-        self._pricing = Pricing(options, self.ruleset)
+            rules = ruleset or rules_of(options)
+        self._pricing = Pricing(options, rules)
+        self.ruleset = rules.for_output(options.for_runtime, self._pricing.is_illegal)
         self._rounds, self._is_closed = 0, False
         loader = self._begin(self._prepared(module))
         self._ops_before = count_ops(module)
@@ -74,7 +78,7 @@ class Session:
         """Run one iteration. None if the run has ended."""
         if self._is_closed:
             return None
-        self._best = Best(self._round, self.options, self._pricing, self._ledger)
+        self._best = self._new_best()
         start, found = time.perf_counter(), (0, 0)
         try:
             with self._ledger.timed("saturate"), self._limits:
@@ -110,7 +114,7 @@ class Session:
     def result(self, trace: bool = False) -> Result:
         """The best program so far."""
         ledger, rewriter = self._ledger, self._saturation.rewriter
-        output, uses = self._best.take(rewriter.makers)
+        output, uses = self._best.take()
         uses = ledger.uses + uses
         with ledger.timed("emit"):
             module = self._finished(output.module)
@@ -175,8 +179,12 @@ class Session:
         self._saturation = Saturation(
             egraph, ruleset, functions, self._limits, ledger.tally, matcher=matcher
         )
-        self._best = Best(self._round, self.options, self._pricing, ledger)
+        self._best = self._new_best()
         return loader
+
+    def _new_best(self) -> Best:
+        makers = self._saturation.rewriter.makers
+        return Best(self._round, makers, self.ruleset, self.options, self._pricing, self._ledger)
 
     def _next_round(self) -> bool:
         """Inlining and routing change scopes and liveness, so the program is analysed again."""
@@ -191,7 +199,7 @@ class Session:
             changed = bool(made) and self._restructure(output.module, made)
         if not changed and not (is_done and self._round.has_changed_liveness(output.module)):
             return False
-        self._ledger.uses += self._best.take(rewriter.makers)[1]
+        self._ledger.uses += self._best.take()[1]
         self._ledger.uses += [(rule, op) for op, (_, rule) in made.items() if changed]
         self._ledger.assumed |= rewriter.assumed
         self._saturation.close()

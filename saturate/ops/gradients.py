@@ -7,6 +7,13 @@ from saturate.ops.traits import tf_ops
 
 _FAVOUR_THE_FIRST = tf_ops("Maximum Minimum")
 
+UNSMOOTH = _FAVOUR_THE_FIRST | tf_ops("""
+    Abs Ceil ClipByValue ComplexAbs DivNoNan Elu Floor FloorDiv FloorMod LeakyRelu Max MaxPool Min
+    Mod MulNoNan PreventGradient Relu Relu6 Rint Round Selu Sign StopGradient TruncateDiv
+    TruncateMod Xdivy Xlog1py Xlogy
+""")
+"""Each has a corner or a jump, at which its gradient is a convention, or passes no gradient."""
+
 
 def has_gradient(dtype: str) -> bool:
     return is_float(dtype) or is_complex(dtype)

@@ -21,6 +21,8 @@ from saturate.transforms.graphs import data_operands, graphs_in
 
 _DEFAULTS = Options()
 _INLINING = ("inline_call", "inline_func_call")
+# TensorFlow's passes have no regard for gradients, though they leave the ops that stop one.
+_ASSUMED, _KEPT = ("no_gradients",), ("drop_gradient_marker",)
 
 
 def saturate(
@@ -72,7 +74,8 @@ def cse(module: Module) -> None:
 def canonicalize(module: Module) -> None:
     """Simplify ops by the default rules, and lift graphs of one island."""
     _tidy(module)
-    if _rewrite_functions(module, Options(disable=(*_INLINING, "identity", "islands"))):
+    options = Options(disable=(*_KEPT, *_INLINING, "identity", "islands"), assume=_ASSUMED)
+    if _rewrite_functions(module, options):
         _tidy(module)
 
 
@@ -89,7 +92,7 @@ def inline(module: Module, default_pipeline: str = "canonicalize") -> None:
 
 def standard_pipeline(module: Module, enable_inliner: bool = False) -> None:
     """Coarsen, lift, simplify by the default rules, and refine types."""
-    saturate(module, disable=() if enable_inliner else _INLINING)
+    saturate(module, disable=_KEPT if enable_inliner else _KEPT + _INLINING, assume=_ASSUMED)
     infer_shapes(module)
 
 

@@ -19,7 +19,7 @@ from saturate.rewrite import attributes, new_ops
 from saturate.rewrite.builtins import BUILTINS
 from saturate.rewrite.builtins.registry import as_int, as_list, as_term
 from saturate.rewrite.constants import constant_term
-from saturate.rewrite.query import Head, Program
+from saturate.rewrite.query import Head, Program, Setting
 from saturate.rewrite.values import (
     KEEP,
     MAX_ITEMS,
@@ -81,8 +81,10 @@ class Evaluator:
         root: Head | None = None,
         device: str = "",
         program: Program | None = None,
+        setting: Setting | None = None,
     ) -> None:
         self.unit, self.ops, self.root, self.device, self.program = unit, ops, root, device, program
+        self.setting = setting or Setting()
         self._fuel = MAX_ITEMS
 
     def charge(self, amount: int) -> None:

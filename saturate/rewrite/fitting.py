@@ -31,6 +31,8 @@ class Site(NamedTuple):
     """The slot of a name or a constant, the atom of an op, or the position of a result."""
     repetition: int | None
     """Which of the operands under a `...` it belongs to."""
+    is_swapped: bool = False
+    """Whether a commutative op's operands are read in the other order."""
 
 
 class Partial:
@@ -282,7 +284,7 @@ class Fitter:
             slots = [self._operand_slots(operand, fork) for operand in operands]
             own_token = fork.new_slot() if signature.effect and token is None else token
             flat = tuple(each for some in slots for each in some[:: order if len(some) > 1 else 1])
-            fork.sites.append(Site(pattern, len(fork.atoms), repetition))
+            fork.sites.append(Site(pattern, len(fork.atoms), repetition, order < 0))
             fork.atoms.append(Atom(signature, slot, flat, own_token))
             partials = [fork]
             for operand, some in zip(operands, slots):

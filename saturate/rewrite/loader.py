@@ -32,6 +32,7 @@ class _Checked(NamedTuple):
     rules: tuple[Summary, ...]
     analyses: tuple[Summary, ...]
     costs: tuple[Summary, ...]
+    avoided: tuple[Summary, ...]
     warnings: tuple[str, ...]
 
 
@@ -158,6 +159,7 @@ def _checked(unit: Unit, unread: list[Diagnostic]) -> _Checked:
         tuple(summarize(each, unit) for each in declarations if isinstance(each, tree.Rule)),
         tuple(summarize(each, unit) for each in declarations if isinstance(each, tree.Analysis)),
         tuple(summarize(each, unit) for each in declarations if isinstance(each, tree.Cost)),
+        tuple(summarize(each, unit) for each in declarations if isinstance(each, tree.Avoid)),
         tuple(map(str, diagnostics)),
     )
 
@@ -166,5 +168,6 @@ def _filled(unit: Unit, checked: _Checked) -> Unit:
     unit.rules = [Rule(summary, unit) for summary in checked.rules]
     unit.analyses = {summary.name: Rule(summary, unit) for summary in checked.analyses}
     unit.costs = [Rule(summary, unit) for summary in checked.costs]
+    unit.avoided = [Rule(summary, unit) for summary in checked.avoided]
     unit.warnings = checked.warnings
     return unit

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from dsl import patterns, tree
 from saturate.ops.definition import InferenceError, OpDef
 from saturate.ops.facts import meet
+from saturate.ops.gradients import order_decides_gradient
 from saturate.ops.table import OpTable
 from saturate.rewrite import attributes, blame
 from saturate.rewrite.constants import has_value
@@ -15,7 +16,7 @@ from saturate.rewrite.evaluator import Env, Evaluator, Exhausted
 from saturate.rewrite.expansion import Reading, variant_of
 from saturate.rewrite.fitting import Site
 from saturate.rewrite.new_ops import has_several_results
-from saturate.rewrite.query import Head, Program, Query, Rejection, TermInfo
+from saturate.rewrite.query import Head, Program, Query, Rejection, Setting, TermInfo
 from saturate.rewrite.rule import assume_flags, expand_assumptions
 from saturate.rewrite.values import (
     Repeated,
@@ -41,16 +42,17 @@ class Match:
         heads: Sequence[Head],
         terms: Sequence[TermInfo],
         ops: OpTable,
+        setting: Setting,
         program: Program | None,
         in_detail: bool = False,
     ) -> None:
         self._in_detail = in_detail
         self.query, self.reading, self.heads, self.terms = query, reading, heads, terms
         self.rule = variant_of(query).rule
-        self.ops = ops
+        self.ops, self.setting = ops, setting
         self.root = heads[0] if heads else None
         device = _device(heads[0]) if heads else terms[0].device
-        self.evaluator = Evaluator(self.rule.unit, ops, self.root, device, program)
+        self.evaluator = Evaluator(self.rule.unit, ops, self.root, device, program, setting)
         self.env: Env = dict(reading.alternative.family)
         self._repeated: dict[int | None, Env] = {}
         self._comparisons: list[Callable[[], None]] = []
@@ -94,9 +96,11 @@ class Match:
         for compare in self._comparisons:
             compare()
 
-    def check_clauses(self, granted: frozenset[str]) -> frozenset[str]:
+    def check_clauses(self) -> frozenset[str]:
         """The assumptions that this match needs. A guard is blamed before an assumption."""
-        needed: dict[str, tree.Assumes] = {}
+        needed: dict[str, Any] = {}
+        if swapped := next(self._swapped_at_ties(), None):
+            needed["no_gradients"] = swapped
         for clause in self.reading.alternative.clauses:
             match clause:
                 case tree.Where(condition):
@@ -112,7 +116,7 @@ class Match:
                 case tree.Assumes(names, condition):
                     if condition is None or self._decide(condition) is not False:
                         needed |= dict.fromkeys(expand_assumptions([n.id for n in names]), clause)
-        if missing := frozenset(needed) - granted:
+        if missing := frozenset(needed) - self.setting.granted:
             reason = f"it needs {assume_flags(missing)}"
             raise self.reject("assumption", reason, needed[min(missing)])
         return frozenset(needed)
@@ -147,6 +151,13 @@ class Match:
     @property
     def own_mark(self) -> str:
         return f"made by {self.rule.name}"
+
+    def _swapped_at_ties(self) -> Iterator[tree.Expr]:
+        """The ops whose gradient changes because the rule reads their operands in reverse."""
+        for site in self.reading.sites if isinstance(self.rule.tree, tree.Rule) else ():
+            head = self.heads[site.at] if site.is_swapped else None
+            if head and any(order_decides_gradient(head.signature.op, d) for d in head.dtypes):
+                yield site.node
 
     def _refuse_own_ops(self) -> None:
         """Merging two ops gives a third that could merge with either, and so on without end."""

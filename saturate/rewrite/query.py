@@ -6,7 +6,7 @@ Both number the terms of a match as *slots*. A recipe depends only on the heads 
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
@@ -169,6 +169,16 @@ class Rejection(NamedTuple):
     line: int = 0
     """Of the clause or sub-pattern, in the rule's file."""
     span: tuple[int, int] = (0, 0)
+
+
+class Setting(NamedTuple):
+    """What holds of a whole run."""
+
+    granted: frozenset[str] = frozenset()
+    """The assumptions."""
+    for_runtime: bool = False
+    is_illegal: Callable[[str], bool] | None = None
+    """Such an op never reaches the output, and so needs no kernel."""
 
 
 class Program(Protocol):

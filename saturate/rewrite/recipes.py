@@ -27,8 +27,10 @@ from saturate.rewrite.query import (
     Recipe,
     Rejection,
     Restructure,
+    Setting,
     TermInfo,
 )
+from saturate.rewrite.runnable import require_kernel
 from saturate.rewrite.values import KEEP, Made, Results, Splat, Term, Unknown, Untyped, known, show
 
 STAGES = ("device", "constant", "attribute", "guard", "assumption", "type", "conflict")
@@ -43,7 +45,7 @@ def decide(
     heads: Sequence[Head],
     terms: Sequence[TermInfo],
     ops: OpTable,
-    granted: frozenset[str],
+    setting: Setting,
     program: Program | None,
     in_detail: bool,
 ) -> Recipe | Rejection:
@@ -51,8 +53,8 @@ def decide(
     recipe: Recipe | None = None
     rejections: list[Rejection] = []
     for reading in variant_of(query).readings:
-        match = Match(query, reading, heads, terms, ops, program, in_detail)
-        outcome = match.guarded(partial(_extended, recipe or Recipe(), match, granted))
+        match = Match(query, reading, heads, terms, ops, setting, program, in_detail)
+        outcome = match.guarded(partial(_extended, recipe or Recipe(), match))
         if isinstance(outcome, Recipe):
             recipe = outcome
         elif outcome.kind == "conflict":
@@ -64,9 +66,9 @@ def decide(
     return recipe
 
 
-def _extended(recipe: Recipe, match: Match, granted: frozenset[str]) -> Recipe:
+def _extended(recipe: Recipe, match: Match) -> Recipe:
     match.bind()
-    recipe = recipe._replace(assumed=recipe.assumed | match.check_clauses(granted))
+    recipe = recipe._replace(assumed=recipe.assumed | match.check_clauses())
     right = match.reading.alternative.right
     if not right:
         return recipe._replace(marks=((0, match.rule.unit.mark(match.rule.name)),))
@@ -145,6 +147,12 @@ class _Replacer(Writer):
         while token in writes:
             token = writes.pop(token)
         return token
+
+    def op(self, made: Made | int) -> int:
+        is_illegal = self.match.setting.is_illegal
+        if isinstance(made, Made) and not (is_illegal and is_illegal(made.signature.op)):
+            require_kernel(made, self.match)
+        return super().op(made)
 
     def head(self, made: Made) -> Head:
         head, root = super().head(made), self.match.root

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 FAST_MATH = ("no_nan", "no_inf", "no_signed_zero", "rounding")
 ASSUMPTIONS = (*FAST_MATH, "no_gradients")
 
-Matching = tree.Rule | tree.Analysis | tree.Cost
+Matching = tree.Rule | tree.Analysis | tree.Cost | tree.Avoid
 """The declarations that have patterns."""
 
 
@@ -35,7 +35,7 @@ class Alternative(NamedTuple):
 
     left: tuple[tree.Expr, ...]
     right: tuple[tree.Expr, ...]
-    """Empty for the case of an analysis; the value for a cost."""
+    """Empty for the case of an analysis and for `avoid`; the value for a cost."""
     clauses: tuple[tree.Clause, ...]
     family: Env
     ops: tuple[str, ...]
@@ -60,7 +60,7 @@ class Summary(NamedTuple):
 
 
 class Rule:
-    """A rule, an analysis or a cost."""
+    """A rule, an analysis, a cost or a pattern to avoid."""
 
     def __init__(self, summary: Summary, unit: Unit) -> None:
         self.summary, self.unit = summary, unit
@@ -95,7 +95,7 @@ def summarize(declaration: Matching, unit: Unit) -> Summary:
     mentions = frozenset(n.id for n in nodes if isinstance(n, tree.Name) and n.id in unit.scope)
     is_place_rule = any(patterns.is_island(each.left[0]) for each in alternatives)
     return Summary(
-        "cost" if isinstance(declaration, tree.Cost) else declaration.name.id,
+        declaration.name.id if isinstance(declaration, tree.Rule | tree.Analysis) else "",
         unit.file.line(declaration.span),
         declaration.doc,
         frozenset(frozenset(each.ops) for each in alternatives),
@@ -114,11 +114,13 @@ def _strings(nodes: list[Any], mentions: frozenset[str], unit: Unit) -> tuple[st
 
 
 def _alternatives(declaration: Matching, unit: Unit) -> Iterator[Alternative]:
-    forms: list[tuple[Any, Any, tree.Rule | tree.Case | tree.Cost]]
+    forms: list[tuple[Any, Any, tree.Rule | tree.Case | tree.Cost | tree.Avoid]]
     if isinstance(declaration, tree.Rule):
         forms = [(left, right, declaration) for left, right in patterns.directions(declaration)]
     elif isinstance(declaration, tree.Analysis):
         forms = [((case.pattern,), (), case) for case in declaration.cases]
+    elif isinstance(declaration, tree.Avoid):
+        forms = [((declaration.pattern,), (), declaration)]
     else:
         forms = [((declaration.pattern,), (declaration.value,), declaration)]
     for left, right, owner in forms:

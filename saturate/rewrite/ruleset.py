@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 
 from dsl import tree
@@ -16,7 +17,16 @@ from saturate.rewrite.builtins.registry import as_number
 from saturate.rewrite.expansion import Expansion, Reading, Variant, variant_of
 from saturate.rewrite.fitting import Site, fixed_names
 from saturate.rewrite.match import Match
-from saturate.rewrite.query import Head, Program, Query, Recipe, Rejection, Signature, TermInfo
+from saturate.rewrite.query import (
+    Head,
+    Program,
+    Query,
+    Recipe,
+    Rejection,
+    Setting,
+    Signature,
+    TermInfo,
+)
 from saturate.rewrite.rule import Rule
 from saturate.rewrite.units import Unit
 from saturate.rewrite.values import Unknown
@@ -35,6 +45,7 @@ class RuleSet:
     ) -> None:
         self.rules = {rule.name: rule for rule in rules}
         self.units, self.assumptions = tuple(units), assumptions
+        self.setting = Setting(assumptions)
         self.phases = tuple(map(tuple, [self.rules] if phases is None else phases))
         self.warnings = (*(warning for unit in units for warning in unit.warnings), *warnings)
         custom = {name: op for unit in units for name, op in unit.ops.custom.items()}
@@ -48,6 +59,14 @@ class RuleSet:
         self._expansions: dict[Rule, Expansion] = {}
         self._analyses: dict[Rule, list[Rule]] = {}
 
+    def for_output(
+        self, for_runtime: bool, is_illegal: Callable[[str], bool] | None = None
+    ) -> RuleSet:
+        """The same rules, told what will become of the program that they make."""
+        told = copy.copy(self)
+        told.setting = Setting(self.assumptions, for_runtime, is_illegal)
+        return told
+
     def place_queries(self) -> list[Query]:
         return list(self._place_queries)
 
@@ -58,9 +77,7 @@ class RuleSet:
 
         A later call returns the same objects for the variants that an earlier one returned.
         """
-        by_op: dict[str, tuple[Signature, ...]] = {}
-        for signature in sorted(present):
-            by_op[signature.op] = (*by_op.get(signature.op, ()), signature)
+        by_op = _by_op(present)
         queries: list[Query] = []
         analyses: dict[Rule, None] = {}
         for rule in self._usable(rules):
@@ -68,6 +85,11 @@ class RuleSet:
                 queries += found
                 analyses |= dict.fromkeys(self._analyses_of(rule))
         return [query for each in analyses for query in self._queries(each, by_op)] + queries
+
+    def avoided(self, present: Collection[Signature]) -> list[Query]:
+        """The patterns that rules must not bring into the output."""
+        patterns, by_op = (each for unit in self.units for each in unit.avoided), _by_op(present)
+        return [query for each in patterns for query in self._queries(each, by_op)]
 
     def apply(
         self,
@@ -81,7 +103,7 @@ class RuleSet:
 
         `in_detail` adds lines to the reason why a guard fails.
         """
-        return recipes.decide(query, heads, terms, self.ops, self.assumptions, program, in_detail)
+        return recipes.decide(query, heads, terms, self.ops, self.setting, program, in_detail)
 
     def declared_cost(
         self, name: str, attrs: Attrs, operands: Sequence[Fact], results: Sequence[Fact]
@@ -93,7 +115,7 @@ class RuleSet:
         for cost in self._costs:
             for query in self._queries(cost, {name: (signature,)}):
                 for reading in variant_of(query).readings * (query.slots == len(terms)):
-                    match = Match(query, reading, (head,), terms, self.ops, None)
+                    match = Match(query, reading, (head,), terms, self.ops, self.setting, None)
                     value = match.guarded(partial(self._cost, match))
                     if isinstance(value, float):
                         return value
@@ -111,7 +133,7 @@ class RuleSet:
 
     def _cost(self, match: Match) -> float | None:
         match.bind()
-        match.check_clauses(self.assumptions)
+        match.check_clauses()
         try:
             value = as_number(match.evaluator.value(match.reading.alternative.right[0], match.env))
         except Unknown:
@@ -144,6 +166,13 @@ class RuleSet:
         if rule not in self._expansions:
             self._expansions[rule] = Expansion(rule, self.ops)
         return self._expansions[rule].queries(present)
+
+
+def _by_op(signatures: Collection[Signature]) -> _Present:
+    by_op: dict[str, tuple[Signature, ...]] = {}
+    for signature in sorted(signatures):
+        by_op[signature.op] = (*by_op.get(signature.op, ()), signature)
+    return by_op
 
 
 def _place_query(rule: Rule) -> Query:

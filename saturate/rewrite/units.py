@@ -39,6 +39,7 @@ class Unit:
         self.rules: list[Rule] = []
         self.analyses: dict[str, Rule] = {}
         self.costs: list[Rule] = []
+        self.avoided: list[Rule] = []
         self.warnings: tuple[str, ...] = ()
         self.definitions: dict[str, Function] | None = None
         """Their kinds, once a file that imports this one has been checked."""

@@ -91,6 +91,7 @@ class Writer:
     def test(self):
         parameters = self.some(lambda: ["x", ":", "tensor<*xf32>"])
         head = ["test", *self.maybe('"title"'), *self.maybe("(", *parameters, ")")]
+        head += self.maybe("for_runtime")
         head += [*self.maybe("with", *self.names()), *self.maybe("without", *self.names()), ":"]
         side = self.random.choice([lambda: [MLIR], lambda: self.items(2, 1)])
         return [*head, *side(), *self.pick("stays", lambda: ["=>", *side()])]
@@ -109,6 +110,7 @@ class Writer:
                 *(*self.maybe("->", *self.items(1, 1)), *self.maybe("is", *self.names())),
             ],
             lambda: ["cost", *self.expression(1), *loops, "=", *self.expression(), *self.clauses()],
+            lambda: ["avoid", *self.expression(1), *loops, *self.clauses()],
             lambda: ["import", *self.pick("x", '"a b/ü.rules"')],
             lambda: ["set", "s", "=", *self.names()],
             lambda: ["schedule", "s", "=", *self.some(self.names, 1, 3, ";")],

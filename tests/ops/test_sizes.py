@@ -18,7 +18,7 @@ def histogram(path, *assume):
 
 def test_batch_normalization_loses_its_reshapes_and_fuses_only_with_leave():
     exact = histogram(ROOT / "examples/convnet.mlir")
-    fast = histogram(ROOT / "examples/convnet.mlir", "fast_math")
+    fast = histogram(ROOT / "examples/convnet.mlir", "fast_math", "no_gradients")
     assert exact["tf.Reshape"] == exact["tf.FusedBatchNormV3"] == fast["tf.Rsqrt"] == 0
     assert exact["tf.Rsqrt"] == fast["tf.FusedBatchNormV3"] == 15
 
@@ -31,7 +31,7 @@ def test_batch_normalization_loses_its_reshapes_and_fuses_only_with_leave():
         ("bert", (), 0.95),
         ("mobilenetv2", (), 1.0),
         ("resnet50", (), 0.73),
-        ("resnet50", ("fast_math",), 0.47),
+        ("resnet50", ("fast_math", "no_gradients"), 0.47),
         ("transformer2", (), 0.9),
     ],
 )

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from saturate.equiv.smt.elementwise import DIVISIONS
 from saturate.equiv.smt.encoder import Encoder
+from saturate.equiv.smt.gradients import is_smooth
 from saturate.equiv.smt.scalars import Expr, Unsupported, literal
 from saturate.equiv.smt.solver import Budget, solve
 from saturate.equiv.smt.tensors import Tensor
@@ -70,11 +71,13 @@ Outcome = Literal[True] | Counterexample | None
 def terms_equal(
     left: Term, right: Term, assume: Collection[str] = (), timeout: float = 1.0
 ) -> Outcome:
-    """True if the terms have the same shape and value and fail on the same inputs; None if that
-    is unknown. `no_nan` and `no_inf` are promises about the leaves and about `left`."""
+    """True if the terms have the same shape, value and gradient and fail on the same inputs; None
+    if that is unknown. `no_nan` and `no_inf` are promises about the leaves and about `left`."""
     budget = Budget(timeout)
     outcome = equal_for_any_shape(left, right, assume, budget)
-    return equal_as_shaped(left, right, assume, budget) if outcome is None else outcome
+    outcome = equal_as_shaped(left, right, assume, budget) if outcome is None else outcome
+    has_same_gradient = "no_gradients" in assume or (is_smooth(left) and is_smooth(right))
+    return None if outcome is True and not has_same_gradient else outcome
 
 
 def equal_for_any_shape(
@@ -172,6 +175,8 @@ class _OneElement(_Encoding):
     def _formula(self, term: Term) -> Any:
         if term.op is None or term.is_leaf:
             return None
+        if all(x.fact.constant and dtypes.is_float(x.dtype) for x in term.operands):
+            return None  # folding has declined it
         operands = [operand.dtype for operand in term.operands]
         return self.encoder.formula(term.op, term.attrs, operands, term.dtype)
 

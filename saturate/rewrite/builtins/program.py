@@ -1,4 +1,4 @@
-"""Builtins on what surrounds a match: its root, functions, and places."""
+"""Builtins on what surrounds a match: its root, functions, places, and the run."""
 
 from __future__ import annotations
 
@@ -59,6 +59,10 @@ def _has_attribute(evaluator: Evaluator, name: str) -> bool:
 def _has_trait(evaluator: Evaluator, name: str, trait: str) -> bool:
     op = evaluator.ops.lookup(str(name))
     return op is not None and trait in op.traits
+
+
+builtin("for_runtime() -> bool", contextual=True)(lambda e: e.setting.for_runtime)
+builtin("is_granted(string) -> bool", contextual=True)(lambda e, name: name in e.setting.granted)
 
 
 def _function(evaluator: Evaluator, name: str) -> FunctionInfo:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import chain, repeat
+from itertools import chain, cycle
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from saturate.ir.attributes import FuncAttr, ShapeAttr, Symbol
@@ -98,7 +98,7 @@ class Builtin(NamedTuple):
 
     def call(self, evaluator: Evaluator, args: list[Any]) -> Any:
         converted: list[Any] = [evaluator] if self.contextual else []
-        for convert, arg in zip(chain(self.conversions, repeat(self.conversions[-1])), args):
+        for convert, arg in zip(chain(self.conversions, cycle(self.conversions[-1:])), args):
             value = convert(arg)
             converted.append(value)
             if type(arg) is not Term or type(value) is list:  # a constant may have become a list
@@ -118,7 +118,7 @@ def builtin(signature: str, contextual: bool = False) -> Callable[[F], F]:
     parameters, _, result = rest.partition(") -> ")
 
     def register(function: F) -> F:
-        kinds = tuple(parameters.split(", "))
+        kinds = tuple(filter(None, parameters.split(", ")))
         conversions = tuple(_CONVERSIONS[kind.rstrip("?*")] for kind in kinds)
         BUILTINS[name] = Builtin(name, function, kinds, result, contextual, conversions)
         return function

@@ -96,3 +96,10 @@ def test_depth_needs_no_recursion():
 def test_other_dtypes_are_unknown():
     x = leaf("2xcomplex<f32>")
     assert terms_equal(op("Neg", x), x) is None
+
+
+def test_equal_values_with_other_gradients_need_leave():
+    x = leaf("?xf32")
+    maximum, relu = op("Maximum", x, const(0, np.float32)), op("Relu", x)
+    assert terms_equal(maximum, relu, timeout=20) is None
+    assert terms_equal(maximum, relu, ["no_gradients"], timeout=20) is True

@@ -1,0 +1,115 @@
+"""Rules bring no pattern into the output that TensorFlow's runtime gets wrong."""
+
+import pytest
+
+import saturate
+from saturate.errors import SaturateError
+
+WINDOW = (
+    'strides = [1, 1, 1, 1], padding = "EXPLICIT", explicit_paddings = [0, 0, 1, 0, 0, 0, 0, 0]'
+)
+
+
+def program(arguments, *steps):
+    """Each step is `(op, operands, shape, attributes?)`; operands count arguments, then steps."""
+    types = [f"tensor<{shape}xf32>" for shape in arguments]
+    signature = ", ".join(f"%v{i}: {type}" for i, type in enumerate(types))
+    lines = []
+    for name, operands, shape, *attributes in steps:
+        names, taken = (
+            ", ".join(x) for x in ([f"%v{i}" for i in operands], [types[i] for i in operands])
+        )
+        types.append(f"tensor<{shape}x{'f32' if operands else 'i32'}>")
+        op = f'"tf.{name}"({names}) {{{"".join(attributes)}}}'
+        lines.append(f"%v{len(types) - 1} = {op} : ({taken}) -> {types[-1]}")
+    body = "\n".join([*lines, f"return %v{len(types) - 1} : {types[-1]}"])
+    return f"func.func @f({signature}) -> {types[-1]} {{\n{body}\n}}"
+
+
+def ints(*values):
+    return "Const", [], len(values), f"value = dense<{list(values)}> : tensor<{len(values)}xi32>"
+
+
+def biased(bias, *more):
+    product = "MatMul", [0, 1], "2x3"
+    return program(
+        ["2x4", "4x3", bias],
+        product,
+        ints(2, 3),
+        ("BroadcastTo", [2, 4], "2x3"),
+        ("AddV2", [5, 3], "2x3"),
+        *more,
+    )
+
+
+TRANSPOSED = program(
+    ["3x4", "4x2", "1x3"],
+    ("MatMul", [0, 1], "3x2"),
+    ints(1, 0),
+    ("Transpose", [3, 4], "2x3"),
+    ("AddV2", [5, 2], "2x3"),
+)
+DEPTHWISE = program(
+    ["1x2x2x3", "1x1x3x1", "3"],
+    ("DepthwiseConv2dNative", [0, 1], "1x3x2x3", WINDOW),
+    ints(1, 3, 2, 3),
+    ("BroadcastTo", [2, 4], "1x3x2x3"),
+    ("AddV2", [3, 5], "1x3x2x3"),
+)
+RECTIFIED = biased("3", ("Relu", [6], "2x3"))
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        (TRANSPOSED, "tf.Transpose"),
+        (biased("1x3"), "tf.BroadcastTo"),
+        (DEPTHWISE, "tf.BroadcastTo"),
+        (RECTIFIED, "tf.BroadcastTo"),
+    ],
+    ids=["transposed", "row", "depthwise", "relu"],
+)
+def test_only_the_runtime_forgoes_the_rewrite(text, kept):
+    assert kept not in str(saturate.optimize(text).module)
+    assert kept in str(saturate.optimize(text, for_runtime=True).module)
+
+
+@pytest.mark.parametrize(("text", "assume"), [(biased("3"), ()), (RECTIFIED, "no_nan")])
+def test_a_harmless_pattern_is_made(text, assume):
+    result = saturate.optimize(text, for_runtime=True, assume=assume)
+    assert "tf.BroadcastTo" not in str(result.module)
+
+
+def test_a_run_that_a_limit_ends_avoids_as_much():
+    result = saturate.optimize(
+        TRANSPOSED, rules="transpose_matmul", for_runtime=True, iteration_limit=1
+    )
+    assert result.stats.rules["transpose_matmul"].applied
+    assert "tf.Transpose" in str(result.module)
+
+
+def test_what_the_input_has_stays(tmp_path):
+    (tmp_path / "my.rules").write_text("import default\navoid tf.Abs(_)")
+    text = program(["2"], ("Neg", [0], "2"), ("Abs", [1], "2"))
+    assert saturate.optimize(text).stats.ops_after == 1
+    assert saturate.optimize(text, rules=[tmp_path / "my.rules"]).stats.ops_after == 2
+
+
+def test_a_pattern_may_pick_a_result(tmp_path):
+    rules = "rule r: tf.Neg(tf.Neg(x)) => tf.Abs(x)\navoid tf.Abs(tf.Unique(_)[0])"
+    (tmp_path / "my.rules").write_text(rules)
+    text = """
+    func.func @f(%a: tensor<2xf32>) -> tensor<?xf32> {
+      %0:2 = "tf.Unique"(%a) : (tensor<2xf32>) -> (tensor<?xf32>, tensor<2xi32>)
+      %1 = "tf.Neg"(%0#0) : (tensor<?xf32>) -> tensor<?xf32>
+      %2 = "tf.Neg"(%1) : (tensor<?xf32>) -> tensor<?xf32>
+      return %2 : tensor<?xf32>
+    }"""
+    result = saturate.optimize(text, rules=[tmp_path / "my.rules"])
+    assert result.stats.rules["r"].applied and "tf.Abs" not in str(result.module)
+
+
+def test_a_pattern_starts_with_an_op(tmp_path):
+    (tmp_path / "my.rules").write_text("avoid const _")
+    with pytest.raises(SaturateError, match="must start with an op"):
+        saturate.optimize(TRANSPOSED, rules=[tmp_path / "my.rules"])
