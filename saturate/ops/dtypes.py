@@ -45,6 +45,11 @@ _REFS = {
     "bf16": "!tf_type.bfloat16ref",
     "f8E5M2": "!tf_type.float8e5m2ref",
     "f8E4M3FN": "!tf_type.float8e4m3fnref",
+    "f8E4M3FNUZ": "!tf_type.float8e4m3fnuzref",
+    "f8E4M3B11FNUZ": "!tf_type.float8e4m3b11fnuzref",
+    "f8E5M2FNUZ": "!tf_type.float8e5m2fnuzref",
+    "f4E2M1FN": "!tf_type.float4e2m1fnref",
+    **{f"{u}i{bits}": f"!tf_type.{u}int{bits}ref" for u in ("", "u") for bits in (2, 4)},
 }
 _VALUES = {ref: text for text, ref in _REFS.items()}
 
