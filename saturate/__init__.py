@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from saturate.engine.costs import CostedOp
     from saturate.engine.extract.problem import Extraction, ExtractionProblem
     from saturate.engine.session import Session
-    from saturate.equiv.verdict import Verdict
+    from saturate.equiv.verdict import OutputDiffers, Verdict
     from saturate.errors import SaturateError, SourceError
     from saturate.interpreter import Outcome
     from saturate.ir.core import Module
@@ -30,7 +30,7 @@ _HOMES = {
     "engine.costs": "CostedOp",
     "engine.extract.problem": "Extraction ExtractionProblem",
     "engine.session": "Session",
-    "equiv.verdict": "Verdict",
+    "equiv.verdict": "OutputDiffers Verdict",
     "errors": "SaturateError SourceError",
     "interpreter": "Outcome",
     "ir.core": "Module",
@@ -47,6 +47,7 @@ __all__ = [
     "Module",
     "Options",
     "Outcome",
+    "OutputDiffers",
     "Result",
     "SaturateError",
     "Session",

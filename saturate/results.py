@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
+    from saturate.equiv.verdict import Verdict
     from saturate.ir.core import Module
 
 StopReason = Literal["saturated", "time_limit", "node_limit", "iteration_limit", "memory_limit"]
@@ -85,6 +86,8 @@ class Result:
     """Filled when `optimize` is given `trace=True`."""
     model: Any = None
     """For a `GraphDef` or a concrete function, the optimized one."""
+    verdict: Verdict | None = None
+    """Filled when `optimize` is given `check=True`."""
 
     def _repr_html_(self) -> str:
         from saturate.lab.notebook import result_html

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -37,6 +38,7 @@ _COUNT, _SECONDS = click.IntRange(min=0), click.FloatRange(min=0)
 @click.option("--iteration-limit", type=_COUNT, metavar="N", default=Options.iteration_limit)
 @click.option("--memory-limit", type=_COUNT, metavar="MB", default=Options.memory_limit)
 @click.option("--check", is_flag=True, help="Check the output; write nothing if it differs.")
+@click.option("--tensorflow", is_flag=True, help="Check, and also run both in TensorFlow.")
 @click.option("--trace", is_flag=True, help="List the rewrites behind the output.")
 @click.option("--stats", metavar="FILE.json", help="Write statistics.")
 @click.option("--report", metavar="FILE.html", help="Write a report, with the graphs drawn.")
@@ -52,16 +54,21 @@ def command(program: str, output: str, split_input_file: bool, **flags: Any) -> 
     """
     warm_up()  # before the slow imports below
     options = _options(flags)
+    _check_outputs(program, output, options, flags)
+    flags["check"] |= flags["tensorflow"]
     if options.expanded().lowers_to_stablehlo and (flags["check"] or options.form != "minimal"):
         raise click.UsageError("--check and --form are for TensorFlow programs, not StableHLO")
+    if flags["tensorflow"]:
+        from saturate.api import start_tensorflow
+
+        start_tensorflow()
     if split_input_file:
         if flags["report"] or flags["dump_egraph"]:
             raise click.UsageError("--report and --dump-egraph need a single program")
         _optimize_chunks(program, output, options, flags)
         return
-    loaded, result = _optimize(program, output, options, flags)
-    _write_json(flags["stats"], result.stats.to_json())
-    loaded.save(result.module, output)
+    with _optimizing(program, output, options, flags) as (loaded, result):
+        _write_json(flags["stats"], result.stats.to_json())
     if caveat := loaded.caveat(output):
         click.echo(f"note: {caveat}", err=True)
 
@@ -76,40 +83,54 @@ def _options(flags: dict[str, Any]) -> Options:
     return Options(**given)
 
 
-def _optimize(
-    program: object, output: str, options: Options, flags: dict[str, Any]
-) -> tuple[Loaded, Result]:
-    from saturate.api import open_session
+def _check_outputs(program: str, output: str, options: Options, flags: dict[str, Any]) -> None:
+    """MLIR may be optimized in place. No other output may fall on a file that is used."""
+    from saturate.api import files_of
+    from saturate.formats.paths import check_outputs
+
+    plugins = (flags[name].rpartition(":")[0] for name in ("cost", "extractor"))
+    used = [*files_of(options), *(name for name in plugins if name.endswith(".py"))]
+    others = {f"--{n.replace('_', '-')}": flags[n] for n in ("stats", "report", "dump_egraph")}
+    check_outputs(others, [program, *used])
+    check_outputs({"-o": output, **others}, used)
+
+
+@contextmanager
+def _optimizing(
+    program: object, output: str | None, options: Options, flags: dict[str, Any]
+) -> Iterator[tuple[Loaded, Result]]:
+    """The output is written when the block ends."""
+    from saturate.api import delivering, open_session
     from saturate.cli import summary
+    from saturate.equiv.verdict import OutputDiffers
 
     selection = flags["inputs"], flags["outputs"], flags["fixed"]
     loaded, session = open_session(program, options, *selection, output)
     with session:
-        summary.warn_of_rules(session.ruleset)
+        summary.warn_of_input(loaded.module, session.ruleset)
         summary.run_with_progress(session)
-        if flags["dump_egraph"]:
-            from saturate.lab.egraph_json import dump_egraph
-
-            write_atomically(flags["dump_egraph"], dump_egraph(session.problem()))
         result = session.result(flags["trace"] or bool(flags["report"]))
     if flags["trace"]:
         summary.print_trace(result, loaded.module.path)
     if not flags["quiet"]:
         summary.print_summary(result, session.ruleset, loaded.module.path)
-    if flags["check"]:
-        from saturate.equiv.check import check_optimization
+    try:
+        checks = flags["check"], flags["tensorflow"]
+        with delivering(loaded, result, session.options, output, *checks) as result:
+            if result.verdict is not None:
+                click.echo(f"check: {result.verdict}", err=True)
+            if flags["dump_egraph"]:
+                from saturate.lab.egraph_json import dump_egraph
 
-        before, after = loaded.comparable(result.module)
-        verdict = check_optimization(before, replace(result, module=after), session.options)
-        click.echo(f"check: {verdict}", err=True)
-        if verdict.status == "different":
-            click.echo("nothing was written", err=True)
-            raise click.exceptions.Exit(1)
-    if flags["report"]:
-        from saturate.lab.report import write_run_report
+                write_atomically(flags["dump_egraph"], dump_egraph(session.problem()))
+            if flags["report"]:
+                from saturate.lab.report import write_run_report
 
-        write_run_report(flags["report"], loaded.module, result)
-    return loaded, result
+                write_run_report(flags["report"], loaded.module, result)
+            yield loaded, result
+    except OutputDiffers as error:
+        click.echo(f"check: {error.verdict}\nnothing was written", err=True)
+        raise click.exceptions.Exit(1) from None
 
 
 def _optimize_chunks(program: str, output: str, options: Options, flags: dict[str, Any]) -> None:
@@ -122,14 +143,13 @@ def _optimize_chunks(program: str, output: str, options: Options, flags: dict[st
     parts, stats, failed = [], [], False
     for chunk in split_chunks(text):
         try:
-            _, result = _optimize(parse_module(chunk, path), "-", options, flags)
+            with _optimizing(parse_module(chunk, path), None, options, flags) as (_, result):
+                parts.append(print_module(result.module, locations=True))
+                stats.append(result.stats.to_json())
         except SaturateError as error:
             click.echo(describe(error), err=True)
             parts.append("")
             failed = True
-        else:
-            parts.append(print_module(result.module, locations=True))
-            stats.append(result.stats.to_json())
     joined = f"\n{SPLIT_MARKER}\n".join(parts)
     if output == "-":
         click.echo(joined.encode(), nl=False)

@@ -9,18 +9,25 @@ from typing import TYPE_CHECKING
 import click
 
 from saturate.cli.colors import echo_diagnostics
+from saturate.formats.entry import has_public_function
 
 if TYPE_CHECKING:
     from saturate.engine.session import Session
+    from saturate.ir.core import Module
     from saturate.results import Result
     from saturate.rewrite.ruleset import RuleSet
 
 _NAMED_RULES = 5
 
 
-def warn_of_rules(ruleset: RuleSet) -> None:
+def warn_of_input(module: Module, ruleset: RuleSet) -> None:
     for warning in ruleset.warnings:
         echo_diagnostics(warning)
+    if not has_public_function(module):
+        echo_diagnostics(
+            f"warning: {module.path} has no public function, so unused ones are all removed\n"
+            "  help: remove `private` from those to keep"
+        )
 
 
 def run_with_progress(session: Session) -> None:

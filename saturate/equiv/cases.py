@@ -84,8 +84,14 @@ class Cases:
     """A seeded sequence of inputs for two programs with one signature."""
 
     def __init__(
-        self, a: Module, b: Module, function: str | None = None, assume: Collection[str] = ()
+        self,
+        a: Module,
+        b: Module,
+        function: str | None = None,
+        assume: Collection[str] = (),
+        filled: Collection[str] = (),
     ) -> None:
+        """The variables in `filled` get no contents here."""
         self.arguments = arguments_of(a.functions[function_name(a, function)])
         variables = variables_of(b) | variables_of(a)
         self.variables = {n: v for n, v in variables.items() if dtypes.has_numpy(v.type.dtype)}
@@ -93,7 +99,7 @@ class Cases:
         """Set once a loop ran for too long: integer scalars then stay small."""
         for wanted in (*self.arguments, *self.variables.values()):
             check_supplied(wanted)
-        self._assume = assume
+        self._assume, self._filled = assume, filled
         self._landmarks = _landmarks(a, b)
 
     def make(self, number: int) -> Case:
@@ -123,7 +129,8 @@ class Cases:
             return draw_array(dtype, shape, random, style, self._assume, self._landmarks)
 
         inputs = tuple(value(each, str(index)) for index, each in enumerate(self.arguments))
-        return Case(inputs, {name: value(v, name) for name, v in self.variables.items()}, number)
+        variables = {n: value(v, n) for n, v in self.variables.items() if n not in self._filled}
+        return Case(inputs, variables, number)
 
     @cached_property
     def is_large(self) -> bool:

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from saturate.equiv.blame import rules_at_fault
 from saturate.equiv.counterexample import counterexample
 from saturate.equiv.ill_typed import new_type_error
-from saturate.equiv.referee import Case, Finding
+from saturate.equiv.latitude import Inconclusive
+from saturate.equiv.referee import Case, Finding, Referee
 from saturate.equiv.search import Search
-from saturate.equiv.signatures import paired, signature_difference
+from saturate.equiv.signatures import signature_difference
 from saturate.equiv.verdict import Verdict
-from saturate.interpreter.inputs import entry_names
+from saturate.interpreter.pairs import Pair, Pairing, pair_by_name
 from saturate.ir.core import Module
 from saturate.ir.count import count_ops
 from saturate.options import Options
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from saturate.rewrite.ruleset import RuleSet
 
 TIME_LIMIT = 60.0
-_TRUSTED = ("default", "proofs")
+TRUSTED = ("default", "proofs")
 _FIRST_INPUTS, _LATER_INPUTS, _LARGE_INPUTS = 16, 400, 4
 _FIRST_SECONDS, _LATER_SECONDS = 1.0, 5.0  # of CPU time
 _SMALL_PROGRAM = 250  # ops; a larger one is not run unless the proof fails
@@ -44,97 +44,123 @@ def equivalent(
     explain: bool = False,
     time_limit: float = TIME_LIMIT,
 ) -> Verdict:
-    """Whether every outcome of `b` is one of `a`, for `function` or else for each public one.
+    """Whether every outcome of `b` is one of `a`, for `function` or else for each public one."""
+    return compare(pair_by_name(a, b, function), rules, assume, explain, time_limit)
 
-    `rules` are added to the built-in ones, and relied on only after the search has found nothing.
+
+def compare(
+    pairing: Pairing,
+    rules: Rules = (),
+    assume: Sequence[str] = (),
+    explain: bool = False,
+    time_limit: float = TIME_LIMIT,
+    *,
+    strict: bool = True,
+) -> Verdict:
+    """`rules` are added to the built-in ones, and relied on only once the search has found nothing.
+
+    Unless `strict`, B may do anything where A fails on an invalid value.
     """
     options = Options(rules=rules, assume=assume, time_limit=time_limit)
-    names, renamed = paired(a, b, function)
-    return _Check(a, renamed, options, explain, strict=True, original_b=b).of_all(names)
+    verdict = _Check(options, explain, strict).of_all(pairing)
+    return replace(verdict, scope=tuple(dict.fromkeys(pairing.scope)))
 
 
 def check_optimization(module: Module, result: Result, options: Options) -> Verdict:
-    """Check `result` against the `module` that it came from, and name the rule at fault."""
-    unwritten = Module(result.module.op, "<output>")  # its own path is still the input's
-    limited = replace(options, time_limit=TIME_LIMIT)
-    check = _Check(module, result.module, limited, strict=False, original_b=unwritten)
-    # With no public function, those that nothing calls are rightly removed.
-    verdict = check.of_all(
-        [
-            name
-            for name in entry_names(module)
-            if name in result.module.functions
-            or module.functions[name].attrs.value("sym_visibility") != "private"
-        ]
-    )
-    if found := verdict.counterexample:
-        case = Case(tuple(found.inputs.values()), found.variables, found.seed)
-        culprits = rules_at_fault(
-            module, result, options, verdict.functions[0], case, check.trusted.rules
+    return compare(pair_by_name(module, result.module), options.rules, options.assume, strict=False)
+
+
+def recurs(verdict: Verdict, pairing: Pairing, assume: Collection[str]) -> bool:
+    """Whether other programs show the difference that `verdict` reports."""
+    found, is_mismatched = verdict.counterexample, _mismatch(pairing) is not None
+    if found is None or is_mismatched:
+        return found is None and is_mismatched
+    case = Case(tuple(found.inputs.values()), found.variables, found.seed)
+    deadline = time.monotonic() + TIME_LIMIT
+    try:
+        return any(
+            Referee(p.a, p.b, p.function, assume, deadline, contents=p.contents).judge(case)
+            for p in pairing.pairs
+            if p.function in verdict.functions
         )
-        return replace(verdict, rules_at_fault=culprits)
-    return verdict
+    except Inconclusive:
+        return False
+
+
+def _mismatch(pairing: Pairing) -> Verdict | None:
+    if pairing.mismatches:
+        return Verdict("different", pairing.mismatches[0])
+    for pair in pairing.pairs:
+        if text := signature_difference(pair):
+            return Verdict("different", f"the signatures differ: {text}", (pair.function,))
+    return None
 
 
 class _Check:
-    def __init__(
-        self,
-        a: Module,
-        b: Module,
-        options: Options,
-        explain: bool = False,
-        *,
-        strict: bool,
-        original_b: Module | None = None,
-    ) -> None:
-        self._a, self._b, self._original_b = a, b, original_b or b
+    def __init__(self, options: Options, explain: bool, strict: bool) -> None:
         self._explain, self._strict = explain, strict
         self._deadline = time.monotonic() + options.time_limit
-        self.trusted = load_rules(_TRUSTED, assume=options.assume)
-        added = [spec for spec in options.rules if spec not in _TRUSTED]
-        self._extended = load_rules([*_TRUSTED, *added], assume=options.assume) if added else None
+        self._trusted = load_rules(TRUSTED, assume=options.assume)
+        added = [spec for spec in options.rules if spec not in TRUSTED]
+        self._extended = load_rules([*TRUSTED, *added], assume=options.assume) if added else None
 
-    def of_all(self, functions: Sequence[str]) -> Verdict:
-        for function in functions:
-            if mismatch := signature_difference(self._a, self._b, function):
-                return Verdict("different", f"the signatures differ: {mismatch}", (function,))
+    def of_all(self, pairing: Pairing) -> Verdict:
+        if (mismatch := _mismatch(pairing)) is not None:
+            return mismatch
         verdicts = []
-        for function in functions:
-            verdict = self._of(function)
-            if len(functions) > 1 and verdict.status != "equivalent":
-                verdict = replace(verdict, reason=f"in @{function}, {verdict.reason}")
+        for pair in pairing.pairs:
+            verdict = self._of(pair)
+            if len(pairing.pairs) > 1 and verdict.status != "equivalent":
+                verdict = replace(verdict, reason=f"in @{pair.function}, {verdict.reason}")
             if verdict.status == "different":
                 return verdict
             verdicts.append(verdict)
         unknown = next((each for each in verdicts if each.status == "unknown"), None)
-        return _all_proved(verdicts, self.trusted) if unknown is None else unknown
+        if pairing.doubts or not verdicts:
+            reason = next(iter(pairing.doubts), "there is no function to compare")
+            if verdicts:
+                reason += (
+                    f"; and {unknown.reason}" if unknown is not None else "; the rest is proved"
+                )
+            functions = tuple(pair.function for pair in pairing.pairs)
+            passed = sum(each.tests_passed for each in verdicts)
+            return Verdict("unknown", reason, functions, tests_passed=passed)
+        return _all_proved(verdicts, self._trusted) if unknown is None else unknown
+
+    @property
+    def _seconds_left(self) -> float:
+        return max(0.0, self._deadline - time.monotonic())
 
     def _by(self, share: float) -> float:
         """The moment when this share of the remaining time is spent."""
         return share * self._deadline + (1 - share) * time.monotonic()
 
-    def _of(self, function: str) -> Verdict:
-        search = Search(self._a, self._b, function, self.trusted.assumptions)
-        is_small = count_ops(self._a) <= _SMALL_PROGRAM and search.is_cheap
+    def _of(self, pair: Pair) -> Verdict:
+        functions = (pair.function,)
+        if not self._seconds_left:
+            return Verdict("unknown", "the time limit was reached", functions)
+        assume = self._trusted.assumptions
+        search = Search(pair.a, pair.b, pair.function, assume, pair.contents, pair.obstacle)
+        is_small = count_ops(pair.a) <= _SMALL_PROGRAM and search.is_cheap
         if is_small and (
             finding := search.try_inputs(_FIRST_INPUTS, self._by(0.3), _FIRST_SECONDS)
         ):
-            return self._different(function, search, finding)
-        proof = self._prove(function, self.trusted)
-        if not proof.proved:
+            return self._different(pair, search, finding)
+        proof = self._prove(pair, self._trusted)
+        if not proof.proved and self._seconds_left:
             if search.is_cheap:
                 finding = search.try_inputs(_LATER_INPUTS, self._by(0.8), _LATER_SECONDS)
             else:
                 finding = search.try_inputs(_LARGE_INPUTS, self._by(0.8))
             if finding := finding or search.ask_solver(self._deadline):
-                return self._different(function, search, finding)
-            if self._extended:
-                proof = self._prove(function, self._extended)
+                return self._different(pair, search, finding)
+            if self._extended and self._seconds_left:
+                proof = self._prove(pair, self._extended)
         if proof.proved:
             return Verdict(
                 "equivalent",
                 "",
-                (function,),
+                functions,
                 tuple(proof.rules),
                 tuple(proof.assumptions),
                 proof.adds_order,
@@ -142,29 +168,29 @@ class _Check:
                 tests_passed=search.passed,
             )
         if self._strict and (finding := search.retry_invalid_values(self._deadline)):
-            return self._different(function, search, finding)
+            return self._different(pair, search, finding)
         reason = proof.reason + (
             f"; no test could be run: {search.obstacle}" if search.obstacle else ""
         )
         return Verdict(
-            "unknown", reason, (function,), closest=proof.closest, tests_passed=search.passed
+            "unknown", reason, functions, closest=proof.closest, tests_passed=search.passed
         )
 
-    def _prove(self, function: str, ruleset: RuleSet) -> Proof:
+    def _prove(self, pair: Pair, ruleset: RuleSet) -> Proof:
         from saturate.equiv.prove import Proof, prove  # slow to load, and often not needed
 
-        if error := new_type_error(self._a, self._b):
+        if error := new_type_error(pair.a, pair.b):
             return Proof(False, reason=error)
-        seconds = max(0.0, self._deadline - time.monotonic()) / 2  # the rest is for the search
-        return prove(self._a, self._b, function, ruleset, seconds, self._explain)
+        seconds = self._seconds_left / 2  # the rest is for the search
+        return prove(pair.a, pair.b, pair.function, ruleset, seconds, self._explain)
 
-    def _different(self, function: str, search: Search, finding: Finding) -> Verdict:
-        finding = search.simplified(finding)
+    def _different(self, pair: Pair, search: Search, finding: Finding) -> Verdict:
+        finding = search.simplified(finding, self._deadline)
         return Verdict(
             "different",
             finding.difference.message,
-            (function,),
-            counterexample=counterexample(search.referee, finding, self._original_b),
+            (pair.function,),
+            counterexample=counterexample(search.referee, finding, pair.replay),
             tests_passed=search.passed,
         )
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from saturate.equiv.divergence import divergences
 from saturate.equiv.referee import Finding, Referee
 from saturate.equiv.verdict import Counterexample
@@ -14,12 +16,13 @@ from saturate.interpreter.inputs import (
     variables_of,
 )
 from saturate.interpreter.literals import SHOWN_ELEMENTS, literal
-from saturate.ir.core import Module
 from saturate.ops.kernels import Array
 
 
-def counterexample(referee: Referee, finding: Finding, original_b: Module) -> Counterexample:
-    """`original_b` is B as the user has it, before its function was given A's name."""
+def counterexample(
+    referee: Referee, finding: Finding, programs: tuple[Sequence[str], Sequence[str]]
+) -> Counterexample:
+    """`programs` are the words with which `saturate run` finds each side, if it can."""
     case, name = finding.case, function_name(referee.a, referee.function)
     arguments = arguments_of(referee.a.functions[name])
     declared = variables_of(referee.b) | variables_of(referee.a)
@@ -49,11 +52,6 @@ def counterexample(referee: Referee, finding: Finding, original_b: Module) -> Co
         finding.a,
         finding.b,
         divergences(referee, finding),
-        (*_program(referee.a, name), *words),
-        (*_program(original_b, name), *words, *order),
+        (*programs[0], *words) if programs[0] else (),
+        (*programs[1], *words, *order) if programs[1] else (),
     )
-
-
-def _program(module: Module, function: str) -> list[str]:
-    named = len(module.functions) > 1 and function in module.functions
-    return [module.path, f"--function={function}"] if named else [module.path]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from saturate.interpreter import CannotRun, Difference, Outcome, first_differenc
 from saturate.interpreter.comparison import compared_subjects, describe, observables
 from saturate.interpreter.literals import LARGE
 from saturate.interpreter.machine import Observer
+from saturate.interpreter.pairs import Contents
 from saturate.interpreter.schedule import Schedule, Scripted
 from saturate.ir.core import Module
 from saturate.ops.kernels import Array
@@ -52,6 +53,7 @@ class Referee:
 
     An input on which a pure op of A fails counts for nothing, since a rewrite may drop that op.
     If `strict`, one on which A meets an invalid value, such as a zero divisor, does count.
+    Each side's variables start with its `contents`; those of one side alone are its own affair.
     """
 
     def __init__(
@@ -62,8 +64,9 @@ class Referee:
         assume: Collection[str] = (),
         deadline: float = math.inf,
         strict: bool = False,
+        contents: tuple[Contents, Contents] = ({}, {}),
     ) -> None:
-        self.a, self.b, self.function = a, b, function
+        self.a, self.b, self.function, self.contents = a, b, function, contents
         self.assume, self.deadline, self.strict = assume, deadline, strict
 
     @cached_property
@@ -84,18 +87,21 @@ class Referee:
         seed_offset: int = 0,
     ) -> Outcome:
         try:
-            return run(
+            outcome = run(
                 module,
                 case.inputs,
                 self.function,
                 schedule,
-                variables=case.variables,
+                variables={**case.variables, **self.contents[module is not self.a]},
                 seed=case.seed + seed_offset,
                 step_limit=self.step_limit,
                 observer=observer,
             )
         except CannotRun as error:
             raise Inconclusive(f"in {'A' if module is self.a else 'B'}, {error}") from error
+        private = self.contents[0].keys() ^ self.contents[1].keys()
+        seen = {name: x for name, x in outcome.variables.items() if name not in private}
+        return replace(outcome, variables=seen)
 
     def judge(self, case: Case) -> Finding | None:
         """None if the programs agree on `case`. Raises `Inconclusive` if it shows nothing."""

@@ -14,6 +14,7 @@ from saturate.equiv.referee import Case, Finding, InvalidValue, Referee
 from saturate.equiv.shrink import shrink
 from saturate.errors import SaturateError
 from saturate.interpreter.outcome import Endless
+from saturate.interpreter.pairs import Contents
 from saturate.ir.core import Module
 
 _HOPELESS = 40  # inconclusive inputs, with no other kind, after which the search gives up
@@ -24,18 +25,31 @@ _SHRINKING_SECONDS = 5.0
 class Search:
     """It can be continued: each call of `try_inputs` goes on where the last stopped."""
 
-    def __init__(self, a: Module, b: Module, function: str, assume: Collection[str] = ()) -> None:
-        self.referee = Referee(a, b, function, assume)
+    def __init__(
+        self,
+        a: Module,
+        b: Module,
+        function: str,
+        assume: Collection[str] = (),
+        contents: tuple[Contents, Contents] = ({}, {}),
+        obstacle: str | None = None,
+    ) -> None:
+        """Given an `obstacle`, it tries nothing."""
+        self.referee = Referee(a, b, function, assume, contents=contents)
         self.passed = 0
         self._function = function
-        self._obstacles: Counter[str] = Counter()
+        self._obstacles = Counter([obstacle] if obstacle else [])
         self._made = 0
         self._invalid: list[Case] = []
 
     @cached_property
     def _cases(self) -> Cases | None:
+        if self._obstacles:
+            return None
+        referee = self.referee
+        filled = {name for contents in referee.contents for name in contents}
         try:
-            return Cases(self.referee.a, self.referee.b, self._function, self.referee.assume)
+            return Cases(referee.a, referee.b, self._function, referee.assume, filled)
         except SaturateError as error:
             self._obstacles[str(error)] += 1
             return None
@@ -95,6 +109,6 @@ class Search:
         self.passed += finding is None
         return finding
 
-    def simplified(self, finding: Finding) -> Finding:
-        self.referee.deadline = time.monotonic() + _SHRINKING_SECONDS
+    def simplified(self, finding: Finding, deadline: float = math.inf) -> Finding:
+        self.referee.deadline = min(deadline, time.monotonic() + _SHRINKING_SECONDS)
         return shrink(self.referee, finding) if self.is_cheap else finding

@@ -6,6 +6,8 @@ import shlex
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
+from saturate.errors import SaturateError
+
 if TYPE_CHECKING:
     from saturate.interpreter import Outcome
     from saturate.ops.kernels import Array
@@ -45,7 +47,7 @@ class Counterexample:
     b: Outcome
     divergence: tuple[Divergence, ...]
     replay_a: tuple[str, ...]
-    """The arguments of `saturate run` that give `a`."""
+    """The arguments of `saturate run` that give `a`; none if it cannot."""
     replay_b: tuple[str, ...]
 
     def lines(self) -> list[str]:
@@ -54,7 +56,8 @@ class Counterexample:
         given = [*self.inputs.items(), *((f"variable {n}", x) for n, x in self.variables.items())]
         inputs = [f"{name} = {show_tensor(x)}" for name, x in given]
         under = "" if self.schedule is None else f", under schedule {self.schedule}"
-        commands = [shlex.join(["saturate", "run", *w]) for w in (self.replay_a, self.replay_b)]
+        replays = filter(None, (self.replay_a, self.replay_b))
+        commands = [shlex.join(["saturate", "run", *words]) for words in replays]
         return [
             *_section("input", inputs),
             *_section("A", self.a.lines() or ["no results"]),
@@ -95,13 +98,19 @@ class Verdict:
     steps: tuple[str, ...] = ()
     """The proof's rewrites, if they were asked for."""
     counterexample: Counterexample | None = None
-    """Absent from a `different` verdict only if the signatures differ."""
+    """Absent from a `different` verdict if the signatures differ, or TensorFlow found it."""
     closest: tuple[str, str] | None = None
     """Terms of A and B that did not meet."""
     tests_passed: int = 0
     """Inputs on which the programs were run, and agreed."""
     rules_at_fault: tuple[str, ...] = ()
     """For a check of an optimization, the rules that made the difference."""
+    scope: tuple[str, ...] = ()
+    """What it is about, where the names of the functions do not say it."""
+    tensorflow: str | None = None
+    """What came of running both programs in TensorFlow, if that was asked for."""
+    tensorflow_inputs: tuple[str, ...] = ()
+    """Those on which they differed there."""
 
     def __bool__(self) -> bool:
         return self.status == "equivalent"
@@ -112,6 +121,8 @@ class Verdict:
 
     def __str__(self) -> str:
         lines = [f"{self.status}: {self.reason}"]
+        if self.status != "different":
+            lines += (f"  about: {each}" for each in self.scope)
         if self.status == "equivalent":
             lines.append(f"  rules: {', '.join(self.rules) or 'none'}")
             lines.append(f"  assumptions: {', '.join(self.assumptions) or 'none'}")
@@ -119,10 +130,13 @@ class Verdict:
             lines.append(
                 "  B adds order to effects that A leaves unordered: it may have fewer outcomes"
             )
+        if self.tensorflow and self.status != "different":
+            lines.append(f"  tensorflow: {self.tensorflow}")
         if self.rules_at_fault:
             lines.append(f"  rule at fault: {' with '.join(self.rules_at_fault)}")
         if self.counterexample:
             lines += self.counterexample.lines()
+        lines += _section("input", list(self.tensorflow_inputs))
         if self.closest:
             lines += _section("closest terms", [f"A: {self.closest[0]}", f"B: {self.closest[1]}"])
         if self.status == "unknown" and self.tests_passed:
@@ -133,6 +147,14 @@ class Verdict:
     def to_json(self) -> dict[str, Any]:
         fields = {k: list(v) if isinstance(v, tuple) else v for k, v in vars(self).items()}
         return fields | {"counterexample": self.counterexample and self.counterexample.to_json()}
+
+
+class OutputDiffers(SaturateError):
+    """The check of an optimization found a difference, so nothing was written."""
+
+    def __init__(self, verdict: Verdict) -> None:
+        super().__init__(verdict)
+        self.verdict = verdict
 
 
 def _section(title: str, items: list[str], limit: int | None = 12) -> list[str]:

@@ -11,21 +11,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from saturate.errors import SaturateError
-from saturate.formats.entry import declared_names, entry_function, input_names, output_names
 from saturate.formats.loaded import Loaded
 from saturate.formats.locations import name_variables
 from saturate.formats.mlir import MlirSource, read_source
 from saturate.formats.paths import Format, find_saved_model, input_format, read_bytes
-from saturate.formats.source import Selection, Source
+from saturate.formats.source import Selection, Side, Source
 from saturate.ir.core import Module
 from saturate.ir.reader import parse_module
 
-__all__ = ["Loaded", "Selection", "load", "load_pair", "load_runnable", "select_pair"]
-
-Selected = tuple[Module, Selection]
-
-# By how much each says about its inputs and outputs: their order, only which they are, or neither.
-_LEADS = (Format.MLIR, Format.SAVED_MODEL, Format.GRAPH_DEF)
+__all__ = ["Loaded", "Selection", "load", "load_runnable", "open_sides"]
 
 
 def load(
@@ -41,7 +35,7 @@ def load(
     Unless `whole`, read only what a compiler needs: a function for each signature, which takes the
     variables as arguments. That can be written only as MLIR.
     """
-    opened, selection = _open(source), _select(inputs, outputs, fixed)
+    opened, selection = open_source(source), _select(inputs, outputs, fixed)
     if whole:
         return Loaded(opened, selection, opened.module(selection))
     module = opened.runnable(selection._replace(variables_as_inputs=True))
@@ -55,51 +49,26 @@ def load_runnable(
     fixed: Mapping[str, str] | None = None,
 ) -> Module:
     """Read what a program computes. A SavedModel gives a function for each signature."""
-    opened = _open(source)
+    opened = open_source(source)
     module = opened.runnable(_select(inputs, outputs, fixed))
     if opened.format is Format.GRAPH_DEF:
         name_variables(module)
     return module
 
 
-def load_pair(
+def open_sides(
     a: object,
     b: object,
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
     fixed: Mapping[str, str] | None = None,
-) -> tuple[Module, Module]:
+) -> tuple[Side, Side]:
     """Read two programs to compare them. A selection needs to apply to only one of them."""
-    (first, _), (second, _) = select_pair(a, b, inputs, outputs, fixed)
-    return first, second
-
-
-def select_pair(
-    a: object,
-    b: object,
-    inputs: Sequence[str] = (),
-    outputs: Sequence[str] = (),
-    fixed: Mapping[str, str] | None = None,
-) -> tuple[Selected, Selected]:
-    """As `load_pair`, each with the selection that would read it so on its own."""
-    first, second, selection = _open(a), _open(b), _select(inputs, outputs, fixed)
-    if _LEADS.index(first.format) <= _LEADS.index(second.format):
-        return _aligned(first, second, selection)
-    return _aligned(second, first, selection)[::-1]
-
-
-def _aligned(leader: Source, follower: Source, selection: Selection) -> tuple[Selected, Selected]:
-    """A graph takes the other's inputs and outputs, in the other's order, if it has them all."""
-    leading, following = _share(selection, leader, follower), _share(selection, follower, leader)
-    module = leader.runnable(leading)
-    if follower.format is Format.GRAPH_DEF or follower.format is not leader.format:
-        entry = entry_function(module)
-        ends = leader.by_tensor(Selection(input_names(entry), output_names(entry), {}))
-        if all(map(follower.has, [*ends.inputs, *ends.outputs])):
-            targets = filter(follower.has, declared_names(entry, "control_outputs"))
-            outputs = [*ends.outputs, *(f"^{name}" for name in targets)]
-            following = following._replace(inputs=ends.inputs, outputs=outputs)
-    return (module, leading), (follower.runnable(following), following)
+    first, second, selection = open_source(a), open_source(b), _select(inputs, outputs, fixed)
+    return (
+        Side(first, _share(selection, first, second)),
+        Side(second, _share(selection, second, first)),
+    )
 
 
 def _select(
@@ -117,7 +86,7 @@ def _share(selection: Selection, source: Source, other: Source) -> Selection:
     return selection._replace(fixed=fixed)
 
 
-def _open(source: object) -> Source:
+def open_source(source: object) -> Source:
     if isinstance(source, Module):
         return MlirSource(source)
     if isinstance(source, str) and ("\n" in source or "{" in source) and not os.path.exists(source):

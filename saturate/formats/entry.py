@@ -32,6 +32,16 @@ def entry_function(module: Module, name: str | None = None) -> Op:
     )
 
 
+def has_public_function(module: Module) -> bool:
+    """At any depth of nested modules."""
+    pending = [module.op]
+    for op in pending:
+        if op.name == "builtin.module":
+            pending += op.body.ops
+    functions = (op for op in pending if op.name == "func.func" and op.regions[0])
+    return any(op.attrs.value("sym_visibility") != "private" for op in functions)
+
+
 def declared_names(function: Op, kind: str) -> list[str]:
     """The function's `inputs`, `outputs` or `control_outputs`, if it lists them."""
     names: str = function.attrs.value(ENTRY, {}).get(kind, "")

@@ -30,9 +30,12 @@ def fix_inputs(
     module: Module,
     fixed: Mapping[str, str],
     functions: Sequence[str] | None = None,
-    keep_arguments: bool = False,
+    ignores: bool = False,
 ) -> Module:
-    """A copy, in which `functions` (by default the entry) no longer take the fixed inputs."""
+    """A copy, in which `functions` (by default the entry) no longer take the fixed inputs.
+
+    If it `ignores` them, they are still passed.
+    """
     if not fixed:
         return module
     module = module.with_op(clone(module.op, {}))
@@ -48,9 +51,10 @@ def fix_inputs(
         names = input_names(function)
         for name, argument in zip(names, function.body.args):
             if name in values:
-                _define(function, argument.index, _constant(name, values[name], argument.type))
-        if not keep_arguments:
-            _keep_only(function, [index for index, name in enumerate(names) if name not in values])
+                constant = _constant(name, values[name], argument.type)
+                define_argument(function, argument.index, constant_op(constant.attr, constant.type))
+        if not ignores:
+            keep_arguments(function, [i for i, name in enumerate(names) if name not in values])
     return module
 
 
@@ -70,11 +74,15 @@ def _constant(name: str, text: str, type: Type) -> Constant:
     return constant
 
 
-def _define(function: Op, index: int, constant: Constant) -> None:
+def constant_op(value: Attr, type: Type) -> Op:
+    return Op("tf.Const", (), [type], Attrs({"value": value}, ("value",)))
+
+
+def define_argument(function: Op, index: int, op: Op) -> None:
+    """Have the function use the result of `op`, which has no operands, in an argument's place."""
     argument = function.body.args[index]
-    op = Op("tf.Const", (), [constant.type], Attrs({"value": constant.attr}, ("value",)))
     ops, value = [op], op.results[0]
-    if constant.type is not argument.type:  # users, a return among them, may need the very type
+    if value.type is not argument.type:  # users, a return among them, may need the very type
         ops.append(Op("tf.Identity", [value], [argument.type]))
     graph = sole_graph(function)
     if graph is None:
@@ -97,7 +105,8 @@ def _return_through(graph: Op, function: Op, index: int) -> None:
         substitute(returned, {argument: graph.results[-1]})
 
 
-def _keep_only(function: Op, indices: list[int]) -> None:
+def keep_arguments(function: Op, indices: Sequence[int]) -> None:
+    """Only these, in this order."""
     attrs, names = argument_attrs(function), input_names(function)
     arguments = function.body.args = [function.body.args[index] for index in indices]
     for index, argument in enumerate(arguments):

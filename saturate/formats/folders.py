@@ -1,4 +1,4 @@
-"""Writing a folder so that it appears whole, or not at all."""
+"""Writing aside, so that a file or a folder appears whole, or not at all."""
 
 from __future__ import annotations
 
@@ -10,26 +10,31 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from saturate.errors import SaturateError
+from saturate.lifetime import temporary_folder
 
 
 @contextmanager
-def replacing_folder(path: Path) -> Iterator[Path]:
-    """An empty folder to fill, which takes the place of `path` if the block ends normally."""
-    target = path.resolve()
+def scratch_for(path: Path | None) -> Iterator[Path]:
+    """An empty folder from which things can be moved to `path`. It goes when the block ends."""
+    is_plain = path is not None and (path.is_file() or path.is_dir() or not path.exists())
+    beside = path.resolve() if path and is_plain else Path(tempfile.gettempdir(), "saturate")
     try:
-        with tempfile.TemporaryDirectory(".partial", f".{target.name}.", target.parent) as scratch:
-            new, old = Path(scratch, "new"), Path(scratch, "old")
-            new.mkdir()
-            yield new
-            try:
-                if target.exists():
-                    target.rename(old)
-                new.rename(target)
-            finally:
-                if old.exists() and not target.exists():
-                    old.rename(target)
+        with temporary_folder(f".{beside.name}.", ".partial", beside.parent) as scratch:
+            yield scratch
     except OSError as error:
-        raise SaturateError(f"cannot write {path}: {error.strerror or error}") from None
+        raise SaturateError(f"cannot write {path or beside}: {error.strerror or error}") from None
+
+
+def move_folder(new: Path, path: Path) -> None:
+    """Put `new`, which is in `scratch_for(path)`, in the place of `path`."""
+    target, old = path.resolve(), new.with_name("old")
+    try:
+        if target.exists():
+            target.rename(old)
+        new.rename(target)
+    finally:
+        if old.exists() and not target.exists():
+            old.rename(target)
 
 
 def copy_contents(source: Path, target: Path, skipped: Collection[str]) -> None:

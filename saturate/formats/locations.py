@@ -33,8 +33,8 @@ class NodeName(NamedTuple):
 
 
 def name_variables(module: Module) -> None:
-    """Give V1 variables without a shared name that of their node, by which sessions find them."""
+    """Give a shared name to the variables and tables that sessions find by their node's name."""
     for op in module.op.walk():
-        is_unnamed = op.name in _V1_VARIABLES and not op.attrs.value("shared_name")
-        if is_unnamed and (node := NodeName.of(op.loc)):
+        by_node = op.name in _V1_VARIABLES or op.attrs.value("use_node_name_sharing")
+        if by_node and not op.attrs.value("shared_name") and (node := NodeName.of(op.loc)):
             op.attrs = op.attrs.updated({"shared_name": Attr.of(node.name)})

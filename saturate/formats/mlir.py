@@ -37,7 +37,7 @@ class MlirSource(Source):
     is_tensorflows = False
 
     def __init__(self, module: Module, path: Path | None = None) -> None:
-        self._module, self.path = module, path
+        self._module, self.path, self.name = module, path, module.path
 
     def module(self, selection: Selection) -> Module:
         if selection.inputs or selection.outputs:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import filecmp
 import os
+from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
 from pathlib import Path
 
@@ -12,6 +14,12 @@ MAX_FILE_BYTES = 2**31 - 1
 """The most that a protocol buffer can hold. MLIR has the same limit."""
 
 SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
+_MODEL_PARTS = (
+    *SAVED_MODEL_FILES,
+    "debug/saved_model_debug_info.pb",
+    "fingerprint.pb",
+    "keras_metadata.pb",
+)
 
 
 class Format(Enum):
@@ -77,6 +85,55 @@ def find_saved_model(path: Path) -> Path:
             f"{path} is a folder, but no SavedModel: it has no saved_model.pb{hint}"
         )
     return file
+
+
+def files_in(folder: Path) -> list[str]:
+    """All that it holds, at any depth, by relative path."""
+    walk = os.walk(folder, followlinks=True)
+    paths = (Path(parent, name) for parent, _, names in walk for name in names)
+    return sorted(path.relative_to(folder).as_posix() for path in paths)
+
+
+def foreign_files(model: Path, source: Path | None) -> Iterator[str]:
+    """What a SavedModel's folder holds that is no part of it, and that `source` has no copy of."""
+    message = find_saved_model(model).read_bytes()
+    for name in files_in(model):
+        folder, _, inner = name.partition("/")
+        is_part = (
+            name in _MODEL_PARTS
+            or name.startswith("variables/variables.")
+            or (folder == "assets" and inner.partition("/")[0].encode() in message)
+        )
+        if not is_part and not (source and same_bytes(model / name, source / name)):
+            yield name
+
+
+def same_bytes(a: Path, b: Path) -> bool:
+    return a.is_file() and b.is_file() and filecmp.cmp(a, b, shallow=False)
+
+
+def check_outputs(
+    outputs: Mapping[str, str | os.PathLike[str] | None], inputs: Iterable[str | os.PathLike[str]]
+) -> None:
+    """Refuse `outputs`, given by flag, that would overwrite one of `inputs`, or each other."""
+    taken = {_whole(name): f"{name}, an input" for name in inputs if os.path.exists(name)}
+    for flag, name in outputs.items():
+        if name is None or name == "-":
+            continue
+        path = Path(name).resolve()
+        if os.path.exists(name) and not (os.path.isfile(name) or os.path.isdir(name)):
+            continue  # a device or a pipe
+        for other, what in taken.items():
+            if path.is_relative_to(other) or other.is_relative_to(path):
+                raise SaturateError(f"cannot write {name} for {flag}: that would change {what}")
+        if not path.parent.is_dir():
+            raise SaturateError(f"cannot write {name}: there is no folder {Path(name).parent}")
+        taken[path] = f"the output of {flag}"
+
+
+def _whole(name: str | os.PathLike[str]) -> Path:
+    path = Path(name)
+    return (path.parent if path.name in SAVED_MODEL_FILES else path).resolve()
 
 
 def read_bytes(path: Path) -> bytes:

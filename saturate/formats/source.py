@@ -22,10 +22,21 @@ class Selection(NamedTuple):
     fixed: Mapping[str, str]
     variables_as_inputs: bool = False
     """For running a SavedModel: take its variables as arguments, not from its checkpoint."""
+    adds: bool = False
+    """For comparing a SavedModel: the outputs are besides its signatures, not in their place."""
+
+    def flags(self) -> list[str]:
+        ends = {"inputs": self.inputs, "outputs": self.outputs}
+        return [
+            *(f"--{flag}={','.join(names)}" for flag, names in ends.items() if names),
+            *(f"--set={name}={value}" for name, value in self.fixed.items()),
+        ]
 
 
 class Source(ABC):
     format = Format.MLIR
+    name = ""
+    """What messages and commands call it."""
     path: Path | None = None
     """The file or folder that must not be written to."""
     is_tensorflows = True
@@ -47,11 +58,17 @@ class Source(ABC):
         """With the names of a graph's tensors in place of any other names for them."""
         return selection
 
-    def comparable(
-        self, selection: Selection, before: Module, after: Module
-    ) -> tuple[Module, Module]:
-        """Two forms of `module(selection)`, as functions that can be compared."""
-        return before, after
+    def has_function(self, name: str) -> bool:
+        """Whether `name` is in its library."""
+        return False
+
+    def around(self, graph: Source) -> Source:
+        """This program, with the graph of another in place of its own."""
+        return graph
+
+    def as_file(self, scratch: Path) -> Path:
+        """Where another process can read it. A GraphDef in memory is written to `scratch`."""
+        return self.path or scratch
 
     def export(self, module: Module) -> ExportedGraph:
         from saturate.formats.protobuf.export_graph import export_graph
@@ -63,5 +80,16 @@ class Source(ABC):
 
         write_serving_model(module, self.export(module), folder)
 
-    def rebuild(self, module: Module) -> object:
+    def avoided_ops(self, module: Module) -> Sequence[str]:
+        """Those that the TensorFlow which made it may lack."""
+        return ()
+
+    def rebuild(self, module: Module, selection: Selection) -> object:
         return None
+
+
+class Side(NamedTuple):
+    """One of two programs that are compared."""
+
+    source: Source
+    selection: Selection

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
-import tempfile
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,12 +13,18 @@ import numpy as np
 from saturate.equiv.cases import Cases
 from saturate.equiv.latitude import Inconclusive, Watchdog
 from saturate.equiv.referee import Case, Referee
+from saturate.equiv.verdict import Verdict
 from saturate.errors import SaturateError
 from saturate.formats.entry import declared_names, input_names, output_names
-from saturate.formats.paths import Format, find_saved_model, input_format
+from saturate.formats.fixed import define_argument, keep_arguments
+from saturate.formats.paths import Format
+from saturate.formats.source import Side
 from saturate.interpreter.inputs import random_input, variables_of
 from saturate.interpreter.literals import show_tensor
+from saturate.interpreter.pairs import Pair
+from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op
+from saturate.lifetime import temporary_folder
 from saturate.ops.kernels.registry import kind_of
 from saturate.runtime.judge import Comparison, compare
 from saturate.runtime.noise import is_moderate
@@ -32,50 +36,47 @@ _SMALL_INTEGER = 256
 _WRITE_FILES = ("tf.WriteFile", "tf.Save", "tf.SaveV2", "tf.SaveSlices", "tf.MergeV2Checkpoints")
 
 
-class Side(NamedTuple):
-    artifact: Any
-    """A path, a GraphDef or a concrete function. Anything else is run from `module`."""
-    module: Module
-    """With arguments and results in the other side's order, under this side's names."""
-    fixed: Mapping[str, str]
-
-    @property
-    def format(self) -> Format | None:
-        """None for a concrete function."""
-        if isinstance(self.artifact, str | os.PathLike) and os.path.exists(self.artifact):
-            return input_format(Path(self.artifact))
-        if type(self.artifact).__name__ == "GraphDef":
-            return Format.GRAPH_DEF
-        return None if hasattr(self.artifact, "captured_inputs") else Format.MLIR
-
-
 class Opinion(NamedTuple):
     differs: bool
     text: str
     """The difference, or else what was compared."""
     inputs: tuple[str, ...] = ()
     """Those that show the difference."""
+    function: str = ""
+
+    def on(self, verdict: Verdict) -> Verdict:
+        if not self.differs:
+            return replace(verdict, tensorflow=self.text)
+        found = Verdict("different", self.text, (self.function,), scope=verdict.scope)
+        return replace(found, tensorflow=self.text, tensorflow_inputs=self.inputs)
 
 
 def ask_tensorflow(
-    a: Side, b: Side, functions: Sequence[str], assume: Collection[str], seconds: float
+    a: Side, b: Side, pairs: Sequence[Pair], assume: Collection[str], seconds: float
 ) -> Opinion:
     """`assume` is expanded. Fewer inputs are tried where all would take longer than `seconds`."""
     found: dict[str, Comparison] = {}
-    for function in functions:
-        where = f"in @{function}, " * (len(functions) > 1)
+    pairs = [pair for pair in pairs if pair.signature]
+    for pair in pairs:
+        where = f"in @{pair.function}, " * (len(pairs) > 1)
         try:
-            found[where] = _compare(a, b, function, assume, seconds / len(functions))
+            found[where] = _compare(a, b, pair, assume, seconds / len(pairs))
         except SaturateError as error:
             found[where] = Comparison(obstacle=str(error).partition("\n")[0])
         if mismatch := found[where].mismatch:
-            inputs = _shown(mismatch.call, a.module.functions[function]) if mismatch.call else ()
-            return Opinion(True, f"{where}{mismatch}", inputs)
+            call, function = mismatch.call, pair.a.functions[pair.function]
+            inputs = _shown(call, function) if call else ()
+            return Opinion(True, f"{where}{mismatch}", inputs, pair.function)
     parts = [f"not run: {where}{each.obstacle}" for where, each in found.items() if each.obstacle]
     if calls := sum(each.calls for each in found.values()):
         gradients = "with" if any(each.gradients for each in found.values()) else "without"
         parts.insert(0, f"agreed on {calls} run{'s' * (calls > 1)}, {gradients} gradients")
-    return Opinion(False, "; ".join(parts) or "not run: there is no function")
+    return Opinion(False, "; ".join(parts) or "not run: no function can be called alike in both")
+
+
+def _function_of(side: Side) -> Any:
+    """None unless it is a concrete function."""
+    return getattr(side.source, "function", None)
 
 
 def _shown(call: Call, function: Op) -> tuple[str, ...]:
@@ -83,26 +84,39 @@ def _shown(call: Call, function: Op) -> tuple[str, ...]:
     return tuple(f"{name} = {show_tensor(x)}" for name, x in given if x is not None)
 
 
-def _compare(
-    a: Side, b: Side, function: str, assume: Collection[str], seconds: float
-) -> Comparison:
-    has_state = [side.format in (Format.SAVED_MODEL, None) for side in (a, b)]
-    for name, side, own, others in zip("AB", (a, b), has_state, has_state[::-1]):
-        if others and not own and variables_of(side.module):
-            return Comparison(obstacle=f"{name} holds no values for its variables")
-        if writer := next((op for op in _ops(side.module, function) if op in _WRITE_FILES), None):
-            return Comparison(obstacle=f"{name} would write files, with {writer}")
-    cases, is_random = _screened(a.module, b.module, function, assume)
+def _compare(a: Side, b: Side, pair: Pair, assume: Collection[str], seconds: float) -> Comparison:
+    sides, name = (a, b), pair.function
+    modules = [_without_captures(s, m, name) for s, m in zip(sides, (pair.a, pair.b))]
+    has_state = [s.source.format is Format.SAVED_MODEL or bool(_function_of(s)) for s in sides]
+    for side, module, own, others in zip("AB", modules, has_state, has_state[::-1]):
+        if others and not own and variables_of(module):
+            return Comparison(obstacle=f"{side} holds no values for its variables")
+        if writer := next((op for op in _ops(module, name) if op in _WRITE_FILES), None):
+            return Comparison(obstacle=f"{side} would write files, with {writer}")
+    cases, is_random = _screened(modules[0], modules[1], name, assume)
     if not cases:
         return Comparison(obstacle="A has races, or breaks the assumptions")
     calls = [Call(case.inputs, {} if any(has_state) else case.variables) for case in cases]
-    with tempfile.TemporaryDirectory(prefix="saturate-") as folder:
-        first = _program(a, b, function, Path(folder, "a"))
-        second = _program(b, a, function, Path(folder, "b"))
-        if a.format is b.format and isinstance(first, GraphFile) and len(first.outputs) > 1:
-            count = len(output_names(a.module.functions[function]))
+    with temporary_folder() as folder:
+        first = _program(a, b, modules[0], pair, folder / "a")
+        second = _program(b, a, modules[1], pair, folder / "b")
+        is_graph = isinstance(first, GraphFile) and a.source.format is b.source.format
+        if is_graph and (count := len(output_names(pair.a.functions[name]))) > 1:
             calls += [replace(calls[0], fetched=(index,)) for index in range(count)[:_SUBSETS]]
         return compare(first, second, calls, assume, is_random=is_random, seconds=seconds)
+
+
+def _without_captures(side: Side, module: Module, name: str) -> Module:
+    """A concrete function brings its own, so that no value is to be made up for them."""
+    function = _function_of(side)
+    if function is None:
+        return module
+    module = module.with_op(clone(module.op, {}))
+    entry, own = module.functions[name], len(function.inputs) - len(function.captured_inputs)
+    for argument in entry.body.args[own:]:
+        define_argument(entry, argument.index, Op("tf.Placeholder", (), [argument.type]))
+    keep_arguments(entry, range(own))
+    return module
 
 
 def _ops(module: Module, function: str) -> Iterator[str]:
@@ -151,21 +165,17 @@ def _is_tame(case: Case) -> bool:
     )
 
 
-def _program(side: Side, other: Side, function: str, scratch: Path) -> Program:
-    entry = side.module.functions[function]
-    inputs, outputs = input_names(entry), output_names(entry)
-    outputs += (f"^{name}" for name in declared_names(entry, "control_outputs"))
-    if side.format is Format.MLIR:
-        return Mlir(str(side.module), function)
-    if side.format is None:
+def _program(side: Side, other: Side, module: Module, pair: Pair, scratch: Path) -> Program:
+    source, fixed, entry = side.source, side.selection.fixed, module.functions[pair.function]
+    if not source.is_tensorflows:
+        return Mlir(str(module), pair.function)
+    if _function_of(side) is not None:
         from saturate.runtime.functions import save_function
 
-        return save_function(side.artifact, other.artifact, str(scratch))
-    if side.format is Format.SAVED_MODEL:
-        folder = find_saved_model(Path(side.artifact)).parent.absolute()
-        key = "serving_default" if function == "main" else function
-        return SavedModel(str(folder), inputs, outputs, side.fixed, key)
-    if isinstance(side.artifact, str | os.PathLike):
-        return GraphFile(os.path.abspath(side.artifact), inputs, outputs, side.fixed)
-    scratch.with_suffix(".pb").write_bytes(side.artifact.SerializeToString())
-    return GraphFile(str(scratch.with_suffix(".pb")), inputs, outputs, side.fixed)
+        return save_function(_function_of(side), _function_of(other), str(scratch))
+    inputs, outputs = input_names(entry), output_names(entry)
+    outputs += (f"^{name}" for name in declared_names(entry, "control_outputs"))
+    path = str(source.as_file(scratch.with_suffix(".pb")).absolute())
+    if source.format is Format.SAVED_MODEL:
+        return SavedModel(path, inputs, outputs, fixed, pair.signature or "")
+    return GraphFile(path, inputs, outputs, fixed)

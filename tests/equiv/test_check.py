@@ -5,8 +5,9 @@ import random
 
 import pytest
 
+import saturate
 from saturate.engine.session import optimize_module
-from saturate.equiv.check import check_optimization, equivalent
+from saturate.equiv.check import equivalent
 from saturate.equiv.prove import prove
 from saturate.equiv.search import Search
 from saturate.options import Options
@@ -109,9 +110,10 @@ def test_no_time_gives_unknown():
 
 def test_the_rule_at_fault_is_named(tmp_path):
     text = "rule fine: tf.Invert(tf.Invert(x)) => x\nrule wrong: tf.Abs(tf.Neg(x)) => x"
-    options = Options(rules=["default", *rule_file(tmp_path, text)])
     module = program(chain("$I", "Invert y", "Invert 0", "Neg x", "Abs 2", "Sub 3 1"))
-    found = check_optimization(module, optimize_module(module, options), options)
+    with pytest.raises(saturate.OutputDiffers) as raised:
+        saturate.optimize(module, rules=["default", *rule_file(tmp_path, text)], check=True)
+    found = raised.value.verdict
     assert (found.status, found.rules_at_fault) == ("different", ("wrong",))
     assert found.counterexample.replay_b[0] == "<output>"
 

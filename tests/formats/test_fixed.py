@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+import saturate
 from saturate.errors import SaturateError
-from saturate.formats import load, load_pair
+from saturate.formats import load
 from saturate.interpreter import run
 from saturate.ir.reader import parse_module
 
@@ -59,7 +60,6 @@ def test_a_bad_value(command, flag, message):
 
 def test_a_pair_may_have_an_input_fixed_on_one_side_already():
     fixed = {"k": "[2]"}
-    a, b = load_pair(LIFTED, load(LIFTED, fixed=fixed).module, fixed=fixed)
-    assert str(a) == str(b)
+    assert saturate.equivalent(LIFTED, load(LIFTED, fixed=fixed).module, fixed=fixed)
     with pytest.raises(SaturateError, match="no input q"):
-        load_pair(LIFTED, LIFTED, fixed={"q": "1"})
+        saturate.equivalent(LIFTED, LIFTED, fixed={"q": "1"})

@@ -7,7 +7,7 @@ import pytest
 
 from saturate.errors import SaturateError
 from saturate.formats import load, paths
-from saturate.formats.folders import replacing_folder
+from saturate.formats.folders import move_folder, scratch_for
 from saturate.formats.paths import Format, output_format
 
 PROGRAM = """\
@@ -88,12 +88,14 @@ def test_a_folder_of_other_things_is_not_replaced(tmp_path, command):
 def test_an_interrupted_folder_leaves_the_old_one(tmp_path):
     (tmp_path / "model").mkdir()
     (tmp_path / "model" / "old").touch()
-    with pytest.raises(KeyboardInterrupt), replacing_folder(tmp_path / "model") as folder:
+    with pytest.raises(KeyboardInterrupt), scratch_for(tmp_path / "model") as folder:
         (folder / "new").touch()
         raise KeyboardInterrupt
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["model", "old"]
-    with replacing_folder(tmp_path / "model") as folder:
-        (folder / "new").touch()
+    with scratch_for(tmp_path / "model") as folder:
+        (folder / "draft").mkdir()
+        (folder / "draft" / "new").touch()
+        move_folder(folder / "draft", tmp_path / "model")
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["model", "new"]
 
 

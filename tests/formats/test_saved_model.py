@@ -3,7 +3,7 @@
 import pytest
 
 import saturate
-from saturate.formats import load, load_pair, load_runnable
+from saturate.formats import load, load_runnable
 from saturate.formats.entry import input_names, output_names
 from saturate.interpreter import run
 from tests.corpus import SHARED, needs_corpus
@@ -111,12 +111,11 @@ def test_a_model_runs_with_its_checkpoint_and_by_its_keys(trainable):
     assert_same(run(module, [models.X]).results[0], expected)
 
 
-def test_an_optimized_model_is_compared_by_its_signatures(trainable):
-    loaded = load(trainable)
-    before, after = loaded.comparable(saturate.optimize(loaded.module, partial_runs=True).module)
-    assert "Transpose" in str(before)
-    assert str(before) != str(after)
-    assert saturate.equivalent(before, after, function="main").status == "equivalent"
+def test_an_optimized_model_is_compared_by_its_signatures_and_functions(trainable):
+    verdict = saturate.optimize(trainable, check=True).verdict
+    assert verdict.status == "equivalent"
+    assert {"main", "train", "model.predict", "model.train"} <= set(verdict.functions)
+    assert "merge_transposes" in verdict.rules
 
 
 def test_for_a_compiler_the_variables_are_arguments(trainable):
@@ -138,9 +137,8 @@ def test_for_a_compiler_there_is_no_initializer_and_a_written_variable_stays(tmp
 
 def test_a_graph_alone_comes_with_a_note(trainable, command, tmp_path):
     assert "variables and assets" in command("convert", trainable, "-o", tmp_path / "a.pb").stderr
-    a, b = load_pair(tmp_path / "a.pb", trainable)
-    assert input_names(a.functions["main"]) == ["serving_default_x"]
-    assert len(output_names(a.functions["main"])) == len(output_names(b.functions["main"])) == 1
+    verdict = saturate.equivalent(tmp_path / "a.pb", trainable)
+    assert verdict.reason == "A holds no value for variable w; the rest is proved"
 
 
 def test_set_takes_a_key_and_removes_it_from_the_signature(optimized, tmp_path):
@@ -176,8 +174,7 @@ def test_a_function_becomes_a_model_that_serves(command, tmp_path):
     assert command("convert", "-", "-o", f"{tmp_path}/model/", input=program).exit_code == 0
     answers = called(tf.saved_model.load(str(tmp_path / "model")), {"a": [1.0], "b": [5.0]})
     assert answers["serving_default"][0]["gap"] == 4
-    for module in load_pair(tmp_path / "model", program):
-        assert input_names(module.functions["main"]) == ["b", "a"]
+    assert saturate.equivalent(tmp_path / "model", program)
 
 
 @pytest.mark.parametrize(

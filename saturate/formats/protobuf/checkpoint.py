@@ -1,4 +1,4 @@
-"""A SavedModel's variables, moved from its checkpoint into its graph so that it runs on its own."""
+"""A SavedModel's variables, read from its checkpoint, and moved into its graph to run it."""
 
 from __future__ import annotations
 
@@ -6,18 +6,29 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
+from tensorflow.core.protobuf.trackable_object_graph_pb2 import TrackableObjectGraph
 
 from saturate.errors import SaturateError
+from saturate.formats.calls import unlike
+from saturate.formats.paths import files_in, same_bytes
+from saturate.formats.state import digest
+from saturate.ops.kernels import Array
 
 VARIABLES = ("VarHandleOp", "Variable", "VariableV2")
+_OBJECTS = "_CHECKPOINTABLE_OBJECT_GRAPH"
+
+
+def as_array(value: Any) -> Array:
+    return np.asarray(value, object if isinstance(value, bytes) else None)
 
 
 def read_variables(
     meta_graph: MetaGraphDef, folder: Path, names: Collection[str]
-) -> dict[str, Any]:
+) -> dict[str, Array]:
     """The values of those variable nodes that the model's saver restores."""
     saver = meta_graph.saver_def
     if not names or not saver.restore_op_name:
@@ -27,16 +38,51 @@ def read_variables(
         with tf.Graph().as_default() as graph, tf.compat.v1.Session(config=config) as session:
             tf.graph_util.import_graph_def(meta_graph.graph_def, name="")
             readers = {name: _reader(graph.get_operation_by_name(name)) for name in sorted(names)}
-            prefix = str(folder / "variables" / "variables")
-            session.run(saver.restore_op_name, {saver.filename_tensor_name: prefix})
+            session.run(saver.restore_op_name, {saver.filename_tensor_name: _prefix(folder)})
             restored = session.run({name: is_set for name, (is_set, _) in readers.items()})
-            values: dict[str, Any] = session.run(
+            values = session.run(
                 {name: value for name, (_, value) in readers.items() if restored[name]}
             )
-            return values
+            return {name: as_array(value) for name, value in values.items()}
     except (tf.errors.OpError, ValueError) as error:
         reason = str(getattr(error, "message", error)).strip().splitlines()
         raise SaturateError(f"cannot restore its variables: {' '.join(reason[-3:])}") from None
+
+
+def _prefix(folder: Path) -> str:
+    return str(folder / "variables" / "variables")
+
+
+def read_objects(folder: Path, objects: Collection[int]) -> dict[int, Array]:
+    """The values of variables, by their numbers in the object graph."""
+    if not objects:
+        return {}
+    try:
+        reader = tf.train.load_checkpoint(_prefix(folder))
+        nodes = TrackableObjectGraph.FromString(reader.get_tensor(_OBJECTS)).nodes
+        saved = ((i, a) for i in objects if i < len(nodes) for a in nodes[i].attributes)
+        keys = {i: a.checkpoint_key for i, a in saved if a.name == "VARIABLE_VALUE"}
+        return {index: as_array(reader.get_tensor(key)) for index, key in keys.items()}
+    except (tf.errors.OpError, ValueError) as error:
+        raise SaturateError(f"cannot restore its variables: {error}") from None
+
+
+def checkpoint_difference(a: Path, b: Path) -> list[str]:
+    """Why the checkpoints of two SavedModels may not hold the same."""
+    own, theirs = a / "variables", b / "variables"
+    names = files_in(own)
+    if names == files_in(theirs) and all(same_bytes(own / n, theirs / n) for n in names):
+        return []
+    try:
+        return unlike(_entries(a), _entries(b))
+    except (tf.errors.OpError, ValueError, RuntimeError):
+        return ["the checkpoints differ, and one cannot be read in full"]
+
+
+def _entries(folder: Path) -> dict[str, object]:
+    reader = tf.train.load_checkpoint(_prefix(folder))
+    keys = sorted(reader.get_variable_to_dtype_map().keys() - {_OBJECTS})
+    return {f"the checkpoint's {key}": digest(as_array(reader.get_tensor(key))) for key in keys}
 
 
 def _reader(variable: Any) -> tuple[Any, Any]:

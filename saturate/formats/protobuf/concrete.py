@@ -18,7 +18,7 @@ from saturate.formats.protobuf.graph_def import GraphSource
 from saturate.formats.protobuf.import_graph import make_module
 from saturate.formats.protobuf.import_library import import_library, reachable
 from saturate.formats.protobuf.origin import Origin
-from saturate.formats.protobuf.rebuild import rebuild
+from saturate.formats.protobuf.rebuild import Rebuilder
 from saturate.formats.source import Selection, Source
 from saturate.ir.core import Module
 
@@ -42,27 +42,31 @@ class FunctionSource(MlirSource):
     is_tensorflows = True
 
     def __init__(self, function: Any) -> None:
-        self._function = function
+        self.function = function
         entry = _function_def(function)
-        self._name = entry.signature.name
+        self.entry = entry.signature.name
         whole = function.graph.as_graph_def()
         graph_def = GraphDef(versions=whole.versions)
         graph_def.library.CopyFrom(reachable(whole.library, entry.node_def))
         graph_def.library.function.append(entry)
         self._origin = Origin(graph_def)
+        self._rebuilder = Rebuilder(function, self._origin)  # it adds to the library
         functions = import_library(graph_def.library, self._origin.signatures, (), {})
-        super().__init__(make_module(functions, graph_def, f"<{self._name}>", partial_runs=False))
+        super().__init__(make_module(functions, graph_def, f"<{self.entry}>", partial_runs=False))
 
-        op = self._module.functions[self._name]
+        op = self._module.functions[self.entry]
         outputs = [output.name for output in entry.signature.output_arg]
         op.attrs = op.attrs.updated({ENTRY: declare_names(input_names(op), outputs, ())})
 
     def module(self, selection: Selection) -> Module:
         module = super().module(selection._replace(fixed={}))
-        return fix_inputs(module, selection.fixed, [self._name], keep_arguments=True)
+        return fix_inputs(module, selection.fixed, [self.entry], ignores=True)
 
-    def rebuild(self, module: Module) -> object:
-        return rebuild(self._function, module, self._name, self._origin)
+    def has_function(self, name: str) -> bool:
+        return name != self.entry and name in self._origin.functions
+
+    def rebuild(self, module: Module, selection: Selection) -> object:
+        return self._rebuilder.rebuild(module, is_specialized=bool(selection.fixed))
 
 
 def _function_def(function: Any) -> FunctionDef:

@@ -19,7 +19,7 @@ from saturate.formats.protobuf.interface import (
     find_interface,
     unconsumed,
 )
-from saturate.formats.protobuf.messages import parse_message
+from saturate.formats.protobuf.messages import parse_message, write_message
 from saturate.formats.protobuf.origin import Origin
 from saturate.formats.protobuf.topology import Edge, Topology, blame
 from saturate.formats.source import Selection, Source
@@ -67,6 +67,14 @@ class GraphSource(Source):
     def has(self, name: str) -> bool:
         return Edge.parse(name).node in self.importer.topology.nodes
 
+    def has_function(self, name: str) -> bool:
+        return name in self.origin.functions
+
+    def as_file(self, scratch: Path) -> Path:
+        if self.path is None:
+            write_message(self.origin.graph_def, scratch)
+        return super().as_file(scratch)
+
     def export(self, module: Module) -> ExportedGraph:
         exported = export_graph(module, origin=self.origin)
         entry = entry_function(module)
@@ -75,7 +83,10 @@ class GraphSource(Source):
         check_no_new_feeds(self.importer.topology, after, [Edge.parse(n).node for n in fetched])
         return exported
 
-    def rebuild(self, module: Module) -> object:
+    def avoided_ops(self, module: Module) -> Sequence[str]:
+        return self.origin.avoided_ops(module)
+
+    def rebuild(self, module: Module, selection: Selection) -> object:
         return self.export(module).graph_def if self.path is None else None
 
     def outputs(self, selection: Selection) -> Sequence[str]:

@@ -107,7 +107,7 @@ def check_no_new_feeds(before: Topology, after: Topology, fetched: Iterable[str]
     """Refuse a graph in which a session would ask for a placeholder that it did not use to."""
     placeholders = [name for name, node in after.nodes.items() if node.op in PLACEHOLDERS]
     bits = {name: 1 << index for index, name in enumerate(placeholders)}
-    needed, now_needed = _needs(before, bits), _needs(after, bits)
+    needed, now_needed = needs(before, bits), needs(after, bits)
     for name in fetched:
         if added := now_needed.get(name, 0) & ~needed.get(name, -1):
             raise SaturateError(
@@ -116,14 +116,14 @@ def check_no_new_feeds(before: Topology, after: Topology, fetched: Iterable[str]
             )
 
 
-def _needs(topology: Topology, bits: Mapping[str, int]) -> dict[str, int]:
-    """For each node, the bits of the nodes that it depends on."""
-    needs = {name: bits.get(name, 0) for name in topology.order}
+def needs(topology: Topology, bits: Mapping[str, int], cut: Iterable[str] = ()) -> dict[str, int]:
+    """For each node, the bits of the nodes that it depends on, looking no further than `cut`."""
+    found, fed = {name: bits.get(name, 0) for name in topology.order}, set(cut)
     changed = True
     while changed:  # once more for each back edge that a dependence crosses
         changed = False
-        for name in topology.order:
-            inherited = reduce(or_, (needs[e.node] for e in topology.inputs[name]), needs[name])
-            changed |= inherited != needs[name]
-            needs[name] = inherited
-    return needs
+        for name in (name for name in topology.order if name not in fed):
+            inherited = reduce(or_, (found[e.node] for e in topology.inputs[name]), found[name])
+            changed |= inherited != found[name]
+            found[name] = inherited
+    return found

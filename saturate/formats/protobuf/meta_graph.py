@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from google.protobuf.message import DecodeError
+from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.framework.types_pb2 import DT_RESOURCE
 from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef, MetaGraphDef, TensorInfo
 from tensorflow.python.framework import op_def_registry
@@ -18,10 +19,22 @@ from saturate.formats.protobuf.topology import Edge, Topology
 _CONTEXTS = ("cond_context", "while_context")
 _TRAINABLE = "trainable_variables"
 
+INIT_SIGNATURE = "__saved_model_init_op"
+
 
 def tensor_names(infos: Any) -> list[str]:
     """The tensors of a signature's inputs or outputs, in the order of their keys."""
-    return [name for key in sorted(infos) for name in _names_in(infos[key])]
+    return list(by_key(infos).values())
+
+
+def by_key(infos: Any) -> dict[str, str]:
+    """Each part of a sparse or composite tensor gets a key of its own."""
+    found = {}
+    for key, info in sorted(infos.items()):
+        kind = "sparse" if info.HasField("coo_sparse") else "composite"
+        for index, name in enumerate(_names_in(info)):
+            found[key if info.name else f"{key} ({kind} part {index})"] = name
+    return found
 
 
 def tensors_by_key(infos: Any) -> dict[str, str]:
@@ -39,12 +52,46 @@ def _names_in(info: TensorInfo) -> list[str]:
 def fed_tensors(meta_graph: MetaGraphDef) -> list[str]:
     signatures = meta_graph.signature_def
     names = [name for key in sorted(signatures) for name in tensor_names(signatures[key].inputs)]
-    assets = list(meta_graph.asset_file_def)
+    names += assets(meta_graph).values()
+    return [name for name in (*names, meta_graph.saver_def.filename_tensor_name) if name]
+
+
+def assets(meta_graph: MetaGraphDef) -> dict[str, str]:
+    """The tensors that a loader feeds with paths, by the name of the file."""
+    listed = list(meta_graph.asset_file_def)
     if "saved_model_assets" in meta_graph.collection_def:
         packed = meta_graph.collection_def["saved_model_assets"].any_list.value
-        assets += [AssetFileDef.FromString(asset.value) for asset in packed]
-    names += [asset.tensor_info.name for asset in assets]
-    return [name for name in (*names, meta_graph.saver_def.filename_tensor_name) if name]
+        listed += [AssetFileDef.FromString(asset.value) for asset in packed]
+    found: dict[str, str] = {}
+    for asset in listed:
+        key = f"the path of {asset.filename}"
+        while found.setdefault(key, asset.tensor_info.name) != asset.tensor_info.name:
+            key += " again"
+    return found
+
+
+def collected(meta_graph: MetaGraphDef, *keys: str) -> list[str]:
+    collections = (meta_graph.collection_def.get(key) for key in keys)
+    return [name for each in collections if each is not None for name in each.node_list.value]
+
+
+def initializers(meta_graph: MetaGraphDef) -> list[str]:
+    """What a loader runs once it has restored the checkpoint."""
+    if INIT_SIGNATURE in meta_graph.signature_def:
+        return tensor_names(meta_graph.signature_def[INIT_SIGNATURE].outputs)
+    return collected(meta_graph, "saved_model_main_op") or collected(meta_graph, "legacy_init_op")
+
+
+def resource_name(node: NodeDef) -> str | None:
+    """That by which a session finds the node's variable or table, as the interpreter spells it."""
+    name, container = (
+        node.attr[key].s.decode(errors="replace") if key in node.attr else ""
+        for key in ("shared_name", "container")
+    )
+    by_node = "use_node_name_sharing" in node.attr and node.attr["use_node_name_sharing"].b
+    if not name and (by_node or node.op in ("Variable", "VariableV2")):
+        name = node.name
+    return f"{container}/{name}" if container and name else name or None
 
 
 def fetched_tensors(meta_graph: MetaGraphDef) -> list[str]:

@@ -141,7 +141,3 @@ def _differentiate_as(original: Any, function: Any) -> None:
 
     function._select_forward_and_backward_functions = select
     function._get_gradient_function = twin._get_gradient_function  # this rewrites a call node
-
-
-def rebuild(original: Any, module: Module, name: str, origin: Origin) -> object:
-    return Rebuilder(original, origin).rebuild(module, True)

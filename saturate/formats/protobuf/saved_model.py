@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
+from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, SignatureDef, TensorInfo
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from tensorflow.python.saved_model.fingerprinting_utils import write_fingerprint
@@ -15,21 +16,21 @@ from saturate.formats.folders import copy_contents
 from saturate.formats.paths import SAVED_MODEL_FILES, Format
 from saturate.formats.protobuf import meta_graph as references
 from saturate.formats.protobuf import tensors
+from saturate.formats.protobuf.bodies import keep_sheltering_calls
 from saturate.formats.protobuf.checkpoint import VARIABLES, read_variables, with_values
 from saturate.formats.protobuf.export_graph import ExportedGraph
 from saturate.formats.protobuf.graph_def import GraphSource, finish
 from saturate.formats.protobuf.import_graph import GraphImporter
 from saturate.formats.protobuf.interface import Interface, find_interface, unconsumed
 from saturate.formats.protobuf.messages import parse_message, write_message
+from saturate.formats.protobuf.meta_graph import INIT_SIGNATURE
 from saturate.formats.protobuf.origin import Origin
 from saturate.formats.protobuf.topology import Edge, Topology, blame
-from saturate.formats.source import Selection
+from saturate.formats.source import Selection, Source
 from saturate.ir.attributes import signature as function_signature
 from saturate.ir.core import Module, Op
 
 _DEFAULT_SIGNATURE = "serving_default"
-_INIT_SIGNATURE = "__saved_model_init_op"
-_INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
 _FINGERPRINT = "fingerprint.pb"
 
 
@@ -44,20 +45,21 @@ class SavedModelSource(GraphSource):
 
     format = Format.SAVED_MODEL
 
-    def __init__(self, model: SavedModel, file: Path) -> None:
-        self._model, self._file = model, file
+    def __init__(self, model: SavedModel, file: Path, is_on_disk: bool = True) -> None:
+        self._is_on_disk = is_on_disk
+        self._model, self._file, self.folder = model, file, file.parent
         tags = [list(graph.meta_info_def.tags) for graph in self._model.meta_graphs]
         if not tags:
             raise SaturateError(f"{file} is not a SavedModel, or has no graphs")
         self._index = min(range(len(tags)), key=lambda i: ("serve" not in tags[i], len(tags[i])))
-        self._meta_graph: MetaGraphDef = self._model.meta_graphs[self._index]
-        info = self._meta_graph.meta_info_def
-        graph_def = self._meta_graph.graph_def
+        self.meta_graph: MetaGraphDef = self._model.meta_graphs[self._index]
+        info = self.meta_graph.meta_info_def
+        graph_def = self.meta_graph.graph_def
         origin = Origin(graph_def, info.stripped_op_list.op, info.stripped_default_attrs)
         super().__init__(origin, file.parent)
 
     def module(self, selection: Selection) -> Module:
-        meta_graph, importer = self._meta_graph, self.importer
+        meta_graph, importer = self.meta_graph, self.importer
         selection = self.by_tensor(selection)
         with blame(self.name):
             topology = importer.topology
@@ -74,6 +76,8 @@ class SavedModelSource(GraphSource):
             entry = importer.function(importer.entry_name(), interface, partial_runs=True)
             exported = references.exported_functions(meta_graph)
             module = importer.module(entry, self.name, True, exported)
+        if meta_graph.HasField("object_graph_def"):
+            keep_sheltering_calls(module)
         return finish(module, selection)
 
     def runnable(self, selection: Selection) -> Module:
@@ -87,14 +91,14 @@ class SavedModelSource(GraphSource):
                 read_only = variables - _passed_by_reference(importer.topology, needed)
                 interfaces = self._signatures(importer.topology, selection, read_only)
             else:
-                values = read_variables(self._meta_graph, self._file.parent, variables)
+                values = read_variables(self.meta_graph, self.folder, variables)
                 graph_def = with_values(self.origin.graph_def, values)
                 importer = GraphImporter(graph_def, self.origin.signatures)
                 interfaces = self._signatures(importer.topology, selection)
             module = importer.runnable(interfaces, self.name)
         module = finish(module, selection, list(interfaces))
-        for key, signature in self._meta_graph.signature_def.items():
-            if function := module.functions.get(self._function_name(key)):
+        for key, signature in self.meta_graph.signature_def.items():
+            if function := module.functions.get(self.function_name(key)):
                 _name_by_keys(function, signature)
         return module
 
@@ -115,12 +119,12 @@ class SavedModelSource(GraphSource):
 
     def _keyed(self, key: str, side: str) -> list[str]:
         """The tensors that signatures know by `key`, the default signature's first."""
-        signatures = self._meta_graph.signature_def
+        signatures = self.meta_graph.signature_def
         order = sorted(signatures, key=lambda name: (name != _DEFAULT_SIGNATURE, name))
         tables = (references.tensors_by_key(getattr(signatures[name], side)) for name in order)
         return [table[key] for table in tables if key in table]
 
-    def _function_name(self, signature: str) -> str:
+    def function_name(self, signature: str) -> str:
         return self.importer.entry_name("main" if signature == _DEFAULT_SIGNATURE else signature)
 
     def _signatures(
@@ -129,7 +133,7 @@ class SavedModelSource(GraphSource):
         """By function name. Those of `variables` that a function needs are its last inputs."""
         chosen = {} if selection.outputs else self._feeds_and_fetches()
         if selection.variables_as_inputs:  # then the caller provides the state
-            chosen.pop(_INIT_SIGNATURE, None)
+            chosen.pop(INIT_SIGNATURE, None)
         if not chosen:
             outputs = selection.outputs or self._loose_results()
             chosen[_DEFAULT_SIGNATURE] = (list(selection.inputs), list(outputs))
@@ -141,49 +145,62 @@ class SavedModelSource(GraphSource):
                 feeds = interface.inputs + sorted(variables & interface.nodes)
                 interface = find_interface(topology, feeds, fetches)
             if interface.outputs or any(topology.inputs[name] for name in interface.targets):
-                interfaces[self._function_name(key)] = interface
+                interfaces[self.function_name(key)] = interface
         if not interfaces:
             raise SaturateError("its signatures compute nothing\n  help: name some --outputs")
         return interfaces
 
     def _loose_results(self) -> list[str]:
         """What a model without signatures computes, leaving aside saving and initializing."""
-        saved = Edge.parse(self._meta_graph.saver_def.save_tensor_name).node
+        saved = Edge.parse(self.meta_graph.saver_def.save_tensor_name).node
         names = unconsumed(self.importer.topology)
         return [name for name in names if name != saved and not name.startswith("^")]
 
     def _feeds_and_fetches(self) -> dict[str, tuple[list[str], list[str]]]:
-        meta_graph = self._meta_graph
+        meta_graph = self.meta_graph
         found = {
             key: (references.tensor_names(value.inputs), references.tensor_names(value.outputs))
             for key, value in sorted(meta_graph.signature_def.items())
         }
-        for key in _INIT_COLLECTIONS:
-            if found and key in meta_graph.collection_def:
-                initializers = list(meta_graph.collection_def[key].node_list.value)
-                found.setdefault(_INIT_SIGNATURE, ([], initializers))
+        if found and (initializers := references.initializers(meta_graph)):
+            found[INIT_SIGNATURE] = [], initializers
         return found
 
-    def comparable(
-        self, selection: Selection, before: Module, after: Module
-    ) -> tuple[Module, Module]:
-        """The whole graph would save, restore and serve all at once, in a race."""
-        if self._meta_graph.signature_def.keys() <= {_INIT_SIGNATURE}:
-            return before, after
-        result = SavedModelSource(self._model_around(after), self._file)
-        return self.runnable(Selection((), (), selection.fixed)), result.runnable(
-            Selection((), (), {})
-        )
+    def other_graphs(self) -> dict[str, object]:
+        """By their tags, by which loaders choose one. This program's stands as None."""
+        return {
+            f"the graph tagged {', '.join(sorted(graph.meta_info_def.tags))}": (
+                None if index == self._index else graph
+            )
+            for index, graph in enumerate(self._model.meta_graphs)
+        }
+
+    def as_file(self, scratch: Path) -> Path:
+        if self._is_on_disk:
+            return self.folder
+        scratch.mkdir()
+        self._write(self._model, scratch)
+        return scratch
+
+    def around(self, graph: Source) -> Source:
+        if isinstance(graph, SavedModelSource):
+            return graph
+        if isinstance(graph, GraphSource):
+            graph_def = graph.origin.graph_def
+        else:
+            graph_def = self.export(graph.module(Selection((), (), {}))).graph_def
+        return SavedModelSource(self._model_around(graph_def), self._file, is_on_disk=False)
 
     def write_saved_model(self, module: Module, folder: Path) -> None:
-        model = self._model_around(module)
-        copy_contents(self._file.parent, folder, (*SAVED_MODEL_FILES, _FINGERPRINT))
+        self._write(self._model_around(self.export(module).graph_def), folder)
+
+    def _write(self, model: SavedModel, folder: Path) -> None:
+        copy_contents(self.folder, folder, (*SAVED_MODEL_FILES, _FINGERPRINT))
         write_message(model, folder / self._file.name)
         if self._file.with_name(_FINGERPRINT).exists() and self._file.suffix == ".pb":
             write_fingerprint(str(folder))
 
-    def _model_around(self, module: Module) -> SavedModel:
-        graph_def = self.export(module).graph_def
+    def _model_around(self, graph_def: GraphDef) -> SavedModel:
         model = SavedModel()
         model.CopyFrom(self._model)
         meta_graph = model.meta_graphs[self._index]

@@ -9,11 +9,14 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from saturate import formats
+from saturate.errors import SaturateError
+from saturate.formats.paths import check_outputs
 from saturate.ir.reader import parse_module
 from saturate.options import Options
 
@@ -49,19 +52,66 @@ def optimize(
     outputs: Sequence[str] = (),
     fixed: Mapping[str, str] | None = None,
     trace: bool = False,
+    check: bool = False,
+    tensorflow: bool = False,
     **options: Any,
 ) -> Result:
     """Optimize a program, which is left as it is. `options` are the fields of `Options`.
 
     With `output`, the result is also written there, in the format that the path names.
+    With `check`, what was made is read back and compared with the program: `Result.verdict` tells
+    how that went, and a difference raises `OutputDiffers` before anything is written.
+    `tensorflow` implies `check`, and runs both in the installed TensorFlow as well.
     """
-    loaded, session = open_session(program, Options(**options), inputs, outputs, fixed, output)
+    settings = Options(**options)
+    if (check or tensorflow) and settings.expanded().lowers_to_stablehlo:
+        raise SaturateError("check is for TensorFlow programs, not StableHLO")
+    check_outputs({"the output": output}, files_of(settings))
+    if tensorflow:
+        start_tensorflow()
+    loaded, session = open_session(program, settings, inputs, outputs, fixed, output)
     with session:
         session.run()
         result = session.result(trace)
+    with delivering(loaded, result, session.options, output, check, tensorflow) as delivered:
+        return delivered
+
+
+@contextmanager
+def delivering(
+    loaded: formats.Loaded,
+    result: Result,
+    options: Options,
+    output: str | os.PathLike[str] | None,
+    check: bool,
+    tensorflow: bool,
+) -> Iterator[Result]:
+    """`result` with its model and its verdict. It is written when the block ends."""
+    result = replace(result, model=loaded.rebuild(result.module))
+    if check or tensorflow:
+        from saturate.api.checking import checked  # imports the prover and the search
+
+        with checked(loaded, result, options, output, tensorflow) as result:
+            yield result
+        return
+    yield result
     if output is not None:
         loaded.save(result.module, output)
-    return replace(result, model=loaded.rebuild(result.module))
+
+
+def start_tensorflow() -> None:
+    """Early, so that its import overlaps our own work."""
+    from saturate.runtime import process
+
+    process.start()
+
+
+def files_of(options: Options) -> list[str]:
+    """The rule files that an optimization reads."""
+    from saturate.rewrite.library import load_rules
+
+    units = load_rules(options.expanded().rules).units
+    return [each.file.path for unit in units for each in unit.closure]
 
 
 def start(
@@ -111,12 +161,26 @@ def equivalent(
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
     fixed: Mapping[str, str] | None = None,
+    tensorflow: bool = False,
 ) -> Verdict:
-    """Prove that every outcome of `b` is one of `a`, or find an input that tells them apart."""
-    from saturate.equiv import check
+    """Prove that every outcome of `b` is one of `a`, or find an input that tells them apart.
 
-    first, second = formats.load_pair(a, b, inputs, outputs, fixed)
-    return check.equivalent(first, second, function, rules, assume, explain, time_limit)
+    With `tensorflow`, both also run in the installed TensorFlow, and a difference there counts.
+    """
+    from saturate.equiv.check import compare
+    from saturate.formats.pairing import pair_sides
+
+    if tensorflow:
+        start_tensorflow()
+    sides = formats.open_sides(a, b, inputs, outputs, fixed)
+    pairing = pair_sides(*sides, function, gradients="no_gradients" not in assume)
+    verdict = compare(pairing, rules, assume, explain, time_limit)
+    if not tensorflow or verdict.status == "different":
+        return verdict
+    from saturate.rewrite.rule import expand_assumptions
+    from saturate.runtime.opinion import ask_tensorflow
+
+    return ask_tensorflow(*sides, pairing.pairs, expand_assumptions(assume), time_limit).on(verdict)
 
 
 def run(

@@ -1,0 +1,96 @@
+"""The check of an optimization: what was made of it is read back, and only then put in place."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from saturate.equiv.blame import rules_at_fault
+from saturate.equiv.check import TIME_LIMIT, compare, recurs
+from saturate.equiv.verdict import OutputDiffers, Verdict
+from saturate.errors import SaturateError
+from saturate.formats.entry import has_public_function
+from saturate.formats.loaded import Loaded, Output
+from saturate.formats.pairing import pair_sides
+from saturate.formats.reading_back import read_back
+from saturate.formats.source import Side
+from saturate.interpreter.pairs import Pairing
+from saturate.ir.core import Module
+from saturate.options import Options
+from saturate.results import Result
+from saturate.rewrite.rule import expand_assumptions
+
+if TYPE_CHECKING:
+    from saturate.runtime.opinion import Opinion
+
+Maker = Callable[[Module], AbstractContextManager[object]]
+"""Turns an optimized module into a path or an object."""
+
+
+@contextmanager
+def checked(
+    loaded: Loaded, result: Result, options: Options, output: Output | None, tensorflow: bool
+) -> Iterator[Result]:
+    """`result` with its verdict. It is written when the block ends.
+
+    Raises `OutputDiffers` before the block begins.
+    """
+    check, verdicts = _Check(loaded, result, options, tensorflow), []
+    with ExitStack() as stack:
+        if result.model is not None:
+            verdicts.append(check.of(result.model, lambda m: nullcontext(loaded.rebuild(m))))
+        if output is not None or result.model is None:
+            path = "-" if output is None else output
+            draft = stack.enter_context(loaded.draft(result.module, path))
+            verdicts.append(check.of(draft, lambda module: loaded.draft(module, path)))
+        yield replace(result, verdict=min(verdicts, key=bool))
+        if output is not None:
+            loaded.publish(draft, output)
+
+
+class _Check:
+    def __init__(self, loaded: Loaded, result: Result, options: Options, tensorflow: bool) -> None:
+        self._loaded, self._result, self._options = loaded, result, options
+        self._assume, self._tensorflow = expand_assumptions(options.assume), tensorflow
+
+    def of(self, artifact: object, make: Maker) -> Verdict:
+        options = self._options
+        sides, pairing = self._pair(self._result.module, artifact)
+        verdict = compare(pairing, options.rules, options.assume, strict=False)
+        if self._tensorflow and sides and verdict.status != "different":
+            verdict = self._ask(sides, pairing).on(verdict)
+        if verdict.status != "different":
+            return verdict
+
+        def is_wrong(module: Module) -> bool:
+            with make(module) as other:
+                sides, pairing = self._pair(module, other)
+                if not verdict.tensorflow:
+                    return recurs(verdict, pairing, self._assume)
+                pairing.pairs = [p for p in pairing.pairs if p.function in verdict.functions]
+                return sides is not None and self._ask(sides, pairing).differs
+
+        culprits = rules_at_fault(self._loaded.module, self._result, options, is_wrong)
+        raise OutputDiffers(replace(verdict, rules_at_fault=culprits))
+
+    def _ask(self, sides: tuple[Side, Side], pairing: Pairing) -> Opinion:
+        from saturate.runtime.opinion import ask_tensorflow
+
+        return ask_tensorflow(*sides, pairing.pairs, self._assume, TIME_LIMIT)
+
+    def _pair(self, module: Module, artifact: object) -> tuple[tuple[Side, Side] | None, Pairing]:
+        """The input and the artifact, unless they cannot be compared."""
+        if not has_public_function(self._loaded.module):
+            return None, Pairing(doubts=["the input has no public function to compare"])
+        try:
+            sides = read_back(self._loaded, module, artifact)
+            return sides, pair_sides(*sides, gradients="no_gradients" not in self._assume)
+        except SaturateError as error:
+            original = Side(self._loaded.source, self._loaded.selection._replace(adds=True))
+            try:
+                pair_sides(original, original)
+            except SaturateError:
+                return None, Pairing(doubts=[f"the input cannot be compared: {error}"])
+            return None, Pairing(mismatches=[f"the output cannot be read: {error}"])

@@ -1,0 +1,190 @@
+"""Two graphs, paired by the names of the tensors that sessions feed and fetch."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from saturate.formats.calls import Call, arrange, pair_calls
+from saturate.formats.entry import declared_names
+from saturate.formats.locations import name_variables
+from saturate.formats.protobuf.graph_def import GraphSource, finish
+from saturate.formats.protobuf.import_graph import make_module
+from saturate.formats.protobuf.import_library import import_library
+from saturate.formats.protobuf.interface import Interface, find_interface, needs
+from saturate.formats.protobuf.library import Library, pair_uncalled
+from saturate.formats.protobuf.topology import CONTROL_FLOW, Edge, blame, kind
+from saturate.formats.source import Selection
+from saturate.interpreter.pairs import Pairing
+from saturate.ir.core import Module
+from saturate.ops.table import BUILTIN, EffectKind
+
+_LISTED = 4
+
+
+class Ends(NamedTuple):
+    """What one run of a session feeds and fetches: tensors and `^nodes`, by key."""
+
+    feeds: Mapping[str, str]
+    fetches: Mapping[str, str]
+
+
+class Graph:
+    """One side of a comparison."""
+
+    def __init__(self, source: GraphSource, selection: Selection) -> None:
+        self.source, self.topology = source, source.importer.topology
+        self.selection, self.fixed = selection, source.by_tensor(selection).fixed
+        graph_def = source.origin.graph_def
+        with blame(source.name):
+            functions = import_library(graph_def.library, self.topology.signatures, (), {})
+        self.library = Library(make_module(functions, graph_def, source.name, partial_runs=False))
+
+    def ends(self, inputs: Sequence[str], outputs: Sequence[str]) -> Ends:
+        """By these names, which may be a signature's keys."""
+        tensors = self.source.by_tensor(Selection(inputs, outputs, {}))
+        return Ends(dict(zip(inputs, tensors.inputs)), dict(zip(outputs, tensors.outputs)))
+
+    def own_ends(self) -> Ends:
+        """Those of the selection, or else its defaults."""
+        return self.ends_with_placeholders(self.source.outputs(self.selection))
+
+    def ends_with_placeholders(self, outputs: Sequence[str]) -> Ends:
+        given = self.ends(self.selection.inputs, outputs)
+        interface, fixed = self.interface(given), {Edge.parse(name).node for name in self.fixed}
+        keys = {Edge.parse(tensor).node: key for key, tensor in given.feeds.items()}
+        feeds = {keys.get(node, node): node for node in interface.inputs if node not in fixed}
+        idle = {f"^{node}" for node in interface.inputs}
+        return Ends(feeds, {key: name for key, name in given.fetches.items() if name not in idle})
+
+    def missing(self, ends: Ends) -> list[str]:
+        """The keys whose tensors the graph lacks."""
+
+        def exists(edge: Edge) -> bool:
+            types = self.topology.output_types.get(edge.node)
+            return types is not None and edge.port < max(1, len(types))
+
+        named = [*ends.feeds.items(), *ends.fetches.items()]
+        return [key for key, name in named if not exists(Edge.parse(name))]
+
+    def interface(self, ends: Ends) -> Interface:
+        feeds = [*ends.feeds.values(), *self.fixed]
+        with blame(self.source.name):
+            return find_interface(self.topology, feeds, list(ends.fetches.values()))
+
+    def call(self, name: str, ends: Ends, replay: Sequence[str] = ()) -> Call:
+        """A placeholder that it needs, and that has no key, goes by its name."""
+        interface = self.interface(ends)
+        with blame(self.source.name):
+            function = self.source.importer.function(name, interface, partial_runs=False)
+        module = finish(self.library.around(function), Selection((), (), self.fixed), [name])
+        keys: dict[str, list[str]] = {}
+        for key, tensor in ends.feeds.items():
+            keys.setdefault(Edge.parse(tensor).node, []).append(key)
+        nodes = declared_names(module.functions[name], "inputs")
+        results = {edge: index for index, edge in enumerate(interface.outputs)}
+        fetched = {key: Edge.parse(tensor) for key, tensor in ends.fetches.items()}
+        outputs = {key: results[edge] for key, edge in fetched.items() if edge in results}
+        inputs = [" and ".join(keys.get(node, [node])) for node in nodes]
+        named = [*zip(inputs, nodes), *ends.fetches.items()]
+        names = {key: tensor for key, tensor in named if " " in key or "," in key}
+        return Call(module, name, inputs, outputs, replay, names)
+
+    def module(self, calls: Mapping[str, Ends], others: Sequence[str]) -> Module:
+        """A function for each call, to be called by position, and those `others` that it has."""
+        functions = [self.library.functions[n] for n in others if n in self.library.functions]
+        for name, ends in calls.items():
+            call = self.call(name, ends)
+            arrange(call, call.inputs, list(call.outputs))
+            functions.append(call.module.functions[name])
+        return self.library.around(*functions)
+
+    def behind(self, ends: Ends, nodes: Sequence[str]) -> dict[str, frozenset[str]]:
+        """For each fetch, those of `nodes` that a session runs or asks for to get it."""
+        bits = {name: 1 << index for index, name in enumerate(nodes)}
+        masks = needs(self.topology, bits, self.interface(ends).inputs)
+        fetched = {key: masks[Edge.parse(name).node] for key, name in ends.fetches.items()}
+        sets = {m: frozenset(n for n in nodes if bits[n] & m) for m in set(fetched.values())}
+        return {key: sets[mask] for key, mask in fetched.items()}
+
+    def feeds_behind(self, ends: Ends) -> dict[str, set[str]]:
+        keys = {Edge.parse(tensor).node: key for key, tensor in ends.feeds.items()}
+        return {key: {keys[n] for n in nodes} for key, nodes in self.behind(ends, [*keys]).items()}
+
+    def effects(self, ends: Ends) -> tuple[list[str], list[str]]:
+        """The nodes that it needs which may change something, and those that draw from a seed."""
+        acting, seeded = [], []
+        for name in sorted(self.interface(ends).nodes):
+            node = self.topology.nodes[name]
+            definition = BUILTIN.lookup(f"tf.{node.op}")
+            effect = definition.effect if definition else EffectKind.ANY
+            if any(key in node.attr and node.attr[key].i for key in ("seed", "seed2")):
+                seeded.append(name)
+            is_quiet = effect in (EffectKind.PURE, EffectKind.READ, EffectKind.UNIQUE)
+            if not is_quiet and kind(node) not in CONTROL_FLOW:
+                acting.append(name)
+        return acting, seeded
+
+
+def pair_graphs(a: Graph, b: Graph, gradients: bool) -> Pairing:
+    pairing = pair_tensors(a, b, a.own_ends())
+    for pair in pairing.pairs:
+        name_variables(pair.a)
+        name_variables(pair.b)
+    pair_uncalled(pairing, a.library, b.library, gradients)
+    return pairing
+
+
+def pair_tensors(a: Graph, b: Graph, own: Ends, name: str | None = None) -> Pairing:
+    """B must have what A's callers feed and fetch, and ask for no more."""
+    theirs = b.ends(list(own.feeds), list(own.fetches))
+    if missing := b.missing(theirs):
+        return Pairing(mismatches=[f"B has no tensor or node {missing[0]}"])
+    name = name or a.source.importer.entry_name()
+    words = [replay(graph, ends) for graph, ends in ((a, own), (b, theirs))]
+    pairing = pair_runs(name, a, own, b, theirs, words)
+    fed = a.feeds_behind(own), b.feeds_behind(theirs)
+    for key in own.fetches:
+        if added := sorted(fed[1][key] - fed[0][key]):
+            pairing.mismatches.append(f"only in B does fetching {key} need a value for {added[0]}")
+    pairing.scope.append(f"fetching {listed(list(own.fetches))}")
+    return pairing
+
+
+def pair_runs(
+    name: str, a: Graph, own: Ends, b: Graph, theirs: Ends, words: Sequence[Sequence[str]]
+) -> Pairing:
+    """A run of all fetches, and one of each group of them that runs only some of the effects."""
+    pairing = pair_calls(a.call(name, own, words[0]), b.call(name, theirs, words[1]))
+    if pairing.mismatches or len(own.fetches) < 2:
+        return pairing
+    (acting_a, seeded_a), (acting_b, seeded_b) = a.effects(own), b.effects(theirs)
+    runs_a, runs_b = a.behind(own, acting_a), b.behind(theirs, acting_b)
+    groups: dict[tuple[frozenset[str], frozenset[str]], list[str]] = {}
+    for key in own.fetches:
+        groups.setdefault((runs_a[key], runs_b[key]), []).append(key)
+    for (in_a, in_b), keys in groups.items():
+        if (len(in_a), len(in_b)) not in ((0, 0), (len(acting_a), len(acting_b))):
+            calls = []
+            for graph, ends in ((a, own), (b, theirs)):
+                some = ends._replace(fetches={key: ends.fetches[key] for key in keys})
+                calls.append(graph.call(f"{name}[{keys[0]}]", some, replay(graph, some)))
+            pairing.extend(pair_calls(*calls))
+    if seeded := sorted(set(seeded_a).intersection(seeded_b)):
+        draws_a, draws_b = a.behind(own, seeded), b.behind(theirs, seeded)
+        pairing.doubts += (
+            f"fetching {key} advances the stream of {min(draws)} in only one of A and B"
+            for key in own.fetches
+            if (draws := draws_a[key] ^ draws_b[key])
+        )
+    return pairing
+
+
+def replay(graph: Graph, ends: Ends) -> list[str]:
+    chosen = Selection([*ends.feeds.values()], [*ends.fetches.values()], graph.selection.fixed)
+    return [graph.source.name, *chosen.flags()]
+
+
+def listed(names: Sequence[str]) -> str:
+    rest = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
+    return ", ".join(names[:_LISTED]) + rest

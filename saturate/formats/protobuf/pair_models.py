@@ -1,0 +1,255 @@
+"""Two SavedModels, paired by their signatures' keys.
+
+They are equivalent if they hold the same state once loaded, and if whatever a caller can then run
+does the same to any state.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from saturate.errors import SaturateError
+from saturate.formats.calls import one_sided, unlike
+from saturate.formats.entry import suggest
+from saturate.formats.locations import name_variables
+from saturate.formats.paths import files_in, same_bytes
+from saturate.formats.protobuf import meta_graph as references
+from saturate.formats.protobuf.checkpoint import VARIABLES, checkpoint_difference, read_variables
+from saturate.formats.protobuf.import_library import called_by, reachable
+from saturate.formats.protobuf.interface import unconsumed
+from saturate.formats.protobuf.library import add_secondary, pair_uncalled
+from saturate.formats.protobuf.meta_graph import INIT_SIGNATURE
+from saturate.formats.protobuf.objects import Objects
+from saturate.formats.protobuf.pair_graphs import Ends, Graph, listed, pair_runs, pair_tensors
+from saturate.formats.protobuf.saved_model import SavedModelSource
+from saturate.formats.protobuf.topology import Edge, blame
+from saturate.formats.source import Selection
+from saturate.formats.state import pair_variables, rename_resources, resources_in
+from saturate.interpreter.inputs import variables_of
+from saturate.interpreter.pairs import Pairing
+from saturate.ops.kernels import Array
+
+_RESTORE = "restoring the checkpoint"
+_RESTORES_VARIABLES = frozenset(
+    (*VARIABLES, "AssignVariableOp", "RestoreSlice", "RestoreV2", "StatefulPartitionedCall")
+)
+
+
+class Model(Graph):
+    source: SavedModelSource
+
+    def __init__(self, source: SavedModelSource, selection: Selection) -> None:
+        super().__init__(source, selection)
+        self.meta_graph, self.folder = source.meta_graph, source.folder
+        self.set_flags = Selection((), (), selection.fixed).flags()
+        self.objects = Objects(self.meta_graph, self.topology, self.library)
+        self.signatures = {
+            key: Ends(references.by_key(each.inputs), references.by_key(each.outputs))
+            for key, each in sorted(self.meta_graph.signature_def.items())
+            if key != INIT_SIGNATURE
+        }
+
+    @property
+    def has_state(self) -> bool:
+        return bool(self.meta_graph.saver_def.restore_op_name or self.loading())
+
+    def calls(self) -> dict[str, Ends]:
+        """By function name. None if the selection has outputs of its own."""
+        signatures = {} if self.selection.outputs else self.signatures
+        return {self.source.function_name(key): ends for key, ends in signatures.items()}
+
+    def own_ends(self) -> Ends:
+        """By default, what nothing consumes, leaving aside saving and loading."""
+        saver = self.meta_graph.saver_def
+        aside = [
+            saver.save_tensor_name,
+            saver.restore_op_name,
+            *references.initializers(self.meta_graph),
+        ]
+        skipped = {Edge.parse(name).node for name in aside}
+        loose = [n for n in unconsumed(self.topology) if Edge.parse(n).node not in skipped]
+        return self.ends_with_placeholders(self.selection.outputs or loose)
+
+    def loading(self) -> dict[str, Ends]:
+        """What a loader runs, besides restoring variables, whose values say all about that."""
+        found, saver = {}, self.meta_graph.saver_def
+        assets = references.assets(self.meta_graph)
+        targets = [f"^{Edge.parse(name).node}" for name in references.initializers(self.meta_graph)]
+        if any(len(self._upstream([name])) > 1 for name in targets):
+            found[INIT_SIGNATURE] = self._running(targets, assets)
+        if saver.restore_op_name and self._restores_more():
+            feeds = {"checkpoint": saver.filename_tensor_name, **assets}
+            found[_RESTORE] = self._running([f"^{Edge.parse(saver.restore_op_name).node}"], feeds)
+        return found
+
+    def extras(self, signatures: list[str]) -> dict[str, Ends]:
+        """The values of inputs that a session may leave out."""
+        return {
+            f"the default of {key} in {name}": Ends({}, {"default": node.input[0]})
+            for name in signatures
+            for key, tensor in self.signatures[name].feeds.items()
+            if (node := self.topology.node(Edge.parse(tensor).node)).op == "PlaceholderWithDefault"
+            and node.name not in {Edge.parse(fixed).node for fixed in self.fixed}
+        }
+
+    def training(self) -> dict[str, Ends]:
+        names = references.collected(self.meta_graph, "train_op", "saved_model_train_op")
+        return {"the training op": self._running(names, {})} if names else {}
+
+    def traits(self, signatures: list[str]) -> dict[str, object]:
+        """What servers and loaders go by, besides the graph."""
+        found: dict[str, object] = {}
+        for name in signatures:
+            signature = self.meta_graph.signature_def[name]
+            found[f"the method or the defaults of {name}"] = (
+                signature.method_name,
+                dict(signature.defaults),
+            )
+            for side in ("inputs", "outputs"):
+                for key, info in getattr(signature, side).items():
+                    if info.HasField("composite_tensor"):
+                        found[f"a composite {key} among the {side} of {name}"] = (
+                            info.composite_tensor.type_spec
+                        )
+        return found
+
+    def contents(self, used: set[str], paths: dict[str, str]) -> dict[str, Array]:
+        """Of the `used` variables, by path or else by shared name, as the checkpoint has them."""
+        nodes = {
+            name: paths.get(shared, shared)
+            for name, node in self.topology.nodes.items()
+            if node.op in VARIABLES and (shared := references.resource_name(node))
+        }
+        wanted = [name for name in nodes if nodes[name] in used]
+        with blame(self.source.name):
+            values = read_variables(self.meta_graph, self.folder, wanted)
+            found = {nodes[name]: x for name, x in values.items()}
+            found |= self.objects.contents(self.folder, used - found.keys())
+        return found
+
+    def initialized(self, paths: dict[str, str]) -> set[str]:
+        """The resources that loading may change once it has restored them."""
+        nodes = self._upstream(references.initializers(self.meta_graph))
+        names = (references.resource_name(self.topology.nodes[name]) for name in nodes)
+        return {paths.get(name, name) for name in names if name}
+
+    def _running(self, targets: list[str], feeds: dict[str, str]) -> Ends:
+        needed = self._upstream(targets)
+        fed = {key: name for key, name in feeds.items() if Edge.parse(name).node in needed}
+        return Ends(fed, {str(index): name for index, name in enumerate(targets)})
+
+    def _upstream(self, names: list[str]) -> set[str]:
+        with blame(self.source.name):
+            return self.topology.upstream(
+                self.topology.node(Edge.parse(n).node).name for n in names
+            )
+
+    def _restores_more(self) -> bool:
+        restore = self._upstream([self.meta_graph.saver_def.restore_op_name])
+        nodes = [self.topology.nodes[name] for name in restore]
+        called = reachable(self.meta_graph.graph_def.library, nodes).function
+        ops = called_by(nodes).union(*(called_by(function.node_def) for function in called))
+        known = (self.topology.signatures.get(op) for op in ops - _RESTORES_VARIABLES)
+        functions = [self.topology.signatures.get(each.signature.name) for each in called]
+        return any(each and each.is_stateful and each not in functions for each in known)
+
+
+def pair_models(a: Model, b: Model, function: str | None, gradients: bool) -> Pairing:
+    pairing = Pairing()
+    is_chosen = bool(a.selection.outputs) and not a.selection.adds
+    is_whole = function is None and not is_chosen
+    if a.selection.outputs or not (a.signatures or b.signatures or a.objects):
+        name = "the chosen outputs" if a.signatures and not is_chosen else None
+        pairing.extend(pair_tensors(a, b, a.own_ends(), name))
+    if not is_chosen:
+        _pair_signatures(pairing, a, b, function)
+    _pair_secondary(pairing, a, a.loading(), b, b.loading())
+    if is_whole:
+        _pair_secondary(pairing, a, a.training(), b, b.training())
+        _pair_objects(pairing, a, b)
+        pairing.doubts += unlike(a.source.other_graphs(), b.source.other_graphs())
+    pair_uncalled(pairing, a.library, b.library, gradients)
+
+    has_tables = any(pair.function == _RESTORE for pair in pairing.pairs)
+    if has_tables or (is_whole and a.objects and b.objects):
+        pairing.doubts += checkpoint_difference(a.folder, b.folder)
+    pairing.doubts += _asset_differences(a, b)
+    _pair_state(pairing, a, b)
+    pairing.scope.append("each model as it is loaded, with its own checkpoint and assets")
+    return pairing
+
+
+def _pair_signatures(pairing: Pairing, a: Model, b: Model, function: str | None) -> None:
+    names = {a.source.function_name(key): key for key in a.signatures}
+    if function is None:
+        pairing.mismatches += one_sided(a.signatures, b.signatures, "the signature {}")
+    elif function not in names:
+        raise SaturateError(
+            f"{a.source.name} defines no function {function}{suggest(function, names)}"
+        )
+    elif names[function] not in b.signatures:
+        pairing.mismatches.append(f"only A has the signature {names[function]}")
+    chosen = {n: k for n, k in names.items() if k in b.signatures and function in (None, n)}
+    for name, key in chosen.items():
+        own, theirs = a.signatures[key], b.signatures[key]
+        # Also the outputs that only run a node, which no result stands for.
+        pairing.mismatches += one_sided(own.fetches, theirs.fetches, f"the output {{}} of {key}")
+        if not pairing.mismatches:
+            words = [[m.source.name, f"--function={name}", *m.set_flags] for m in (a, b)]
+            found = pair_runs(name, a, own, b, theirs, words)
+            found.pairs = [replace(pair, signature=key) for pair in found.pairs]
+            pairing.extend(found)
+    if keys := list(chosen.values()):
+        _pair_secondary(pairing, a, a.extras(keys), b, b.extras(keys))
+        pairing.doubts += unlike(a.traits(keys), b.traits(keys))
+        pairing.scope.append(f"the signature{'s' * (len(keys) > 1)} {listed(keys)}")
+
+
+def _pair_secondary(
+    pairing: Pairing, a: Model, own: dict[str, Ends], b: Model, theirs: dict[str, Ends]
+) -> None:
+    pairing.doubts += one_sided(own, theirs)
+    for name in own:
+        if name in theirs:
+            add_secondary(pairing, a.call(name, own[name]), b.call(name, theirs[name]))
+
+
+def _pair_objects(pairing: Pairing, a: Model, b: Model) -> None:
+    """What `tf.saved_model.load` gives. It takes even the signatures from there."""
+    own, theirs = a.objects.traits(), b.objects.traits()
+    pairing.doubts += unlike(own, theirs)
+    names = [name for name in a.objects.functions if own[name] == theirs.get(name)]
+    for name in names:
+        add_secondary(pairing, a.objects.call(name), b.objects.call(name))
+    if names:
+        pairing.scope.append("the functions of their Python objects")
+
+
+def _asset_differences(a: Model, b: Model) -> list[str]:
+    own, theirs = (model.folder / "assets" for model in (a, b))
+    names = files_in(own)
+    changed = (name for name in names if not same_bytes(own / name, theirs / name))
+    return one_sided(names, files_in(theirs), "the asset {}") or [
+        f"A and B differ in the asset {name}" for name in changed
+    ]
+
+
+def _pair_state(pairing: Pairing, a: Model, b: Model) -> None:
+    """A resource goes by its place among the Python objects, since its name is an accident."""
+    contents, known = [], []
+    for model, modules in ((a, [p.a for p in pairing.pairs]), (b, [p.b for p in pairing.pairs])):
+        for module in modules:
+            name_variables(module)
+        paths = model.objects.resource_paths() if a.objects and b.objects else {}
+        used = {name for module in modules for name in resources_in(module)}
+        rename_resources(modules, {name: paths.get(name, name) for name in used})
+        contents.append(model.contents({paths.get(name, name) for name in used}, paths))
+        known.append(contents[-1].keys() - model.initialized(paths))
+    for index, pair in enumerate(pairing.pairs):
+        unknown = [
+            n for m, k in zip((pair.a, pair.b), known) for n in variables_of(m) if n not in k
+        ]
+        if unknown and pair.function != INIT_SIGNATURE:
+            obstacle = f"the checkpoint does not say what variable {unknown[0]} holds"
+            pairing.pairs[index] = replace(pair, obstacle=obstacle)
+    pair_variables(pairing, *contents)
