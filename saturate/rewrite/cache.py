@@ -7,6 +7,7 @@ import hashlib
 import os
 import pickle
 import sys
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -50,17 +51,38 @@ def key(path: Path, is_shipped: bool) -> str:
     return path.name if is_shipped else digest(str(path))[:2]
 
 
+def _stamp(content: str, data: bytes) -> bytes:
+    """It covers the data too: a damaged pickle may well load, as other rules."""
+    return digest(_installation(), content, hashlib.blake2b(data).hexdigest()).encode()
+
+
 def load(name: str, content: str) -> Any:
     """What was stored under `name` for this content, or None."""
-    try:
-        stamp, _, data = entry_path(name).read_bytes().partition(b"\n")
-        is_current = stamp == digest(_installation(), content).encode()
-        return pickle.loads(data) if is_current else None
-    except (OSError, EOFError, pickle.UnpicklingError):
-        return None
+    stamp, _, data = _read(entry_path(name)).partition(b"\n")
+    return pickle.loads(data) if stamp == _stamp(content, data) else None
 
 
 def store(name: str, content: str, value: object) -> None:
-    stamp = digest(_installation(), content).encode()
+    data = pickle.dumps(value)
     with contextlib.suppress(SaturateError):  # without a cache, runs are only slower
-        write_atomically(entry_path(name), stamp + b"\n" + pickle.dumps(value))
+        write_atomically(entry_path(name), _stamp(content, data) + b"\n" + data)
+
+
+@contextlib.contextmanager
+def guarded(name: str) -> Iterator[Path]:
+    """A file that a library reads, or else writes, in the block. A damaged one is removed first."""
+    path, seal = entry_path(name), f"{name}.seal"
+    is_intact = load(seal, "") == _stamp("", _read(path))
+    if not is_intact:
+        with contextlib.suppress(OSError):
+            path.unlink()
+    yield path
+    if not is_intact:
+        store(seal, "", _stamp("", _read(path)))
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError:
+        return b""

@@ -40,7 +40,8 @@ def parse(text: str, path: str) -> tuple[tree.File, list[Diagnostic]]:
     """The declarations that parse, and the errors of the others."""
     from dsl import parser  # a warm start does without lark
 
-    return parser.parse_leniently(text, path, str(cache.entry_path("parser")))
+    with cache.guarded("parser") as tables:
+        return parser.parse_leniently(text, path, str(tables))
 
 
 def format_rules(text: str, path: str) -> str:
