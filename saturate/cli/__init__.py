@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import importlib
 import os
@@ -12,6 +13,7 @@ import click
 
 from saturate import __version__
 from saturate.cli.colors import echo_diagnostics
+from saturate.cli.streams import Unwritable, checked
 from saturate.errors import SaturateError, describe
 
 COMMANDS = {
@@ -53,6 +55,10 @@ class _Commands(click.Group):
         except SaturateError as error:
             echo_diagnostics(describe(error))
             ctx.exit(2)
+        except OSError as error:  # such as a full disk, or too many open files
+            place = f"{error.filename}: " if error.filename else ""
+            echo_diagnostics(f"error: {place}{error.strerror or error}")
+            ctx.exit(2)
         except KeyboardInterrupt:
             ctx.exit(130)
 
@@ -70,7 +76,16 @@ def main() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # or importing TensorFlow prints a banner
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads only slow NumPy's import
+    sys.stdout = checked(sys.stdout, "standard output")
+    sys.stderr = sys.stderr and checked(sys.stderr, "standard error")
     try:
-        cli(prog_name="saturate")
+        try:
+            cli(prog_name="saturate")
+        finally:
+            sys.stdout.flush()
+    except Unwritable as error:
+        with contextlib.suppress(Unwritable):
+            echo_diagnostics(f"error: {error}")
+        sys.exit(2)
     finally:
         gc.freeze()  # taking a large program apart, only to exit, costs up to a second
