@@ -15,6 +15,7 @@ from saturate.interpreter.literals import as_dtype
 from saturate.interpreter.state import HANDLE_OPS, shared_name
 from saturate.interpreter.values import fits
 from saturate.ir.core import Module, Op
+from saturate.ir.limits import MAX_RANK
 from saturate.ir.types import Type, tensor
 from saturate.ops import dtypes
 from saturate.ops.facts import subtype
@@ -41,6 +42,8 @@ class Input(NamedTuple):
             array = as_dtype(value, self.type.dtype) if known else np.asarray(value)
         except SaturateError as error:
             raise SaturateError(f"input {self.name}: {error}") from None
+        if array.ndim > MAX_RANK:
+            raise SaturateError(f"input {self.name} is past the limit of {MAX_RANK} dimensions")
         if not fits(array.shape, self.type.shape):
             raise SaturateError(
                 f"input {self.name} is a {self.type}, not of shape {list(array.shape)}"
@@ -50,6 +53,7 @@ class Input(NamedTuple):
 
 def function_name(module: Module, name: str | None = None) -> str:
     """`name` if it can be run; by default `main`, the entry function or the only public one."""
+    module.refuse_nested_functions()
     functions = {name: op for name, op in module.functions.items() if op.regions[0]}
     if name is not None:
         name = name.removeprefix("@")
@@ -112,6 +116,8 @@ def check_supplied(wanted: Input) -> None:
     """Refuse an input for which no value can be made up."""
     if not dtypes.has_numpy(wanted.type.dtype):
         raise SaturateError(f"cannot make up a value for {wanted.name}, a {wanted.type}")
+    if len(wanted.type.shape or ()) > MAX_RANK:
+        raise SaturateError(f"{wanted.name} is past the limit of {MAX_RANK} dimensions")
     if np.prod([dim or 1 for dim in wanted.type.shape or ()], dtype=float) > MAX_ELEMENTS:
         raise SaturateError(f"{wanted.name} is past the limit of {MAX_ELEMENTS:,} elements")
 

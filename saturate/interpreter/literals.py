@@ -28,7 +28,10 @@ def parse_literal(text: str, dtype: str) -> Array:
         shape = [int(dim) for dim in match[1].split(",")]
         if 0 not in shape:
             raise SaturateError(f"{text} is not empty: no dimension is 0")
-        return np.empty(shape, dtypes.to_numpy(dtype))
+        try:
+            return np.empty(shape, dtypes.to_numpy(dtype))
+        except ValueError as error:
+            raise SaturateError(f"cannot make {text[:60]}: {error}") from None
     if dtype == dtypes.STRING and not text.startswith(("[", '"')):
         return as_dtype(text, dtype)
     try:
@@ -47,7 +50,7 @@ def as_dtype(value: Any, dtype: str) -> Array:
     try:
         with np.errstate(over="ignore"):
             items = np.array(value, object)
-            elements = [_element(item, dtype) for item in items.flat]
+            elements = [_element(item, dtype) for item in items.ravel()]
             return np.array(elements, target).reshape(items.shape)
     except (ValueError, TypeError, OverflowError) as error:
         raise SaturateError(f"not a tensor of {dtype}: {error}") from None

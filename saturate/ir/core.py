@@ -129,6 +129,13 @@ class Module:
         ops = self.op.body.ops
         return {op.attrs["sym_name"].value: op for op in ops if op.name == "func.func"}
 
+    def refuse_nested_functions(self) -> None:
+        """For a caller that lacks a function: only those at the top level can be named."""
+        nested = [op for op in self.op.body.ops if op.name == "builtin.module"]
+        if nested and not self.functions:
+            hint = "keep only the module that you mean, in a file of its own"
+            raise self.error(nested[0], "the functions are in nested modules", hint)
+
     def error(self, op: Op, message: str, hint: str = "") -> SaturateError:
         """An error that points at `op`: in the text, or else by its location (a node's name)."""
         if op.offset < 0 or not self.source:

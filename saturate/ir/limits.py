@@ -6,6 +6,9 @@ MAX_NESTING = 50
 MAX_ELEMENTS = 2**63 - 1
 """In a constant, or along one dimension. Only a splat can come near, and none is ever expanded."""
 
+MAX_RANK = 32
+"""Of a tensor that is computed, as NumPy cannot iterate over more. Types may have any rank."""
+
 MAX_SPELLED_OUT = 256 << 20
 """The characters of one constant that lists its elements. In hexadecimal it may fill the file."""
 

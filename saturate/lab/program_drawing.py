@@ -31,6 +31,7 @@ def draw_program(
     `around` is the name of an op, or a line of the input.
     """
     if function is not None and function not in module.functions:
+        module.refuse_nested_functions()
         known = ", ".join(module.functions)
         raise SaturateError(f"{module.path} has no function {function!r}; it has {known}")
     graph = _Graph(module.op.body.ops if function is None else [module.functions[function]])
