@@ -8,7 +8,7 @@ from tests.corpus import ROOT
 
 LAYERS = [
     ["errors", "topology"],
-    ["files"],
+    ["files", "lifetime"],
     ["ir", "dsl"],
     ["ops"],
     ["analysis"],

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import html
-import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from saturate.errors import SaturateError
 from saturate.files import write_atomically
+from saturate.lab.layout import lay_out
 
 FORMATS = ("svg", "png", "pdf", "dot")
 DEFAULT_VERTICES = 120
@@ -108,6 +107,7 @@ class Drawing:
             name="graph", directed=True, strict=False, compound="true", labeljust="l", **_FONT
         )
         graph.graph_attr.update(ranksep="0.28", nodesep="0.18", fontcolor="#6b7280")
+        graph.graph_attr.update(nslimit="5")  # or many long edges are straightened for minutes
         graph.node_attr.update(shape="box", style="rounded,filled", height="0.25", **_FONT)
         graph.node_attr.update(fillcolor="white", color="#6b7280", margin="0.08,0.04")
         graph.edge_attr.update(color="#6b7280", arrowsize="0.6")
@@ -127,10 +127,8 @@ class Drawing:
             if from_cluster and tail.cluster is not head.cluster:
                 style = style | {"ltail": subgraphs[tail.cluster].name}
             graph.add_edge(numbers[tail], numbers[head], **style)
-        if format == "dot":
-            return str(graph.to_string()).encode()
-        with _without_standard_error():  # its Fontconfig complains of the system's newer settings
-            return bytes(graph.draw(format=format, prog="dot"))
+        dot = str(graph.to_string()).encode()
+        return dot if format == "dot" else lay_out(dot, format, max(10, len(numbers) // 10))
 
     def save(self, path: str | Path) -> None:
         """Write the picture in the format that the path's suffix names."""
@@ -142,18 +140,6 @@ class Drawing:
 
     def _repr_svg_(self) -> str:
         return self.svg
-
-
-@contextmanager
-def _without_standard_error() -> Iterator[None]:
-    saved = os.dup(2)
-    try:
-        with open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
 
 
 def _label(lines: Iterable[str]) -> str:

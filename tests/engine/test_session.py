@@ -63,5 +63,5 @@ def test_a_killed_worker_leaves_a_reproducer_and_the_next_run_works(tmp_path):
 
 
 def _has_tables(process):
-    is_worker = process.status() != psutil.STATUS_ZOMBIE and "worker.py" in process.cmdline()[-1]
+    is_worker = process.status() != psutil.STATUS_ZOMBIE and "worker.py" in str(process.cmdline())
     return is_worker and any(Path(process.cwd()).glob("*.tsv"))

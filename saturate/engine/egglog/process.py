@@ -2,34 +2,33 @@
 
 from __future__ import annotations
 
-import atexit
 import contextlib
 import os
 import pickle
-import select
+import selectors
 import shutil
 import subprocess
 import sys
 import tempfile
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from saturate.errors import EngineError
 
 _POLL_SECONDS = 0.05
+_SCRIPT = Path(__file__).with_name("worker.py")
 
 
 class Worker:
-    """One egglog process, and the folder from which it reads tables."""
+    """One egglog process, and the folder from which it reads tables. Both go with this object."""
 
     def __init__(self) -> None:
-        self._owner = os.getpid()
         self._folder = Path(tempfile.mkdtemp(prefix="saturate-"))
         self._history: list[str] = []
-        _running.add(self)
         with (self._folder / "errors.txt").open("wb") as errors:
             self.process = subprocess.Popen(
-                [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))],
+                [sys.executable, "-P", _SCRIPT, str(os.getpid()), self._folder],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
@@ -38,6 +37,7 @@ class Worker:
                 env={**os.environ, "RAYON_NUM_THREADS": "1"},
                 process_group=0,
             )
+        self.kill = weakref.finalize(self, _remove, self.process, self._folder, os.getpid())
 
     def tell(self, program: list[str]) -> None:
         """Have a program run, without waiting for that."""
@@ -60,8 +60,10 @@ class Worker:
         self._history += program
         try:
             self._send((program, list(map(tuple, relations))))
-            while not select.select([replies], [], [], _POLL_SECONDS)[0]:
-                while_waiting()
+            with selectors.PollSelector() as selector:  # select() takes no descriptor past 1023
+                selector.register(replies, selectors.EVENT_READ)
+                while not selector.select(_POLL_SECONDS):
+                    while_waiting()
             rows: list[tuple[int, ...]] = pickle.load(replies)
             return rows
         except (BrokenPipeError, EOFError, pickle.UnpicklingError):
@@ -72,7 +74,7 @@ class Worker:
 
     def release(self) -> None:
         """Keep the process for the next run, with an empty e-graph."""
-        if self in _running and not _idle and self.process.poll() is None:
+        if self.kill.alive and not _idle and self.process.poll() is None:
             self._send(None)
             self._history.clear()
             for table in self._folder.glob("*.tsv"):
@@ -80,13 +82,6 @@ class Worker:
             _idle.append(self)
         else:
             self.kill()
-
-    def kill(self) -> None:
-        if self in _running and self._owner == os.getpid():
-            self.process.kill()
-            self.process.communicate()
-            shutil.rmtree(self._folder, ignore_errors=True)
-        _running.discard(self)
 
     def _send(self, request: object) -> None:
         assert self.process.stdin
@@ -106,7 +101,13 @@ class Worker:
         )
 
 
-_running: set[Worker] = set()
+def _remove(process: subprocess.Popen[bytes], folder: Path, owner: int) -> None:
+    if owner == os.getpid():  # and not a fork of it
+        process.kill()
+        process.communicate()
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 _idle: list[Worker] = []
 
 
@@ -123,13 +124,6 @@ def warm_up() -> None:
     """Start a process now, so that it is ready by the time the program has been read."""
     if not _idle:
         _idle.append(Worker())
-
-
-@atexit.register
-def kill_all() -> None:
-    _idle.clear()
-    for worker in list(_running):
-        worker.kill()
 
 
 os.register_at_fork(after_in_child=_idle.clear)

@@ -10,11 +10,12 @@ import importlib
 import importlib.util
 import os
 import pickle
+import shutil
 import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 _STALE = f"Value({2**32 - 1})"
 """Marks a row that a rebuild has replaced. egglog 13.2 now and then matches one all the same."""
@@ -49,22 +50,23 @@ def _matches(egraph: Any, relations: Sequence[tuple[str, int, int]]) -> list[tup
     return sorted(row for row in rows if -1 not in row)
 
 
-def _exit_with_parent(parent: int) -> None:
+def _leave(folder: str) -> NoReturn:
+    """The parent was killed, or ended without its exit handlers, as a pool's workers do."""
+    shutil.rmtree(folder, ignore_errors=True)
+    os._exit(0)
+
+
+def _leave_with_parent(parent: int, folder: str) -> None:
     while os.getppid() == parent:
         time.sleep(0.2)
-    os._exit(1)
+    _leave(folder)
 
 
-def main() -> None:
-    threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
-    gc.disable()
+def _serve() -> None:
     bindings = _import_bindings()
     egraph = bindings.EGraph()
     while True:
-        try:
-            request = pickle.load(sys.stdin.buffer)
-        except EOFError:
-            os._exit(0)
+        request = pickle.load(sys.stdin.buffer)
         if request is None:
             egraph = bindings.EGraph()
             continue
@@ -76,5 +78,14 @@ def main() -> None:
             sys.stdout.buffer.flush()
 
 
+def main(parent: str, folder: str) -> None:
+    threading.Thread(target=_leave_with_parent, args=(int(parent), folder), daemon=True).start()
+    gc.disable()
+    try:
+        _serve()
+    except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+        _leave(folder)
+
+
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
