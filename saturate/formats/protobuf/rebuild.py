@@ -26,7 +26,6 @@ _SHARED = (
     "structured_input_signature",
     "structured_outputs",
     "variables",
-    "collective_manager_ids_used",
     "_saveable",
     "_saving_errors",
 )
@@ -116,6 +115,7 @@ def _standing_in(original: Any, graph: Any, attrs: Any) -> Any:
     """A function of `graph` that is called as the original is, and captures the same."""
     for name in _SHARED:
         setattr(graph, name, getattr(original.graph, name))
+    graph.collective_manager_ids_used = getattr(original.graph, "collective_manager_ids_used", [])
     for old, new in zip(original.inputs, graph.inputs):
         copy_handle_data(old, new)
     captures = original.captured_inputs
