@@ -10,6 +10,7 @@ from saturate.engine.extract import extract
 from saturate.engine.extract.choices import chosen_nodes
 from saturate.errors import SaturateError
 from saturate.files import write_atomically
+from saturate.formats.paths import check_outputs
 from saturate.lab.egraph_json import read_egraph
 from saturate.lab.plugins import resolve
 
@@ -37,6 +38,7 @@ def command(egraph: str, extractor: str, time_limit: float, output: str | None) 
 
     Prints JSON with the cost, a lower bound if one is known, and the node chosen for each class.
     """
+    check_outputs({"-o": output}, [egraph])
     problem, node_ids, class_ids = read_egraph(egraph)
     method = resolve(extractor)
     started = time.perf_counter()

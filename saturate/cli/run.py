@@ -8,6 +8,7 @@ import click
 
 from saturate.cli.program_options import program_options
 from saturate.formats import load_runnable
+from saturate.formats.paths import check_outputs
 from saturate.interpreter import STEP_LIMIT, CannotRun, run
 from saturate.interpreter.feeds import read_inputs, read_variables, save_outcome
 from saturate.interpreter.state import UNINITIALIZED
@@ -77,6 +78,7 @@ def command(
     """
     if output and not output.endswith(".npz"):
         raise click.BadParameter("it must be a .npz file", param_hint="--output")
+    check_outputs({"-o": output}, [program])
     module = load_runnable(program, inputs, outputs, fixed)
     arguments, made_up = read_inputs(module, function, given, seed)
     contents, strangers = read_variables(module, variables, seed, fill=random_variables)

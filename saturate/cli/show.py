@@ -6,6 +6,7 @@ import click
 
 from saturate.cli.program_options import program_options
 from saturate.formats import load
+from saturate.formats.paths import check_outputs
 from saturate.lab.drawing import DEFAULT_VERTICES, MAX_VERTICES
 from saturate.lab.plugins import resolve
 from saturate.lab.show import is_egraph_file, show
@@ -39,6 +40,7 @@ def command(
     **flags: Any,
 ) -> None:
     """Draw a program, its e-graph, or an e-graph in egraph-serialize JSON."""
+    check_outputs({"-o": output}, [program, *flags["rules"]])
     given = {name: value for name, value in flags.items() if value not in (None, ())}
     given |= {name: resolve(given[name]) for name in ("cost", "extractor") if name in given}
     source = program if is_egraph_file(program) else load(program, inputs, outputs, fixed).module

@@ -11,6 +11,7 @@ from saturate.cli.colors import echo_diagnostics
 from saturate.errors import describe
 from saturate.files import write_atomically
 from saturate.formats.mlir import read_source
+from saturate.formats.paths import check_outputs
 from saturate.passes.driver import Driver
 from saturate.passes.instruments import split_reproducer
 from saturate.passes.pipeline import option_defaults, top_level
@@ -109,6 +110,7 @@ def command(
     """
     if bool(passes) + (pass_pipeline is not None) + run_reproducer > 1:
         raise click.UsageError("give only one of pass flags, -pass-pipeline and -run-reproducer")
+    check_outputs({"the crash reproducer": settings["reproducer"]}, [file])
     if run_reproducer:
         text, path = read_source(file)
         text, pass_pipeline = split_reproducer(text, path)
