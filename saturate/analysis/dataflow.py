@@ -8,6 +8,7 @@ from functools import cached_property
 from saturate.analysis.effects import Effect, Effects, combine
 from saturate.ir.core import Op, Value
 from saturate.ir.types import TOKEN
+from saturate.ops.traits import FUNCTIONAL
 
 GRAPH = "tf_executor.graph"
 ISLAND = "tf_executor.island"
@@ -21,6 +22,15 @@ TRIGGER = "tf_executor.ControlTrigger"
 SOURCE = "tf_executor.NextIteration.Source"
 SINK = "tf_executor.NextIteration.Sink"
 SWITCHES = ("tf_executor.Switch", "tf_executor._SwitchN")
+
+
+def functional_op(node: Op) -> Op | None:
+    """The call, If, Case or While that a node is, or that it holds alone.
+
+    TensorFlow may dissolve it, and then only its control edges order it or make it dead.
+    """
+    ops = node.body.ops[:-1] if node.name == ISLAND else [node]
+    return ops[0] if len(ops) == 1 and ops[0].name in FUNCTIONAL else None
 
 
 class Dataflow:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from saturate.analysis.buffers import Buffers, writes_in_place
 from saturate.analysis.resources import (
     ALL,
+    BUFFERS,
     EVERYTHING,
     NONE,
     WORLD,
@@ -16,17 +18,20 @@ from saturate.analysis.resources import (
     is_handle,
     shared_name,
 )
-from saturate.ir.attributes import Attr
+from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import TERMINATORS, Module, Op, Value
-from saturate.ops.table import EffectKind, OpTable
-from saturate.ops.traits import tf_ops
+from saturate.ir.types import Type
+from saturate.ops.table import EffectKind, OpDef, OpTable
+from saturate.ops.traits import BRANCHES, CALLS, LOOPS
 
 KEEP = "_saturate_keep"
 """With this attribute an op counts as unknown: it is never dropped, shared or rewritten."""
-
-CALLS = {*tf_ops("LegacyCall PartitionedCall StatefulPartitionedCall"), "func.call"}
-_BRANCHES = tf_ops("Case If StatelessCase StatelessIf")
-_LOOPS = tf_ops("StatelessWhile While")
+PARTIAL_RUNS = "saturate.partial_runs"
+"""On a module of which a session may fetch any part, and then another."""
+UNKNOWN_OPS_FINISH = "saturate.unknown_ops_finish"
+"""On a module: no op that the table lacks waits for another op."""
+AS_IS = "saturate.as_is"
+"""On a function of whose calls and control flow TensorFlow may run only a part."""
 
 
 class Effect(NamedTuple):
@@ -49,6 +54,8 @@ class Effect(NamedTuple):
 
 
 UNKNOWN = Effect(writes=ALL)
+_UNSEEN = Effect(writes=ALL, blocking=True)
+"""Of code that we know nothing about."""
 
 
 def _overlap(a: Resources, b: Resources) -> bool:
@@ -63,36 +70,77 @@ def combine(effects: Iterable[Effect | None]) -> Effect | None:
     return Effect(NONE.union(*reads), NONE.union(*writes), *map(any, flags))
 
 
+def claims_no_state(op: Op) -> bool:
+    """For an op that we do not know: whether it says that it has no state, and may be believed."""
+    if op.attrs.value("is_stateless") is not True:
+        return False
+    return not (op.regions or op.attrs.symbols or any(map(is_handle, op.operands)))
+
+
+def _only_passes_on(op: Op) -> bool:
+    """Whether its results are sure to be its operands' buffers. To another device it copies."""
+    return op.name in ("tf.Identity", "tf.IdentityN") and not op.attrs.value("device")
+
+
 class Effects:
     """The effects of a module's ops. Calls and regions have those of their bodies."""
 
-    def __init__(self, module: Module, ops: OpTable) -> None:
-        self._lookup = cache(ops.lookup)
+    def __init__(
+        self,
+        module: Module,
+        ops: OpTable,
+        partial_runs: bool = False,
+        are_arguments_distinct: bool = False,
+    ) -> None:
+        self._lookup, self._custom = cache(ops.lookup), ops.custom
+        self._unknown = UNKNOWN if UNKNOWN_OPS_FINISH in module.op.attrs else _UNSEEN
+        self._partial_runs = partial_runs or PARTIAL_RUNS in module.op.attrs
         self._functions = module.functions
         self._callees: dict[str, list[str]] = {}
         self._summaries: dict[str, Effect | None] = {}
         self._local: dict[Op, Effect | None] = {}
         self._resolved: dict[Effect, Effect] = {}
         back_edges: dict[Op | None, Value] = {}
-        types, names = set(), set()
+        types: set[Type] = set()
+        samples: dict[tuple[str, Attrs], Op] = {}
         for name, function in self._functions.items():
             callees = self._callees[name] = []
             for op in function.walk():
-                names.add(op.name)
+                samples[op.name, op.attrs] = op
                 if op.attrs.symbols:
                     callees += op.attrs.symbols
                 if op.name == "tf_executor.NextIteration.Sink":
                     back_edges[op.operands[0].op] = op.operands[1]
                 for value in op.operands:
                     types.add(value.type)
-        self.has_asserts = "tf.Assert" in names
+        self.has_asserts = any(name == "tf.Assert" for name, _ in samples)
+        self.spellings = {attrs for _, attrs in samples}
+        """The attributes that ops have, which are far fewer than the ops."""
         self._has_refs = any(type.is_ref for type in types)
-        self._origins = Origins(ops, back_edges)
-        self._entry_arguments = self._distinct_arguments()
+        buffers = Buffers(module, ops, back_edges)
+        self.mutable: set[Value] = set()
+        """The tensors that may be written in place."""
+        if any(map(writes_in_place, samples.values())):
+            self.mutable = buffers.written_by(filter(writes_in_place, module.op.walk()))
+        self._origins = Origins(ops, buffers, back_edges)
+        self._entry_arguments = self._distinct_arguments(are_arguments_distinct)
 
     def of(self, op: Op) -> Effect | None:
         """None for a pure op."""
-        effect = self._within_function(op)
+        return self._resolve(self._within_function(op))
+
+    def makes_mutable(self, op: Op) -> bool:
+        """Whether it may make a buffer that is written in place, and so is like no other op."""
+        is_edge = op.name.startswith("tf_executor.") or _only_passes_on(op)
+        return not is_edge and not self.mutable.isdisjoint(op.results)
+
+    def apart_from(self, op: Op, handles: Container[Value]) -> Effect | None:
+        """Those of a functional op, but for what its functions do through these operands."""
+        if op.regions:
+            return self.of(op)
+        return self._resolve(combine(self._of_call(op, name, handles) for name in op.attrs.symbols))
+
+    def _resolve(self, effect: Effect | None) -> Effect | None:
         if effect is None:
             return None
         if effect not in self._resolved:
@@ -100,14 +148,14 @@ class Effects:
             self._resolved[effect] = effect._replace(reads=reads, writes=writes)
         return self._resolved[effect]
 
-    def _distinct_arguments(self) -> dict[Value, Hashable]:
+    def _distinct_arguments(self, of_all: bool) -> dict[Value, Hashable]:
         """The resources behind the arguments of functions that only the outside calls."""
         called = {name for names in self._callees.values() for name in names}
         found: dict[Value, Hashable] = {}
         for name, function in self._functions.items():
             is_public = function.attrs.value("sym_visibility", "public") == "public"
-            is_entry = "tf.entry_function" in function.attrs or is_public
-            if is_entry and name not in called and function.regions and function.regions[0]:
+            is_entry = ("tf.entry_function" in function.attrs or is_public) and name not in called
+            if (is_entry or of_all) and function.regions and function.regions[0]:
                 attrs = function.attrs.get("arg_attrs", Attr("[]")).items
                 for arg in filter(is_handle, function.body.args):
                     own = attrs[arg.index].entries if arg.index < len(attrs) else None
@@ -126,31 +174,53 @@ class Effects:
     def _within_function(self, op: Op) -> Effect | None:
         """In terms of the arguments of the function around `op`."""
         definition = self._lookup(op.name)
-        if KEEP in op.attrs or (definition is None and op.name not in TERMINATORS):
-            own: Effect | None = UNKNOWN
-        elif definition is None or (
-            definition.effect is EffectKind.PURE and not self._has_refs and not op.regions
+        if definition is None:
+            if op.name in TERMINATORS:
+                return None
+            own: Effect | None = UNKNOWN if claims_no_state(op) else self._unknown
+        elif KEEP in op.attrs:
+            own = self._with_traits(UNKNOWN, op, definition)
+        elif definition.effect is EffectKind.PURE and not (
+            self._has_refs or self.mutable or op.regions or op.name in self._custom
         ):
             return None
         else:
-            own = self._own(op, definition.effect)
-        if definition and not definition.traits.isdisjoint(("must_execute", "blocking")):
-            flags = "must_execute" in definition.traits, "blocking" in definition.traits
-            own = combine([own, Effect(NONE, NONE, False, *flags)])
+            own = self._with_traits(self._own(op, definition.effect), op, definition)
         return combine([own, self._of_bodies(op)]) if op.regions or op.attrs.symbols else own
 
+    def _with_traits(self, effect: Effect | None, op: Op, definition: OpDef) -> Effect | None:
+        is_vague = op.name in self._custom and definition.effect is EffectKind.ANY
+        if is_vague or "blocking" in definition.traits:
+            effect = combine([effect, Effect(blocking=True)])
+        if "must_execute" in definition.traits:
+            writes = NONE if effect and effect.writes else frozenset({op})  # or it could be dropped
+            effect = combine([effect, Effect(writes=writes, must_run=True)])
+        return effect
+
     def _own(self, op: Op, kind: EffectKind) -> Effect | None:
-        shared = NONE
-        if self._has_refs:
-            used = [value for value in op.operands if not value.type.is_resource]
-            shared = self._origins.of_all(self._dereferenced(op, used))
+        if not (self._has_refs or self.mutable):
+            return self._declared(op, kind, NONE)
+        if self.mutable and writes_in_place(op):
+            return UNKNOWN
+        used = self._dereferenced(op, [v for v in op.operands if not v.type.is_resource])
+        shared = self._origins.of_all(used) if self._has_refs else NONE
+        if not self.mutable.isdisjoint(used):
+            shared |= {BUFFERS}
+        identity = Effect(unique=True) if self.makes_mutable(op) else None
+        return combine([self._declared(op, kind, shared), identity])
+
+    def _declared(self, op: Op, kind: EffectKind, shared: Resources) -> Effect | None:
+        """`shared` is what the op reads through the buffers of its operands."""
         match kind:
             case EffectKind.PURE | EffectKind.BODY:
                 return Effect(shared) if shared else None
             case EffectKind.UNIQUE:
                 is_named = op.name == "tf.VarHandleOp" and shared_name(op)
                 is_source = op.name.startswith("tf_executor.")
-                return None if is_named or is_source else Effect(shared, unique=True)
+                # A later run that needs a seeded draw sees whether this one drew.
+                is_seeded = op.attrs.value("seed") or op.attrs.value("seed2")
+                stream = frozenset({op}) if is_seeded and self._partial_runs else NONE
+                return None if is_named or is_source else Effect(shared, stream, unique=True)
             case EffectKind.READ:
                 return Effect(shared | self._handled(op))
             case EffectKind.WRITE:
@@ -167,6 +237,8 @@ class Effects:
     @staticmethod
     def _dereferenced(op: Op, operands: list[Value]) -> Sequence[Value]:
         """An executor op looks at a predicate, and at a ref that it passes on as a tensor."""
+        if _only_passes_on(op):
+            return [value for value in operands if value.type.is_ref]
         if not op.name.startswith("tf_executor.") or not op.results:
             return () if op.name in TERMINATORS else operands
         is_switch = op.name.endswith(("Switch", "SwitchN"))
@@ -184,33 +256,35 @@ class Effects:
             self._local[op] = combine(parts)
         return self._local[op]
 
-    def _of_call(self, op: Op, name: str) -> Effect | None:
+    def _of_call(self, op: Op, name: str, ignored: Container[Value] = ()) -> Effect | None:
         summary = self._summary(name)
         if summary is None:
             return None
         # All calls share the function's kernels, so one call's draws decide the next one's.
         kernels = frozenset({("function", name)}) if summary.unique else NONE
-        reads, writes = (self._passed(op, name, each) for each in summary[:2])
+        reads, writes = (self._passed(op, name, each, ignored) for each in summary[:2])
         return summary._replace(reads=reads, writes=writes | kernels)
 
-    def _passed(self, op: Op, name: str, resources: Resources) -> Resources:
+    def _passed(
+        self, op: Op, name: str, resources: Resources, ignored: Container[Value]
+    ) -> Resources:
         """A callee's resources, with its arguments replaced by what `op` gives for them."""
         found: set[Hashable] = set()
         for resource in resources:
             if not isinstance(resource, Value):
                 found.add(resource)
             elif given := self._given(op, self._functions[name], resource):
-                found |= self._origins.of(given) or ALL
+                found |= NONE if given in ignored else self._origins.of(given) or ALL
             else:
                 return ALL
         return frozenset(found)
 
     def _given(self, op: Op, callee: Op, arg: Value) -> Value | None:
         args, index = callee.body.args, arg.index
-        skipped = op.name in _BRANCHES
+        skipped = op.name in BRANCHES
         if args[index : index + 1] != [arg] or len(op.operands) != len(args) + skipped:
             return None
-        if op.name in CALLS or skipped or (op.name in _LOOPS and self._is_invariant(op, index)):
+        if op.name in CALLS or skipped or (op.name in LOOPS and self._is_invariant(op, index)):
             return op.operands[index + skipped]
         return None
 
@@ -234,7 +308,7 @@ class Effects:
                 ops = (op for block in function.regions[0] for op in block.ops)
                 self._summaries[current] = combine(map(self._within_function, ops))
             elif current not in self._summaries:
-                self._summaries[current] = UNKNOWN  # stands for declarations and recursive calls
+                self._summaries[current] = self._unknown  # for declarations and recursive calls
                 if function and function.regions and function.regions[0]:
                     pending.append((current, True))
                     pending += ((callee, False) for callee in self._callees[current])

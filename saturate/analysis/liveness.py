@@ -119,8 +119,10 @@ class GraphLiveness:
         self.of_node: dict[Op | None, Liveness] = {}
         """When a node runs. For a Merge or a trigger, that is when its results are live."""
         self.predicates = Predicates(flow, frames, self._equal)
-        has_blocking = any(effect.blocking for effect in flow.effects.values())
-        if not (flow.has_executor_ops or flow.unfetched or has_blocking):
+        self._blocking = {op for op, effect in flow.effects.items() if effect.blocking}
+        if frames and any(map(frames.around.get, self._blocking)):
+            self._blocking.update(filter(None, flow.sinks))  # a back edge may wait for any of them
+        if not (flow.has_executor_ops or flow.unfetched or self._blocking):
             self.of_node = dict.fromkeys(flow.nodes, self.always)
             return
         for node in self.order:
@@ -151,12 +153,9 @@ class GraphLiveness:
     def _join(self, node: Op) -> Liveness:
         """The liveness of a node that waits for all its inputs."""
         inputs = list(dict.fromkeys(map(self.of_value, self.flow.inputs[node]))) or [self.always]
-        effect, unfetched = self.flow.effects.get(node), self.flow.unfetched.get(node, "")
-        is_blocking = effect is not None and effect.blocking
+        is_blocking, unfetched = node in self._blocking, self.flow.unfetched.get(node, "")
         if len(inputs) == 1 and inputs[0].unfetched == unfetched and not is_blocking:
             return inputs[0]
-        if is_blocking and self.frames and self.frames.around[node]:
-            raise Unstructured  # what it waits for would have to be followed along back edges
         conditions = frozenset[Condition]().union(*(each.conditions for each in inputs))
         waits = frozenset([node] if is_blocking else (op for each in inputs for op in each.waits))
         witnesses = (witness for each in inputs for witness in each.witnesses)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 
+from saturate.analysis.buffers import BY_POSITION, Buffers
 from saturate.ir.core import Op, Value
 from saturate.ir.types import CONTROL, TOKEN
 from saturate.ops.table import EffectKind, OpTable
-from saturate.ops.traits import TRAITS, tf_ops
+from saturate.ops.traits import tf_ops
 
 Resources = frozenset[Hashable]
 """Each is a block argument, the op that makes a resource, a shared name, or one of the below."""
@@ -16,18 +17,13 @@ EVERYTHING = "everything"
 """May be any resource, or the world."""
 WORLD = "world"
 """What lies outside the program: its output, files, and whether the run has failed."""
+BUFFERS = "buffers"
+"""The tensors that are written in place."""
 
 NONE: Resources = frozenset()
 ALL: Resources = frozenset({EVERYTHING})
 
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # TensorFlow's name for "a fresh resource"
-_ELEMENTWISE_FORWARDERS = ("tf.IdentityN", "tf_executor.graph", "tf_executor.island")
-_PASSED_OPERANDS = {
-    "tf.RefMerge": slice(None),
-    "tf.RefSelect": slice(1, None),
-    "tf.Split": slice(1, 2),
-}
-"""For the ops that alias an input, where that is not just the first."""
 _FED = tf_ops("FakeParam Placeholder PlaceholderV2 PlaceholderWithDefault")
 _MAKERS = tf_ops("""
     AnonymousHashTable AnonymousMutableDenseHashTable AnonymousMutableHashTable
@@ -50,8 +46,8 @@ def is_handle(value: Value) -> bool:
 class Origins:
     """Traces values back to the resources behind them."""
 
-    def __init__(self, ops: OpTable, back_edges: dict[Op | None, Value]) -> None:
-        self._ops = ops
+    def __init__(self, ops: OpTable, buffers: Buffers, back_edges: dict[Op | None, Value]) -> None:
+        self._ops, self._buffers = ops, buffers
         self._back_edges = back_edges
         self._known: dict[Value, Resources] = {}
 
@@ -80,29 +76,20 @@ class Origins:
     def _sources(self, value: Value) -> Sequence[Value] | None:
         """The values whose resource or buffer this one may pass on; None if it is an origin."""
         op = value.op
-        if op is None or value.type is CONTROL or value.type is TOKEN:
+        if value.type is CONTROL or value.type is TOKEN:
             return None
-        if op.name in _ELEMENTWISE_FORWARDERS:
-            given = op.body.ops[-1].operands if op.regions else op.operands
-            return given[value.index : value.index + 1]
-        if op.name == "tf_executor.NextIteration.Source":
-            return [self._back_edges[op]] if op in self._back_edges else None
-        if op.name == "tf_executor.Merge":
-            return [v for v in op.operands if v.type is not CONTROL] if value.index == 0 else ()
-        if op.name in _FED and is_handle(value):
+        if not is_handle(value) or (op and op.name in BY_POSITION):
+            return self._buffers.sources(value)
+        if op in self._back_edges:
+            return [self._back_edges[op]]
+        definition = self._ops.lookup(op.name) if op and op.name not in _FED else None
+        if not (op and definition and "aliases_input" in definition.traits):
             return None
-        if op.name in TRAITS["aliases_input"]:
-            return op.operands[_PASSED_OPERANDS.get(op.name, slice(1))]
-        definition = self._ops.lookup(op.name)
-        if value.type.is_ref and definition and definition.effect is EffectKind.WRITE:
-            return [operand for operand in op.operands if operand.type.is_ref][:1] or None
-        if not is_handle(value) and (definition is None or definition.effect is EffectKind.BODY):
-            nested = (
-                inner for region in op.regions for block in region for inner in block.ops[-1:]
-            )
-            used = [*op.operands, *(operand for inner in nested for operand in inner.operands)]
-            return [operand for operand in used if not operand.type.is_resource]
-        return None
+        if value.type.is_ref and definition.effect is not EffectKind.BODY:
+            refs = [operand for operand in op.operands if operand.type.is_ref]
+            return (refs[:1] if definition.effect is EffectKind.WRITE else refs) or None
+        is_plain = definition.effect is EffectKind.PURE
+        return (list(filter(is_handle, op.operands)) or None) if is_plain else None
 
     @staticmethod
     def _made(value: Value) -> Iterable[Hashable]:

@@ -9,7 +9,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from saturate.analysis.dataflow import ENTER, EXIT, FETCH, GRAPH, MERGE, SINK, SWITCHES
+from saturate.analysis.dataflow import (
+    ENTER,
+    EXIT,
+    FETCH,
+    GRAPH,
+    MERGE,
+    SINK,
+    SWITCHES,
+    functional_op,
+)
 from saturate.analysis.frames import Frame
 from saturate.analysis.liveness import Conditions
 from saturate.engine.islands import Node, assemble
@@ -159,7 +168,9 @@ class GraphBuilder:
         node.inputs = [value for value in used if self._holders[self._makers[value]] is not node]
         node.after = set(self._events_behind(t for unit in units for t in unit.tokens)) - {node}
         if first.site and first.site.liveness and first.site.liveness.conditions:
-            given = [self._routed.get(v, self._makers[v].conditions) for v in node.inputs]
+            is_strict = len(node.ops) != 1 or not functional_op(node.ops[0])
+            inputs = node.inputs if is_strict else []
+            given = [self._routed.get(v, self._makers[v].conditions) for v in inputs]
             missing = first.site.liveness.conditions.difference(*given)
             missing = missing.difference(*(earlier.conditions for earlier in node.after))
             for value, conditions in witnesses[first.site]:

@@ -8,8 +8,9 @@ from enum import Enum
 
 from saturate.ir.attributes import Attrs
 from saturate.ops.facts import Constant, Fact
+from saturate.ops.gradients import order_decides_gradient
 from saturate.ops.table import OpTable
-from saturate.rewrite.query import Head, Signature
+from saturate.rewrite.query import Head
 
 
 class Role(Enum):
@@ -89,7 +90,7 @@ class Kinds:
         if kind is None:
             key = self.canonical(head, isinstance(detail, Constant)), detail
             if key not in self._interned:
-                arrange = sorted if self._commutes(head.signature) else None
+                arrange = sorted if self._commutes(head) else None
                 self._interned[key] = Kind(Role.OP, detail, key[0], len(self.ops), arrange)
                 self.ops.append(self._interned[key])
             kind = self._interned[head, detail] = self._interned[key]
@@ -101,7 +102,10 @@ class Kinds:
         is_stated = not custom.result_types if custom else self.table.lookup(name) is None
         return tuple(fact.type for fact in results) if is_stated else None
 
-    def _commutes(self, signature: Signature) -> bool:
+    def _commutes(self, head: Head) -> bool:
+        signature = head.signature
+        if any(order_decides_gradient(signature.op, dtype) for dtype in head.dtypes):
+            return False
         definition = self.table.lookup(signature.op)
         is_binary = signature.operands == 2 and not signature.effect and not signature.regions
         return is_binary and definition is not None and "commutative" in definition.traits

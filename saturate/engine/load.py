@@ -7,8 +7,9 @@ from functools import partial
 from typing import Literal
 
 from saturate.analysis.dataflow import GRAPH, Dataflow
-from saturate.analysis.effects import KEEP, UNKNOWN, Effect, Effects, combine
+from saturate.analysis.effects import AS_IS, KEEP, UNKNOWN, Effect, Effects, combine
 from saturate.analysis.liveness import GraphLiveness
+from saturate.analysis.opaque import is_elided, overrides_gradient
 from saturate.analysis.shapes import infer_facts
 from saturate.engine.egraph import EGraph
 from saturate.engine.kinds import CROSS, JOIN, START, Kind, Role
@@ -35,18 +36,33 @@ class Loader:
         self, egraph: EGraph, module: Module, ruleset: RuleSet, options: Options | None = None
     ) -> None:
         self.egraph, self.module = egraph, module
-        self.effects = Effects(module, ruleset.ops)
-        self.facts = infer_facts(module, ruleset.ops)
+        self._options = options or Options()
+        self.effects = Effects(module, ruleset.ops, self._options.partial_runs)
+        self.assumed: set[str] = set()
+        self._opaque = self._find_opaque("no_gradients" in ruleset.assumptions)
+        self.facts = infer_facts(module, ruleset.ops, self._opaque)
         self.place_rules = PlaceRules(module, ruleset)
         self.places: dict[int, Place] = {}
         self.classes: dict[Value, int] = {}
-        self._options = options or Options()
         self._entry: Attr | None = None
         self._kinds: dict[Hashable, tuple[Kind, str]] = {}
         self._unlifted: dict[Op, tuple[GraphLiveness, dict[Op, Hashable]]] = {}
 
+    def _find_opaque(self, drops_gradients: bool) -> set[Op]:
+        """The ops that are never matched, folded or shared."""
+        spellings = self.effects.spellings
+        marked = set(filter(overrides_gradient, spellings))
+        if marked and drops_gradients:
+            marked, self.assumed = set(), {"no_gradients"}
+        marked.update(filter(is_elided, spellings))
+        found = {op for op in self.module.op.walk() if op.attrs in marked} if marked else set()
+        makers = (value.op for value in self.effects.mutable if value.op)
+        return found.union(filter(self.effects.makes_mutable, makers))
+
     def function(self, function: Op) -> list[int]:
         """The end of each block. Raises `Unsupported`."""
+        if AS_IS in function.attrs:
+            raise Unsupported("TensorFlow may run only some effects of a call, If, Case or While")
         self._entry = function.attrs.get("tf.entry_function")
         return self.region(function.regions[0], function, ())
 
@@ -161,11 +177,11 @@ class Loader:
         return self._entry is not None
 
     @property
-    def _is_run_in_parts(self) -> bool:
+    def is_run_in_parts(self) -> bool:
         return self._options.partial_runs and self.is_entry
 
     def graph_effect(self, flow: Dataflow) -> Effect | None:
-        is_pinned = self._is_run_in_parts or flow.unfetched
+        is_pinned = self.is_run_in_parts or flow.unfetched
         return UNKNOWN if is_pinned else combine(map(flow.effects.get, flow.nodes))
 
     def analyse(self, graph: Op) -> GraphLiveness:
@@ -178,7 +194,7 @@ class Loader:
         return liveness
 
     def is_lifted(self, liveness: GraphLiveness) -> bool:
-        keys = self.place_rules.assign(liveness, not self._is_run_in_parts)
+        keys = self.place_rules.assign(liveness, not self.is_run_in_parts)
         if keys is not None:
             self._unlifted[liveness.flow.graph] = liveness, keys
         return keys is None
@@ -189,8 +205,8 @@ class Loader:
             self._unlifted[graph] = liveness, self.place_rules.assign(liveness, False) or {}
         liveness, keys = self._unlifted.pop(graph)
         has_names = bool(self._entry and self._entry.entries.value("control_outputs"))
-        is_per_op = self._is_run_in_parts or self._options.form == "per-op"
-        scope = GraphScope(liveness, is_per_op, self._is_run_in_parts or has_names)
+        is_per_op = self.is_run_in_parts or self._options.form == "per-op"
+        scope = GraphScope(liveness, is_per_op, self.is_run_in_parts or has_names)
         return GraphLoader(self, scope, keys).load()
 
     def op(self, op: Op, place: int, access: Access = "", token: int | None = None) -> int:
@@ -227,10 +243,10 @@ class Loader:
         kind, device = known
         head = kind.head
         assert head
-        if access == "write":
+        if op in self._opaque or (self.effects.has_asserts and self._states_shape(op, facts)):
+            kind = self.hidden_kind(head, op)
+        elif access == "write":
             kind = self.write_kind(kind)
-        elif self.effects.has_asserts and self._states_shape(op, facts):
-            kind = self.hidden_kind(head)
         if len(facts) == 1 and access != "write":
             info = egraph.infos.value(facts[0], device)
             node = egraph.add(kind, children, info, op)
@@ -272,7 +288,7 @@ class Loader:
         device = str(head.attrs.value("device", ""))
         is_regular = len(children) == 1 + operands + bool(access) + len(op.regions)
         if KEEP in op.attrs or not is_regular:
-            return self.hidden_kind(head), device
+            return self.hidden_kind(head, op), device
         detail = self.egraph.kinds.stated_types(op.name, facts)
         if op.name == "tf.Const" and len(facts) == 1:
             detail = facts[0].constant
@@ -284,7 +300,7 @@ class Loader:
     def attrs(self, op: Op) -> Attrs:
         return op.attrs
 
-    def hidden_kind(self, head: Head) -> Kind:
+    def hidden_kind(self, head: Head, op: Op) -> Kind:
         """For an op that rules must not see."""
         return Kind(Role.OP, head=head)
 

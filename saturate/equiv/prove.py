@@ -6,14 +6,19 @@ import time
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import zip_longest
 
 from saturate.analysis.dataflow import GRAPH, ISLAND
+from saturate.analysis.effects import PARTIAL_RUNS
+from saturate.analysis.opaque import elided_identity
 from saturate.engine.egraph import EGraph
+from saturate.engine.limits import LimitReached
 from saturate.engine.load import Unsupported
 from saturate.engine.provenance import Provenance
 from saturate.engine.rewriting import Firing
 from saturate.engine.session import optimize_module
 from saturate.equiv.proof.attempt import Attempt
+from saturate.equiv.proof.calls import Calls
 from saturate.equiv.proof.guess import by_position
 from saturate.equiv.proof.normalize import (
     has_known_branch,
@@ -25,11 +30,11 @@ from saturate.equiv.proof.notation import show_firing, show_term
 from saturate.equiv.proof.pairing import may_be_same
 from saturate.equiv.proof.regions import spell_alike
 from saturate.equiv.proof.replay import replays
-from saturate.equiv.proof.side import Program, Racy, Setting
+from saturate.equiv.proof.side import Program, Racy, Setting, check_time
 from saturate.errors import EngineError
+from saturate.ir.attributes import Attr
 from saturate.ir.clone import clone
-from saturate.ir.core import Module, Op, Value
-from saturate.ir.count import count_ops
+from saturate.ir.core import Block, Module, Op, Value
 from saturate.options import Options
 from saturate.rewrite.library import load_rules
 from saturate.rewrite.ruleset import RuleSet
@@ -64,6 +69,8 @@ def prove(
             return _Prover(first, second, function, ruleset, deadline, explain).run()
         except Unsupported as obstacle:
             return Proof(False, reason=f"a program is beyond the prover: {obstacle}")
+        except LimitReached:
+            return Proof(False, reason="the prover reached its time limit")
 
     proof = between(a, b)
     if proof.proved:
@@ -72,8 +79,8 @@ def prove(
         return Proof(True, steps=["the programs are the same text"] * explain)
     # States are compared only between sequences, and only those are inlined. A graph may be one
     # but for executor ops that rules make idle, so the proof goes by way of a program without them.
-    routed = next(filter(_routed_graphs, (a, b)), None)
-    if routed and (seconds := deadline - time.monotonic()) > 0:
+    seconds = deadline - time.monotonic()
+    if seconds > 0 and (routed := next(filter(_routed_graphs, (a, b)), None)):
         options = Options(
             disable=["functions", "variables"],
             assume=sorted(ruleset.assumptions),
@@ -93,8 +100,28 @@ def _resources(module: Module) -> list[str]:
 
 
 def _are_same_text(a: Module, b: Module) -> bool:
-    is_same = count_ops(a) == count_ops(b) and str(a) == str(b)
-    return is_same and all(map(may_be_same, a.op.walk(), b.op.walk()))
+    """But for names of values. It stops at the first difference."""
+    same: dict[object, object] = {}
+    for x, y in zip_longest(a.op.walk(), b.op.walk()):
+        if not (x and y) or _outline(a, x) != _outline(b, y) or not may_be_same(x, y):
+            return False
+        for own, other in zip(_mentioned(x), _mentioned(y)):
+            if same.setdefault(own, other) is not other:
+                return False
+    return len(set(same.values())) == len(same)
+
+
+def _outline(module: Module, op: Op) -> Hashable:
+    blocks = [[(len(block.args), len(block.ops)) for block in region] for region in op.regions]
+    types = [each.type for each in _mentioned(op) if isinstance(each, Value)]
+    counts = len(op.operands), len(op.successors)
+    return op.name, op.attrs.key, elided_identity(module, op), counts, str(blocks), tuple(types)
+
+
+def _mentioned(op: Op) -> list[Value | Block]:
+    blocks = [block for region in op.regions for block in region]
+    arguments = (arg for block in blocks for arg in block.args)
+    return [*op.operands, *op.results, *op.successors, *blocks, *arguments]
 
 
 def _chained(first: Proof, second: Proof) -> Proof:
@@ -111,6 +138,7 @@ class _Prover:
     def __init__(
         self, a: Module, b: Module, entry: str, ruleset: RuleSet, deadline: float, explain: bool
     ) -> None:
+        check_time(deadline)
         self._programs = [Program(with_entry(module, entry)) for module in (a, b)]
         self._entry, self._deadline, self._explain = entry, deadline, explain
         # The set `proofs` makes e-graphs explode, so it waits until the other rules have failed.
@@ -125,12 +153,22 @@ class _Prover:
     def run(self) -> Proof:
         """From the cheapest way to the most thorough."""
         a, b = self._programs
-        if inline_calls(a.module, self._lean.ops) | inline_calls(b.module, self._lean.ops):
+        ops, deadline = self._lean.ops, self._deadline
+        calls = Calls(b.module, self._entry, ops)
+        if pair := next(calls.fragile_order(), None):
+            first, second = (_where(b.module, op) for op in pair)
+            reason = f"B runs {first} before {second} only if TensorFlow inlines and lowers nothing"
+            return Proof(False, reason=reason)
+        for name in calls.racy_functions() - {self._entry}:
+            for function in filter(None, (each.module.functions.get(name) for each in (a, b))):
+                function.attrs = function.attrs.updated({"no_inline": Attr.of(True)})
+        if inline_calls(a.module, ops, deadline) | inline_calls(b.module, ops, deadline):
             self._prepared.add("inline_call")
-        is_settled = not any(has_known_branch(each.module, self._lean.ops) for each in (a, b))
+        is_settled = not any(has_known_branch(each.module, ops) for each in (a, b))
         if is_settled and (proof := self._compare(False)).proved:
             return proof
-        if spell_alike(a.module, b.module, self._lean.ops):
+        check_time(deadline)
+        if spell_alike(a.module, b.module, ops, deadline):
             self._prepared.add("inline_call")
         for program in (a, b):
             self._prepared |= resolve_branches(program, self._entry, self._lean, self._deadline)
@@ -180,7 +218,7 @@ class _Prover:
         ruleset = self._ruleset if tries_all else self._lean
         unwanted: set[Op] = set()
         for _ in range(_MAX_ATTEMPTS):
-            setting = Setting(EGraph(ruleset.ops), ruleset, colours, lifts, common)
+            setting = Setting(EGraph(ruleset.ops), ruleset, self._deadline, colours, lifts, common)
             attempt = Attempt(setting, a, b, self._entry, unwanted)
             self._has_races |= attempt.a.was_ordered
             attempt.run(self._deadline, tries_all)
@@ -212,10 +250,14 @@ class _Prover:
             if racing := next(filter(graph.events.racing_with, nested), None):
                 where = _where(attempt.a.module, racing)
                 return Proof(False, reason=f"the effects inside {where} race with others"), set()
-            is_added = check.adds_order()
-            if is_added and any(effect.blocking for effect in effects.values()):
-                return Proof(False, reason="B adds order to blocking ops, and may deadlock"), set()
-            adds_order |= is_added
+            for earlier, later in check.added():
+                if earlier.blocking and later.writes:
+                    return Proof(
+                        False, reason="B adds order to blocking ops, and may deadlock"
+                    ), set()
+                if earlier.writes and PARTIAL_RUNS in attempt.a.module.op.attrs:
+                    return Proof(False, reason="some fetch runs more effects in B than in A"), set()
+                adds_order = True
         return self._proof(attempt, adds_order), set()
 
     def _proof(self, attempt: Attempt, adds_order: bool) -> Proof:

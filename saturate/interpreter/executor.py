@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from saturate.interpreter.outcome import Failed
+from saturate.interpreter.outcome import CannotRun, Failed
 from saturate.interpreter.plan import Node
 from saturate.interpreter.schedule import EVERYTHING, Thread
-from saturate.interpreter.values import Datum
+from saturate.interpreter.values import Datum, Poison
 from saturate.ir.core import Op, Value
 from saturate.ir.types import CONTROL
 
@@ -51,6 +51,8 @@ class _Iteration:
     """The numbers of the iterations around it, and its own."""
     arrived: dict[Node, dict[Value, _Token]] = field(default_factory=dict)
     merged: set[Node] = field(default_factory=set)
+    sent: set[Value] = field(default_factory=set)
+    """Of the results of nodes that have first tries."""
     children: dict[str, _Frame] = field(default_factory=dict)
 
 
@@ -70,14 +72,15 @@ class _Execution:
         self.past = past
         self._past_at_start = past
         self._machine, self._scope = machine, scope
-        self._plan = machine.planner.plan(graph)
+        self._plan, tries = machine.planner.plan(graph)
+        self._tried = {node.op for node in tries}
         self._fetch = self._plan[graph.body.ops[-1]]
         self._root = _Iteration(_Frame(None), ())
         self._ready: list[tuple[tuple[int, ...], int, int, Node, _Iteration]] = []
         self._paused: list[tuple[Node, _Iteration, Task[None]]] = []
         self._serial = count()
         self._enters: dict[str, int] = {}
-        for node in self._plan.values():
+        for node in [*tries, *self._plan.values()]:
             if node.kind == "Enter":
                 name = node.op.attrs.value("frame_name")
                 self._enters[name] = self._enters.get(name, 0) + 1
@@ -122,7 +125,12 @@ class _Execution:
     def _send(
         self, node: Node, results: Sequence[Datum | None], past: int, iteration: _Iteration
     ) -> None:
-        for user, value in node.users:
+        users = node.users
+        if node.op in self._tried:
+            due = {v for v in node.op.results if not node.lacks or results[v.index] is not None}
+            users = [(user, value) for user, value in users if value in due - iteration.sent]
+            iteration.sent |= due
+        for user, value in users:
             arrived = iteration.arrived.setdefault(user, {})
             arrived[value] = _Token(results[value.index], past)
             if user.kind == "Merge":
@@ -180,8 +188,11 @@ class _Execution:
         scope = {value: token.datum for value, token in tokens.items() if token.datum is not None}
         live = len(scope) == len(tokens) or node.kind == "ControlTrigger"
         results: list[Datum | None] = [None] * len(node.op.results)
+        scope.update((value, self._scope[value]) for value in node.outside)
+        if node.lacks:
+            yield from self._try_early(node, scope, thread, iteration) if live else ()
+            return
         if live:
-            scope.update((value, self._scope[value]) for value in node.outside)
             results = [*(yield from self._compute(node, scope, thread)), _SIGNAL]
         self.past |= thread.past
         iteration.frame.past |= thread.past
@@ -200,6 +211,19 @@ class _Execution:
         elif live:
             source = self._plan[node.op.operands[0].op or node.op]
             self._send(source, [results[0], None, _SIGNAL], thread.past, self._following(iteration))
+
+    def _try_early(
+        self, node: Node, scope: Scope, thread: Thread, iteration: _Iteration
+    ) -> Task[None]:
+        """Send the results that do not depend on the input that a first try lacks."""
+        assert node.lacks
+        scope[node.lacks] = Poison(self._machine.cannot_run(node.op, "an input is yet to come"))
+        try:
+            found = yield from self._compute(node, scope, thread)
+        except (CannotRun, Failed):
+            return
+        results = [None if isinstance(each, Poison) else each for each in found]
+        self._send(node, [*results, None], thread.past, iteration)
 
     def _compute(self, node: Node, scope: Scope, thread: Thread) -> Task[Sequence[Datum | None]]:
         """The data results of a live node."""

@@ -6,7 +6,7 @@ islands of a graph interleave op by op, however deep in calls they are.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Hashable, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -166,13 +166,9 @@ class Machine:
         except (Failed, CannotRun) as error:
             return [Poison(error)] * len(op.results)
         results = self.observer.executed(op, arrays, results)
-        if (
-            operands
-            and isinstance(ref := operands[0], Ref)
-            and "aliases_input" in definition.traits
-        ):
-            return [Ref(ref.variable, x, ref.variable.contents) for x in results]
-        return results
+        if "aliases_input" not in definition.traits:
+            return results
+        return [_as_view(x, op.name, zip(operands, arrays)) for x in results]
 
     def _evaluate(self, op: Op, operands: list[Array]) -> list[Array]:
         name = op.name
@@ -240,6 +236,14 @@ class Machine:
         result = new if isinstance(new, np.ndarray) else np.asarray(new, call.numpy_dtype())
         _check_types(op, [result])
         return self.observer.executed(op, seen, [result])
+
+
+def _as_view(result: Array, name: str, operands: Iterable[tuple[Datum, Array]]) -> Datum:
+    """The result of an op that may have passed on the buffer of a ref."""
+    for ref, array in operands:
+        if isinstance(ref, Ref) and (array.dtype == result.dtype or name == "tf.Bitcast"):
+            return Ref(ref.variable, result, ref.variable.contents)
+    return result
 
 
 def _call(op: Op) -> Call:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from saturate.analysis.dataflow import Dataflow, functional_op
+from saturate.analysis.effects import Effects
 from saturate.ir.core import Module, Op, Value
 from saturate.ir.types import CONTROL, TOKEN
 from saturate.ops.table import BUILTIN, EffectKind
@@ -23,6 +25,8 @@ class Node:
     outside: list[Value]
     """Those that exist before the graph starts."""
     users: list[tuple[Node, Value]] = field(default_factory=list)
+    lacks: Value | None = None
+    """Set if this is only a first try at a functional op, which does without that input."""
 
     @cached_property
     def kind(self) -> str:
@@ -44,15 +48,16 @@ class Planner:
     """Plans each graph of a module once, however often it is run."""
 
     def __init__(self, module: Module) -> None:
-        self._functions = module.functions
-        self._plans: dict[Op, Plan] = {}
+        self._module, self._functions = module, module.functions
+        self._plans: dict[Op, tuple[Plan, list[Node]]] = {}
 
-    def plan(self, graph: Op) -> Plan:
+    def plan(self, graph: Op) -> tuple[Plan, list[Node]]:
+        """The nodes, and the first tries."""
         if graph not in self._plans:
             self._plans[graph] = self._plan(graph)
         return self._plans[graph]
 
-    def _plan(self, graph: Op) -> Plan:
+    def _plan(self, graph: Op) -> tuple[Plan, list[Node]]:
         members = set(graph.body.ops)
         nodes = {}
         for position, op in enumerate(graph.body.ops):
@@ -72,10 +77,34 @@ class Planner:
                     pending += [sinks.get(found), *(value.op for value in nodes[found].inputs)]
 
         plan = {op: node for op, node in nodes.items() if op in reached}
-        for node in plan.values():
+        tries = self._first_tries(graph, plan)
+        for node in [*tries, *plan.values()]:
             for value in node.inputs:
                 plan[value.op or graph].users.append((node, value))
-        return plan
+        return plan, tries
+
+    def _first_tries(self, graph: Op, plan: Plan) -> list[Node]:
+        """TensorFlow may dissolve a functional op, whose results then wait for fewer effects.
+
+        Only one without effects is tried so, since it is run again once it has all its inputs.
+        """
+        functional = [node for op, node in plan.items() if functional_op(op)]
+        if not functional:
+            return []
+        flow = Dataflow(graph, self._effects, graph in self._entry_graphs)
+        late = flow.downstream(filter(flow.is_ordered, flow.nodes))
+        return [
+            Node(node.op, node.position, [v for v in node.inputs if v is not value], node.outside,
+                 node.users, value)
+            for node in functional
+            if node.op not in flow.effects
+            for value in node.inputs
+            if value.op in late and value.type is not CONTROL
+        ]  # fmt: skip
+
+    @cached_property
+    def _effects(self) -> Effects:
+        return Effects(self._module, BUILTIN)
 
     def _must_run(self, island: Op, graph: Op) -> bool:
         """Whether an island that reaches no fetch runs all the same, as it would when called."""

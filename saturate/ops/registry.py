@@ -10,7 +10,7 @@ from typing import Any
 from saturate.ir.attributes import Attr
 from saturate.ops.definition import Arg, AttrDef, EffectKind, OpDef
 from saturate.ops.effects import effect_of
-from saturate.ops.traits import traits_of
+from saturate.ops.traits import TRAITS, traits_of
 
 TABLE = Path(__file__).with_name("tensorflow_ops.tsv")
 
@@ -33,7 +33,6 @@ _MLIR_ONLY: dict[str, tuple[str, str, str, EffectKind]] = {
         _BODY,
     ),
     "tf.Yield": ("*operands", "", "", _PURE),
-    "tf._InternalTestMustExecuteTrait_": ("", "", "", EffectKind.ANY),
     "tf_device.cluster": ("", "*results", "policy:string", _BODY),
     "tf_device.cluster_func": ("*args", "*results", "func:func", _BODY),
     "tf_device.launch": ("", "*results", "", _BODY),
@@ -66,6 +65,8 @@ _MLIR_ONLY: dict[str, tuple[str, str, str, EffectKind]] = {
     "tf_executor.yield": ("*fetches", "", "", _PURE),
 }
 """Control operands and results are left out."""
+_RETIRED = "*inputs", "*outputs", "", EffectKind.ANY
+"""For an op that must execute, and that the dialect has but the registry does not."""
 
 
 @cache
@@ -75,7 +76,7 @@ def _records() -> dict[str, str]:
 
 
 def builtin_names() -> list[str]:
-    return [*_records(), *_MLIR_ONLY]
+    return [*_records(), *_MLIR_ONLY, *sorted(TRAITS["must_execute"] - _records().keys())]
 
 
 @cache
@@ -83,7 +84,7 @@ def builtin_op(name: str) -> OpDef | None:
     if name in _MLIR_ONLY:
         return _mlir_op(name)
     if name not in _records():
-        return None
+        return _mlir_op(name) if name in TRAITS["must_execute"] else None
     record = json.loads(_records()[name])
     op = OpDef(
         name,
@@ -92,8 +93,6 @@ def builtin_op(name: str) -> OpDef | None:
         {attr["name"]: _attr_def(**attr) for attr in record.get("attrs", ())},
         traits_of(name),
     )
-    if op.inputs and op.outputs and op.inputs[0].ref and op.outputs[0].ref:
-        op = op._replace(traits=op.traits | {"aliases_input"})
     return op._replace(effect=effect_of(op, record.get("stateful", False)))
 
 
@@ -104,7 +103,7 @@ def _attr_def(default: str = "", allowed: str = "", **fields: Any) -> AttrDef:
 
 
 def _mlir_op(name: str) -> OpDef:
-    inputs, outputs, attrs, effect = _MLIR_ONLY[name]
+    inputs, outputs, attrs, effect = _MLIR_ONLY.get(name, _RETIRED)
     kinds = dict(attr.split(":") for attr in attrs.split())
     return OpDef(
         name,

@@ -2,11 +2,36 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from pathlib import Path
+
+DERIVED = Path(__file__).with_name("tensorflow_traits.tsv")
+"""Written by `scripts/generate_traits.py`."""
+
 
 def tf_ops(names: str) -> frozenset[str]:
     """The full names of the TensorFlow ops in a list separated by spaces."""
     return frozenset(f"tf.{name}" for name in names.split())
 
+
+def _read_derived() -> dict[str, frozenset[str]]:
+    members: dict[str, list[str]] = defaultdict(list)
+    for name, *traits in map(str.split, DERIVED.read_text(encoding="utf-8").splitlines()):
+        for trait in traits:
+            members[trait].append(name)
+    return defaultdict(frozenset, {trait: frozenset(names) for trait, names in members.items()})
+
+
+_DERIVED = _read_derived()
+
+CALLS = tf_ops("LegacyCall PartitionedCall StatefulPartitionedCall") | {"func.call"}
+BRANCHES = tf_ops("Case If StatelessCase StatelessIf")
+LOOPS = tf_ops("StatelessWhile While")
+FUNCTIONAL = CALLS | BRANCHES | LOOPS | tf_ops("CaseRegion IfRegion SymbolicGradient WhileRegion")
+"""TensorFlow may dissolve these into the graph around them."""
+
+IN_PLACE = _DERIVED["in_place"]
+"""They write to an operand's buffer."""
 
 UNARY = tf_ops("""
     Abs Acos Acosh Angle Asin Asinh Atan Atanh BesselI0e BesselI1e Cast Ceil ComplexAbs Conj Cos
@@ -41,43 +66,11 @@ TRAITS: dict[str, frozenset[str]] = {
     # Takes a tensor and axes, and has `keep_dims`.
     "reduction": tf_ops("All Any EuclideanNorm Max Mean Min Prod Sum"),
     # Runs even if no fetch depends on it.
-    "must_execute": tf_ops("""
-        CheckNumerics CheckNumericsV2 TPUCompileSucceededAssert _InternalTestMustExecuteTrait_
-        _TPUCompileMlir _XlaCompileMlirPlaceholderProgramKey
-    """),
+    "must_execute": _DERIVED["must_execute"],
     # May wait for another op to run.
-    "blocking": tf_ops("""
-        AccumulatorTakeGradient AllToAll BarrierTakeMany CollectiveAllToAllV2 CollectiveAllToAllV3
-        CollectiveBcastRecv CollectiveBcastRecvV2 CollectiveBcastSend CollectiveBcastSendV2
-        CollectiveGather CollectiveGatherV2 CollectiveInitializeCommunicator CollectivePermute
-        CollectiveReduce CollectiveReduceScatterV2 CollectiveReduceV2 CollectiveReduceV3
-        CrossReplicaSum InfeedDequeue InfeedDequeueTuple InfeedEnqueue InfeedEnqueueTuple MapPeek
-        MapStage MapUnstage MapUnstageNoKey MutexLock NcclAllReduce NcclBroadcast NcclReduce
-        OrderedMapPeek OrderedMapStage OrderedMapUnstage OrderedMapUnstageNoKey OutfeedDequeue
-        OutfeedDequeueTuple OutfeedDequeueTupleV2 OutfeedDequeueV2 QueueDequeue QueueDequeueMany
-        QueueDequeueManyV2 QueueDequeueUpTo QueueDequeueUpToV2 QueueDequeueV2 QueueEnqueue
-        QueueEnqueueMany QueueEnqueueManyV2 QueueEnqueueV2 ReaderRead ReaderReadUpTo
-        ReaderReadUpToV2 ReaderReadV2 Recv RecvTPUEmbeddingActivations
-        ResourceAccumulatorTakeGradient SparseAccumulatorTakeGradient Stage StagePeek Unstage
-        XlaHostCompute XlaRecv XlaRecvFromHost _HostRecv _NcclBroadcastRecv _NcclBroadcastSend
-        _NcclReduceRecv _NcclReduceSend _Recv _XlaHostComputeMlir _XlaRecvAtHost _XlaRecvAtHostV2
-    """),
-    # The result may share the buffer of its data operand, so it can change when a ref is written.
-    "aliases_input": tf_ops("""
-        Bitcast BroadcastTo Cast CheckNumerics CheckNumericsV2 DebugGradientIdentity
-        DebugGradientRefIdentity EnsureShape ExpandDims GuaranteeConst Identity IdentityN
-        PlaceholderWithDefault PreventGradient Print RefEnter RefExit RefIdentity RefMerge
-        RefNextIteration RefSelect RefSwitch Reshape Slice Split SplitV Squeeze StopGradient
-        StridedSlice Tile Transpose Unpack
-    """)
-    | {
-        "tensor.cast",
-        "tf_executor.Enter",
-        "tf_executor.Exit",
-        "tf_executor.Merge",
-        "tf_executor.Switch",
-        "tf_executor._SwitchN",
-    },
+    "blocking": _DERIVED["blocking"],
+    # A result may share an operand's buffer, and so change when that is written.
+    "aliases_input": _DERIVED["aliases_input"],
 }
 
 

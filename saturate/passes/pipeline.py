@@ -7,9 +7,12 @@ import inspect
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any, NamedTuple
 
+from saturate.analysis.effects import UNKNOWN_OPS_FINISH
 from saturate.errors import SaturateError
+from saturate.ir.attributes import UNIT, Attr
 from saturate.ir.clone import clone
 from saturate.ir.core import Module
 from saturate.ir.verifier import verify
@@ -74,7 +77,7 @@ def run_steps(module: Module, steps: Iterable[Step], observe: Observer | None = 
     for step in steps:
         with observe(step, module) if observe else nullcontext():
             for target in _nested_modules(module, step.depth):
-                if PASSES[step.name].run(target, **step.arguments):
+                if _run(step, target):
                     unordered_by = step.name
             verify(module)
         if step.name == RESTORES_ORDER:
@@ -82,6 +85,18 @@ def run_steps(module: Module, steps: Iterable[Step], observe: Observer | None = 
     if unordered_by is not None:
         message = f"{unordered_by} drops the order of effects; follow it with {RESTORES_ORDER}"
         warnings.warn(message, stacklevel=3)
+
+
+def _run(step: Step, module: Module) -> bool | None:
+    """TensorFlow's passes take it that ops which they do not know never block."""
+    run = partial(PASSES[step.name].run, module, **step.arguments)
+    if step.name == "saturate" or UNKNOWN_OPS_FINISH in module.op.attrs:
+        return run()
+    module.op.attrs = module.op.attrs.updated({UNKNOWN_OPS_FINISH: Attr.of(UNIT)})
+    try:
+        return run()
+    finally:
+        module.op.attrs = module.op.attrs.without(UNKNOWN_OPS_FINISH)
 
 
 def option_defaults(found: Pass) -> dict[str, Any]:

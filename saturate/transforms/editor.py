@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from saturate.analysis.dataflow import EXIT, ISLAND, MERGE, SOURCE, Dataflow
+from saturate.analysis.dataflow import EXIT, ISLAND, MERGE, SOURCE, Dataflow, functional_op
 from saturate.analysis.effects import Effect, Effects
 from saturate.analysis.liveness import Condition, Conditions, GraphLiveness
 from saturate.ir.core import Module, Op, Value
@@ -60,6 +62,18 @@ class GraphEditor:
     def effect(self, op: Op) -> Effect | None:
         """What can be observed of an op that stands in an island."""
         return observable(self._flow.effects.get(op))
+
+    def may_race(self, op: Op) -> bool:
+        """Whether another node could see in which order an island runs this op and others."""
+        return self._flow.is_ordered(op) and not self._has_one_order
+
+    @cached_property
+    def _has_one_order(self) -> bool:
+        flow = self._flow
+        pairs = pairwise(filter(flow.is_ordered, flow.nodes))
+        return all(
+            not flow.has_executor_ops and flow.follows(b.results[0], a.results[0]) for a, b in pairs
+        )
 
     def is_conditional(self, island: Op) -> bool:
         """Whether the island may be dead, or is in a loop."""
@@ -127,7 +141,7 @@ class GraphEditor:
             waits = self._waits_of_merge(node)
         else:
             edges = (value for value in node.operands if value.type is not TOKEN)
-            direct = {new.op for value in edges for new in self._new(value)}
+            direct = {_awaited(new) for value in edges for new in self._new(value)}
             waits = [c for v in self.inputs(node) for c in self.waits(v) if c.op not in direct]
         self.add(node)
         graphs.set_controls(node, graphs.control_operands(node) + waits)
@@ -159,7 +173,7 @@ class GraphEditor:
         """A Merge needs its controls in every iteration. Those that skip some go on an Identity."""
         waits = []
         for index, value in enumerate(graphs.data_operands(merge)):
-            own = [c for c in self.waits(value) if c.op is not self._new(value)[0].op]
+            own = [c for c in self.waits(value) if c.op is not _awaited(self._new(value)[0])]
             if own and any(each.kind in _MAY_SKIP for each in self._conditions[value]):
                 self.add(graphs.wrap(graphs.identity(value, merge), own))
                 merge.operands[index] = self._nodes[-1].results[0]
@@ -177,6 +191,12 @@ class GraphEditor:
         self._nodes = kept[::-1]
         unused = self._fetched_if_unused - used
         self._nodes[-1].operands += [control_of(node) for node in self._nodes if node in unused]
+
+
+def _awaited(value: Value) -> Op | None:
+    """The node that is sure to be done when a value arrives."""
+    is_early = value.op and value.type is not CONTROL and functional_op(value.op)
+    return None if is_early else value.op
 
 
 def _conditions_of_values(flow: Dataflow) -> dict[Value, Conditions]:

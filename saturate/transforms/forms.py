@@ -4,7 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 
-from saturate.analysis.dataflow import FETCH, GRAPH, ISLAND, LOOP_COND, MERGE, SWITCHES
+from saturate.analysis.dataflow import (
+    FETCH,
+    GRAPH,
+    ISLAND,
+    LOOP_COND,
+    MERGE,
+    SWITCHES,
+    functional_op,
+)
+from saturate.analysis.effects import AS_IS
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.ops.table import OpTable
 from saturate.transforms.editor import graph_editors
@@ -46,6 +55,8 @@ def wrap_in_graphs(module: Module) -> None:
 def split_islands(module: Module, ops: OpTable) -> None:
     """Give every op an island of its own, with only the control edges that are needed."""
     for editor in graph_editors(module, ops):
+        if AS_IS in editor.function.attrs:
+            continue
         split_graph(editor, Edges.NEEDED)
         drop_implied_controls(editor.graph)
         if editor.joins:
@@ -80,15 +91,18 @@ def drop_implied_controls(graph: Op) -> None:
     inputs = [inputs_of(node, members) for node in nodes] if index else []
     last_use = {value.op: position for position, used in enumerate(inputs) for value in used}
     above: dict[Op | None, int] = {}  # for each node still in use, a bit for each ancestor
+    functional = set(filter(functional_op, nodes))
     for position, (node, used) in enumerate(zip(nodes, inputs)):
         controls = dict.fromkeys(control_operands(node))
         implied = direct = 0
-        # A Merge does not wait for its data.
-        for value in controls if node.name == MERGE else used:
+        # A Merge does not wait for its data, and a functional op need not.
+        for value in controls if node.name == MERGE or node in functional else used:
             implied = _union(implied, above.get(value.op, 0))
             if value.op in index and value in controls:
                 direct |= 1 << index[value.op]
-            elif value.op in index:
+            elif (
+                value.op in index and value.op not in functional
+            ):  # a result may precede its effects
                 implied |= 1 << index[value.op]
         set_controls(node, (v for v in controls if not implied >> index[v.op] & 1))
         if node in last_use and node.name in _STRICT:

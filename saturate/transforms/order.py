@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 
-from saturate.analysis.effects import KEEP, Effect
-from saturate.analysis.resources import EVERYTHING, Resources, is_handle
+from saturate.analysis.effects import KEEP, Effect, claims_no_state
+from saturate.analysis.resources import EVERYTHING, Resources
 from saturate.ir.core import Op
 from saturate.ops.table import BUILTIN
 
@@ -18,9 +18,7 @@ def observable(effect: Effect | None) -> Effect | None:
 
 def is_marked_stateless(op: Op) -> bool:
     """Whether an op that we do not know claims to have no state, and nothing speaks against it."""
-    if op.attrs.value("is_stateless") is not True or KEEP in op.attrs or BUILTIN.lookup(op.name):
-        return False
-    return not (op.regions or op.attrs.symbols or any(map(is_handle, op.operands)))
+    return claims_no_state(op) and KEEP not in op.attrs and not BUILTIN.lookup(op.name)
 
 
 def predecessors(

@@ -6,8 +6,8 @@ from collections.abc import Container, Iterable
 from enum import Enum, auto
 from functools import cached_property
 
-from saturate.analysis.dataflow import ISLAND
-from saturate.analysis.effects import Effect
+from saturate.analysis.dataflow import ISLAND, functional_op
+from saturate.analysis.effects import UNKNOWN, Effect
 from saturate.ir.core import Op, Value
 from saturate.transforms.editor import GraphEditor
 from saturate.transforms.graphs import (
@@ -111,8 +111,9 @@ class _Split:
             before = [self._ops[index] for index in indices]
             controls = [] if sources or before else list(entry)
             controls += map(self._control, before)
-            controls += self._waits(op, effect is not None, sources + before)
-            self._add_piece(op, controls if sources or before else controls + self._pivots(op))
+            awaited = [source for source in sources if self._is_strict(op, source)] + before
+            controls += self._waits(op, effect is not None, awaited)
+            self._add_piece(op, controls if awaited else controls + self._pivots(op))
             used_as_data.update(sources)
             followed.update(before)
 
@@ -130,10 +131,16 @@ class _Split:
         values = [self._outputs.get(value, value) for value in self._terminator.operands]
         editor.replace(self._island, values, done if ordered else [], done + alive)
 
+    def _is_strict(self, *ops: Op) -> bool:
+        """Whether their data edges carry order and deadness. TensorFlow's own pass says so."""
+        return self._edges is not Edges.NEEDED or not any(map(functional_op, ops))
+
     def _effect(self, op: Op) -> Effect | None:
         """TensorFlow's own splitting takes an op's word that it has no state."""
         if self._edges is Edges.ALL and is_marked_stateless(op):
             return None
+        if self._edges is Edges.NEEDED and self._editor.may_race(op):
+            return UNKNOWN
         return self._editor.effect(op)
 
     def _entry(self) -> list[Value]:
@@ -160,7 +167,8 @@ class _Split:
 
     def _pivots(self, op: Op) -> list[Value]:
         """What keeps an op that follows no other in the island's branch or loop."""
-        missing = self._editor.missing_conditions(self._island, self._given(op, is_first=True))
+        given = self._given(op, is_first=True) if self._is_strict(op) else []
+        missing = self._editor.missing_conditions(self._island, given)
         return (self._first_control() or self._editor.pivots(missing)) if missing else []
 
     def _add_piece(self, op: Op, controls: list[Value]) -> None:

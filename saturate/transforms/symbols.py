@@ -6,7 +6,9 @@ from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from saturate.analysis.dataflow import FETCH, GRAPH, ISLAND, Dataflow
-from saturate.analysis.effects import KEEP, Effects
+from saturate.analysis.effects import AS_IS, KEEP, Effects
+from saturate.analysis.liveness import GraphLiveness
+from saturate.analysis.opaque import overrides_gradient
 from saturate.ir.attributes import Attrs
 from saturate.ir.core import MAX_REGION_DEPTH, Module, Op
 from saturate.ir.count import is_counted
@@ -23,6 +25,7 @@ MAX_INLINED_DEPTH = MAX_REGION_DEPTH // 2 - 1
 _BOUNDARY_MARKS = (
     "_noinline",
     "_replication_info",
+    AS_IS,
     KEEP,
     "_tpu_replicate",
     "_xla_compile_device_type",
@@ -63,7 +66,7 @@ def function_infos(module: Module, ops: OpTable) -> dict[str, FunctionInfo]:
         can_inline = (
             name in finite
             and _has_plain_body(function, effects)
-            and ((private and uses[name] == 1) or _can_copy(function, ops))
+            and ((private and uses[name] == 1) or _can_copy(function, ops, effects))
         )
         size = sum(map(is_counted, function.walk()))
         infos[name] = FunctionInfo(size, uses[name], private, can_inline)
@@ -93,7 +96,7 @@ def is_private(function: Op) -> bool:
 
 def is_boundary(attrs: Attrs) -> bool:
     """Whether a function or a call with these attributes must not be dissolved."""
-    return any(
+    return overrides_gradient(attrs) or any(
         name.removeprefix("tf.") in _BOUNDARY_MARKS and attr.text not in ("false", '""')
         for name, attr in attrs.items()
     )
@@ -140,15 +143,15 @@ def _is_sequence(graph: Op, effects: Effects) -> bool:
     """Whether running a graph's needed islands one after another is a way to run the graph."""
     if any(node.name not in (ISLAND, FETCH) for node in graph.body.ops):
         return False
-    flow = Dataflow(graph, effects, is_entry=False)
-    # Whether an unfetched effect happens is up to the caller.
-    return not flow.unfetched and not any(effect.blocking for effect in flow.effects.values())
+    return GraphLiveness(Dataflow(graph, effects, is_entry=False)).only_islands
 
 
-def _can_copy(function: Op, ops: OpTable) -> bool:
+def _can_copy(function: Op, ops: OpTable, effects: Effects) -> bool:
     """All calls share a function's kernels. Copies of a seeded random op would repeat its draws."""
     for op in filter(is_counted, function.walk()):
         definition = ops.lookup(op.name)
         if definition is None or definition.effect in (EffectKind.UNIQUE, EffectKind.ANY):
             return False
+        if not op.operands and effects.makes_mutable(op):
+            return False  # a constant keeps what is written into it
     return True

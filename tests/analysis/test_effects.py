@@ -86,7 +86,10 @@ def test_calls_are_pure_only_if_their_bodies_are_known_to_be():
         + "func.func private @declared(tensor<i32>) -> tensor<i32>"
     )
     calls = (call(f"%a_{name}", f"@{name}", "%x") for name in ("pure", "again", "declared"))
-    assert effects_of(";".join(calls), others=others) == [None, UNKNOWN, UNKNOWN]
+    assert effects_of(";".join(calls), others=others) == [
+        None,
+        *[UNKNOWN._replace(blocking=True)] * 2,
+    ]
 
 
 def test_calls_of_a_function_that_draws_keep_their_order():

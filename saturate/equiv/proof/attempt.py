@@ -14,7 +14,7 @@ from saturate.equiv.proof.gaps import Pair, Solver, gaps
 from saturate.equiv.proof.graph import Claim, LoadedGraph
 from saturate.equiv.proof.order import OrderCheck
 from saturate.equiv.proof.pairing import Pairing
-from saturate.equiv.proof.side import Program, Setting, Side
+from saturate.equiv.proof.side import Program, Setting, Side, check_time
 from saturate.ir.core import Op
 from saturate.options import Options
 
@@ -35,7 +35,7 @@ def start_saturation(
 
 
 class Attempt:
-    """Raises `Unsupported` and `Racy`."""
+    """Raises `Unsupported`, `Racy` and `LimitReached`."""
 
     def __init__(
         self, setting: Setting, a: Program, b: Program, entry: str, unwanted: Collection[Op]
@@ -43,6 +43,7 @@ class Attempt:
         self.setting, self.egraph = setting, setting.egraph
         self.a, self.b = Side(setting, a, may_add_order=True), Side(setting, b, may_add_order=False)
         self._ends = self.a.load(entry), self.b.load(entry)
+        check_time(setting.deadline)
         self.pairing = Pairing(self.a, self.b, self._ends, unwanted)
         self._graphs = [*self.a.graphs, *self.b.graphs]
         self._branches = sorted({term for graph in self._graphs for term in graph.branches})
@@ -75,7 +76,9 @@ class Attempt:
                     break
         finally:
             saturation.close()
-        self.assumed = saturation.rewriter.assumed | solver.assumed
+        self.assumed = (
+            saturation.rewriter.assumed | solver.assumed | self.a.assumed | self.b.assumed
+        )
 
     def _step(self, saturation: Saturation, limits: Limits) -> None:
         try:
@@ -91,6 +94,7 @@ class Attempt:
             | sum(history.skip_dropped_writes() for history in histories)
             | self.pairing.advance()
         ):
+            check_time(self.setting.deadline)
             saturation.resume()
 
     @property
@@ -147,5 +151,6 @@ class Attempt:
             others = theirs.pop(find(graph.place), [])
             if len(others) != 1:
                 return None
+            check_time(self.setting.deadline)
             checks.append((graph, OrderCheck(graph, others[0], self.pairing.partners, find)))
         return checks

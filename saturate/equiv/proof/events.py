@@ -7,10 +7,9 @@ a matter of one edge: it changes frame or iteration, or does not wait for all it
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import reduce
-from operator import or_
 
-from saturate.analysis.dataflow import ENTER, EXIT, ISLAND, MERGE, SOURCE, TRIGGER
+from saturate.analysis.dataflow import ENTER, EXIT, ISLAND, MERGE, SOURCE, TRIGGER, functional_op
+from saturate.analysis.dissolving import members, union
 from saturate.analysis.liveness import GraphLiveness
 from saturate.analysis.resources import EVERYTHING
 from saturate.ir.core import Op, Value
@@ -22,8 +21,9 @@ BARRIERS = (ENTER, EXIT, MERGE, SOURCE, TRIGGER)
 class Events:
     """Sets of events and barriers are bit masks."""
 
-    def __init__(self, liveness: GraphLiveness) -> None:
-        self.liveness, self.flow = liveness, liveness.flow
+    def __init__(self, liveness: GraphLiveness, dissolves: bool = False) -> None:
+        """With `dissolves`, no order passes through the data edges of a functional op."""
+        self.liveness, self.flow, self._dissolves = liveness, liveness.flow, dissolves
         self.points: list[Op] = []
         self.bit: dict[Op, int] = {}
         self.node_of: dict[Op, Op] = {}
@@ -37,6 +37,8 @@ class Events:
         self._sources: dict[Op | None, int] = {}
         """For a node, the Sources of unfinished loops that it depends on."""
         self._after: dict[Op | None, tuple[int, int, int]] = {}
+        self._early: dict[Value, tuple[int, int, int]] = {}
+        """For a value that may arrive before its node is done."""
         flow = self.flow
         relevant = flow.downstream(filter(flow.is_ordered, flow.nodes))
         for node in liveness.order:
@@ -50,10 +52,7 @@ class Events:
         return self._before(values)[1]
 
     def members(self, mask: int) -> Iterator[Op]:
-        while mask:
-            lowest = mask & -mask
-            yield self.points[lowest.bit_length() - 1]
-            mask ^= lowest
+        return map(self.points.__getitem__, members(mask))
 
     def are_exclusive(self, a: Op, b: Op) -> bool:
         """Whether two events lie on different ways of one Switch."""
@@ -76,7 +75,7 @@ class Events:
     def _before(self, values: Iterable[Value]) -> tuple[int, int, int]:
         nearest = surely = possibly = 0
         for value in values:
-            if masks := self._after.get(value.op):
+            if masks := self._early.get(value) or self._after.get(value.op):
                 nearest |= masks[0]
                 surely |= masks[1]
                 possibly |= masks[2]
@@ -91,9 +90,12 @@ class Events:
     def _visit(self, node: Op) -> None:
         inputs = self.flow.inputs[node]
         nearest, surely, possibly = self._before(inputs)
+        if self._dissolves and functional_op(node):
+            nearest, surely, possibly = self._before(node.operands)
+            self._early.update(dict.fromkeys(node.results[:-1], (nearest, surely, possibly)))
         if node.name == MERGE:
             surely = self.surely_before(value for value in inputs if value.type is CONTROL)
-        sources = reduce(or_, (self._sources.get(value.op, 0) for value in inputs), 0)
+        sources = union(self._sources.get(value.op, 0) for value in inputs)
         if node.name == EXIT:
             in_loop, sources = self._around_loop(node, sources)
             possibly |= in_loop

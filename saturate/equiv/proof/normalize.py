@@ -6,19 +6,18 @@ import time
 from collections.abc import Hashable
 
 from saturate.analysis.dataflow import ENTER, FETCH, ISLAND, MERGE, SWITCHES, TRIGGER
-from saturate.analysis.effects import CALLS
 from saturate.analysis.shapes import infer_facts
 from saturate.engine.egraph import EGraph
 from saturate.engine.limits import LimitReached
 from saturate.engine.rewriting import Rewriter
 from saturate.equiv.proof.attempt import start_saturation
 from saturate.equiv.proof.branches import originals
-from saturate.equiv.proof.side import Program, Racy, Setting, Side
+from saturate.equiv.proof.side import Program, Racy, Setting, Side, check_time
 from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op, Value
 from saturate.ir.count import count_ops
 from saturate.ops.table import OpTable
-from saturate.ops.traits import tf_ops
+from saturate.ops.traits import CALLS, tf_ops
 from saturate.rewrite.ruleset import RuleSet
 from saturate.transforms.graphs import graphs_in
 from saturate.transforms.restructure import restructure
@@ -42,10 +41,11 @@ def with_entry(module: Module, entry: str) -> Module:
     return module
 
 
-def inline_calls(module: Module, ops: OpTable) -> bool:
+def inline_calls(module: Module, ops: OpTable, deadline: float) -> bool:
     """Inline every call that can be, whether or not that pays. Changes `module`."""
     changed, limit = False, None
     for _ in range(_MAX_ROUNDS):
+        check_time(deadline)
         for graph in graphs_in(module.op) if len(module.functions) > 1 else ():
             if all(node.name in (ISLAND, TRIGGER, FETCH) for node in graph.body.ops):
                 dissolve_triggers(graph)
@@ -84,14 +84,13 @@ def resolve_branches(program: Program, entry: str, ruleset: RuleSet, deadline: f
     program.module = module = program.module.with_op(clone(program.module.op, {}))
     used: set[str] = set()
     for _ in range(_MAX_ROUNDS):
-        share = (deadline - time.monotonic()) / 4  # the comparison needs the rest
-        side, rewriter = _saturate(program, entry, ruleset, time.monotonic() + share)
+        side, rewriter = _saturate(program, entry, ruleset, deadline)
         requests = rewriter.restructures
         asked = {op: requests[node] for op, node in side.nodes.items() if node in requests}
         if asked and restructure(module, {op: c for op, (c, _) in asked.items()}, ruleset.ops):
             program.equal_predicates.clear()
             remove_unused_functions(module)
-            inline_calls(module, ruleset.ops)
+            inline_calls(module, ruleset.ops, deadline)
             used.update(rule for _, rule in asked.values())
         elif not _note_equal_predicates(program, side):
             break
@@ -106,14 +105,15 @@ def _saturate(
     loops = (op for op in program.module.op.walk() if op.name in (ENTER, MERGE))
     colours: dict[Op, Hashable] = {op: op for op in loops}
     for lifts in (True, False):
-        setting = Setting(EGraph(ruleset.ops), ruleset, colours, lifts)
+        setting = Setting(EGraph(ruleset.ops), ruleset, deadline, colours, lifts)
         side = Side(setting, program, may_add_order=False)
         try:
             side.load(entry)
             break
         except Racy:
             continue
-    saturation, limits = start_saturation(setting, side, deadline, _ITERATIONS)
+    share = (deadline - time.monotonic()) / 4  # the comparison needs the rest
+    saturation, limits = start_saturation(setting, side, time.monotonic() + share, _ITERATIONS)
     try:
         with limits:
             while not (saturation.is_done or saturation.rewriter.restructures):

@@ -5,9 +5,10 @@ Then any run of B is a run of A, in which each event happens when its partner do
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from saturate.analysis.dataflow import MERGE, SOURCE, TRIGGER
+from saturate.analysis.effects import Effect
 from saturate.analysis.frames import loop_enter
 from saturate.equiv.proof.events import BARRIERS, Events
 from saturate.equiv.proof.graph import LoadedGraph
@@ -45,7 +46,8 @@ class OrderCheck:
                     return missing, event
         return None
 
-    def adds_order(self) -> bool:
+    def added(self) -> Iterator[tuple[Effect, Effect]]:
+        """The effects of the conflicting pairs that only B orders."""
         a, b, effects = self._a, self._b, self._b.flow.effects
         originals = {self._partners[e]: e for e in a.node_of if self._partners.get(e) in b.node_of}
         for later, event in originals.items():
@@ -53,17 +55,16 @@ class OrderCheck:
                 is_new = earlier in originals and not a.possibly[event] & a.bit[originals[earlier]]
                 is_observable = is_new and effects[earlier].conflicts(effects[later])
                 if is_observable and not b.are_exclusive(earlier, later):
-                    return True
-        return False
+                    yield effects[earlier], effects[later]
 
     def _narrow(self) -> None:
         """Loops make this circular, so start from all candidates and strike out those that fail."""
         needs = {
-            barrier: [self._a.nearest_to(values) for values in _awaited(barrier, self._a)]
+            barrier: [self._a.nearest_to(values) for values in awaited_by(barrier, self._a)]
             for barrier in self._stand_ins
         }
         offers = {
-            barrier: [self._b.surely_before(values) for values in _awaited(barrier, self._b)]
+            barrier: [self._b.surely_before(values) for values in awaited_by(barrier, self._b)]
             for barrier in filter(_is_barrier, self._b.points)
         }
         changed = True
@@ -101,7 +102,7 @@ def _is_barrier(op: Op) -> bool:
     return op.name in BARRIERS
 
 
-def _awaited(barrier: Op, events: Events) -> Sequence[Sequence[Value]]:
+def awaited_by(barrier: Op, events: Events) -> Sequence[Sequence[Value]]:
     """The inputs that a barrier waits for; for a Merge, for each input that it may pass on."""
     flow = events.flow
     if barrier.name != MERGE:

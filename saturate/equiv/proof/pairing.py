@@ -8,11 +8,12 @@ meeting of the results and the check of order then confirm.
 from __future__ import annotations
 
 from collections.abc import Collection
+from functools import partial
 from typing import NamedTuple
 
 from saturate.engine.kinds import Role
 from saturate.equiv.proof.events import Events
-from saturate.equiv.proof.side import Side
+from saturate.equiv.proof.side import Side, check_time
 from saturate.ir.core import Op
 from saturate.ops.facts import meet_types
 
@@ -72,6 +73,7 @@ class Pairing:
         """Pair what can be by now. True if anything was."""
         count, waiting, self._waiting = len(self.partners), self._waiting, []
         for entry in waiting:
+            check_time(self._a.setting.deadline)
             partner = None if self._is_dropped(entry.node) else self._best(entry)
             if partner is None:
                 self._waiting.append(entry)
@@ -136,9 +138,9 @@ class Pairing:
 
     def _best(self, entry: _Entry) -> _Entry | None:
         """Of the ops that look the same and follow the same writes, the earliest."""
-        free = self._alike(entry)
+        free, preference = self._alike(entry), partial(self._preference, entry)
         if not free or entry.events is None:
-            return min(free, key=self._preference, default=None)
+            return min(free, key=preference, default=None)
         events, earlier = entry.events, []
         for op in events.members(events.possibly[entry.op]):
             effect = events.flow.effects[op]
@@ -147,15 +149,20 @@ class Pairing:
                     earlier.append(self.partners[op])
                 elif not self._is_dropped(self._a.nodes[op]):
                     return None
-        return min((c for c in free if _follows(c, earlier)), key=self._preference, default=None)
+        return min((c for c in free if _follows(c, earlier)), key=preference, default=None)
 
-    def _preference(self, candidate: _Entry) -> tuple[int, bool, int]:
+    def _preference(self, entry: _Entry, candidate: _Entry) -> tuple[int, bool, bool, int]:
         events, writes = candidate.events, 0
         if events:
             own, effects = events.flow.effects[candidate.op], events.flow.effects
             before = (effects[op] for op in events.members(events.possibly[candidate.op]))
             writes = sum(bool(effect.writes) and effect.conflicts(own) for effect in before)
-        return writes, candidate.op in self._taken, candidate.serial
+        return (
+            writes,
+            candidate.op.loc != entry.op.loc,
+            candidate.op in self._taken,
+            candidate.serial,
+        )
 
 
 def _follows(candidate: _Entry, earlier: list[Op]) -> bool:

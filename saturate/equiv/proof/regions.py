@@ -15,7 +15,7 @@ _BODIES = {"If": ("then_branch", "else_branch"), "Case": ("branches",), "While":
 _REGION_OPS = {f"tf.{name}Region" for name in _BODIES}
 
 
-def spell_alike(a: Module, b: Module, ops: OpTable) -> bool:
+def spell_alike(a: Module, b: Module, ops: OpTable, deadline: float) -> bool:
     """Changes modules that have several functions. True if calls were inlined."""
     if not any(op.name in _REGION_OPS for module in (a, b) for op in module.op.walk()):
         return False
@@ -23,7 +23,7 @@ def spell_alike(a: Module, b: Module, ops: OpTable) -> bool:
         functions = module.functions
         for block in blocks_in(module.op) if len(functions) > 1 else ():
             block.ops = [new for op in block.ops for new in _with_regions(op, functions)]
-    return inline_calls(a, ops) | inline_calls(b, ops)
+    return inline_calls(a, ops, deadline) | inline_calls(b, ops, deadline)
 
 
 def _with_regions(op: Op, functions: Mapping[str, Op]) -> list[Op]:

@@ -6,16 +6,19 @@ programs comes to be in one place by congruence.
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 
 from saturate.analysis.dataflow import Dataflow
-from saturate.analysis.effects import KEEP, UNKNOWN, Effect
+from saturate.analysis.effects import KEEP, PARTIAL_RUNS, UNKNOWN, Effect
 from saturate.analysis.liveness import GraphLiveness
+from saturate.analysis.opaque import GRADIENT_OVERRIDE, elided_identity, overrides_gradient
 from saturate.analysis.resources import is_handle
 from saturate.engine.egraph import EGraph
 from saturate.engine.kinds import Kind, Role
+from saturate.engine.limits import LimitReached
 from saturate.engine.load import Access, Loader, Unsupported
 from saturate.engine.term_facts import NOTHING
 from saturate.equiv.proof.events import has_races
@@ -41,6 +44,12 @@ _HINTS = (
     "parallel_iterations",
     "shape_invariant",
 )
+_GRADIENT = "tf.gradient"
+
+
+def check_time(deadline: float) -> None:
+    if time.monotonic() > deadline:
+        raise LimitReached("time_limit")
 
 
 @dataclass
@@ -57,6 +66,7 @@ class Setting:
 
     egraph: EGraph
     ruleset: RuleSet
+    deadline: float
     colours: Mapping[Op, Hashable]
     """The hypothesis: loop Merges of one colour are equal, as are frames, by their first Enter."""
     lifts: bool = True
@@ -75,6 +85,7 @@ class Racy(Exception):
 
 class Side(Loader):
     def __init__(self, setting: Setting, program: Program, may_add_order: bool) -> None:
+        check_time(setting.deadline)
         super().__init__(setting.egraph, program.module, setting.ruleset)
         self.setting, self._program, self._may_add_order = setting, program, may_add_order
         self.was_ordered = False
@@ -97,7 +108,7 @@ class Side(Loader):
         def callees(name: str) -> list[str]:
             ops = functions[name].walk()
             found = (s for op in ops if op.name != "func.func" for s in op.attrs.symbols)
-            return [symbol for symbol in found if symbol in functions]
+            return [s for s in (*found, *self._gradients(functions[name])) if s in functions]
 
         try:
             names = dependencies_first([entry], callees)
@@ -109,6 +120,16 @@ class Side(Loader):
             self._keys[functions[name]] = None if name == entry else keys.get(name, name)
             self._ends[name] = self.function(functions[name])
         return self._ends[entry]
+
+    def function(self, function: Op) -> list[int]:
+        gradients = (end for name in self._gradients(function) for end in self._referent(name))
+        return [*super().function(function), *gradients]
+
+    def _gradients(self, function: Op) -> Sequence[str]:
+        if _GRADIENT not in function.attrs:
+            return ()
+        self.assumed |= self.setting.ruleset.assumptions & {"no_gradients"}
+        return () if self.assumed else function.attrs[_GRADIENT].symbols
 
     def _load_by_name(
         self, entry: str, functions: Mapping[str, Op], callees: Callable[[str], list[str]]
@@ -129,9 +150,10 @@ class Side(Loader):
     def _referent(self, symbol: str) -> list[int]:
         """A function's ends. Anything else, such as a global or a module, is known by its text."""
         if symbol not in self._ends:
-            named = (op for op in self.module.op.body.ops if op.attrs.value("sym_name") == symbol)
+            named = [op for op in self.module.op.body.ops if op.attrs.value("sym_name") == symbol]
             text = "".join(str(Module(op)) for op in named if op.name != "func.func")
-            self._ends[symbol] = [self.term(("symbol", symbol, text))]
+            elided = tuple(elided_identity(self.module, op) for op in named)
+            self._ends[symbol] = [self.term(("symbol", symbol, text, elided))]
         return self._ends[symbol]
 
     def term(self, key: Hashable, *children: int) -> int:
@@ -174,6 +196,8 @@ class Side(Loader):
         attrs = op.attrs
         if op.name == "tf_executor.graph":
             return NO_ATTRS
+        if self.assumed and overrides_gradient(attrs):
+            attrs = attrs.without(GRADIENT_OVERRIDE)
         is_known = KEEP not in attrs and self.setting.ruleset.ops.lookup(op.name)
         if is_known and not _finds_resource(op):
             attrs = attrs.without("device", "_class")
@@ -184,9 +208,9 @@ class Side(Loader):
             attrs = attrs.updated({key: a.with_symbols(nameless) for key, a in attrs.items()})
         return attrs
 
-    def hidden_kind(self, head: Head) -> Kind:
+    def hidden_kind(self, head: Head, op: Op) -> Kind:
         head = self.egraph.kinds.canonical(head)
-        return self.setting.hidden_kind(head)
+        return self.setting.hidden_kind(head, elided_identity(self.module, op))
 
     def write_kind(self, kind: Kind) -> Kind:
         return kind
@@ -206,10 +230,12 @@ class Side(Loader):
         facts: Sequence[Fact],
         result_places: Sequence[int],
     ) -> int:
+        check_time(self.setting.deadline)
         self.nodes[op] = super().node(op, operands, access, children, facts, result_places)
         return self.nodes[op]
 
     def analyse(self, graph: Op) -> GraphLiveness:
+        check_time(self.setting.deadline)
         if graph not in self._liveness:
             flow = Dataflow(graph, self.effects, self.is_entry)
             self._liveness[graph] = self.checked(
@@ -217,8 +243,12 @@ class Side(Loader):
             )
         return self._liveness[graph]
 
+    @property
+    def is_run_in_parts(self) -> bool:
+        return PARTIAL_RUNS in self.module.op.attrs and self.is_entry
+
     def is_lifted(self, liveness: GraphLiveness) -> bool:
-        if not (self.setting.lifts and liveness.only_islands):
+        if self.is_run_in_parts or not (self.setting.lifts and liveness.only_islands):
             return False
         if has_races(liveness):
             if not self._may_add_order:

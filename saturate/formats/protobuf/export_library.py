@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from tensorflow.core.framework.function_pb2 import FunctionDef, FunctionDefLibrary
 from tensorflow.core.framework.op_def_pb2 import OpDef
 
-from saturate.analysis.effects import Effects
+from saturate.analysis.effects import AS_IS, Effects
 from saturate.formats.entry import ENTRY, argument_attrs, input_names
 from saturate.formats.locations import NodeName
 from saturate.formats.protobuf import tensors
@@ -18,7 +18,7 @@ from saturate.formats.protobuf.flatten import Flattened, Node, Port, identity
 from saturate.formats.protobuf.import_library import GRADIENT, GRADIENT_OF, STATEFUL, is_template
 from saturate.formats.protobuf.naming import Names, name_nodes
 from saturate.formats.protobuf.origin import Origin
-from saturate.formats.protobuf.waiting import barrier, effects_of
+from saturate.formats.protobuf.waiting import awaited_functions, barrier, effects_of
 from saturate.ir.attributes import ShapeAttr
 from saturate.ir.attributes import signature as function_signature
 from saturate.ir.core import Module, Op
@@ -49,8 +49,12 @@ def export_library(
             library.registered_gradients.add(gradient_func=name, registered_op_type=op_type)
     if pairs:
         effects = Effects(module, BUILTIN)
+        # A V1 function has no control returns, and gets them only if something relies on them.
+        old = {name for name, original in origin.functions.items() if not original.control_ret}
+        awaited = awaited_functions(module, {proto.signature.name for _, proto in pairs} - old)
         for function, proto in pairs:
-            _define(module, function, origin, effects, proto)
+            is_awaited = proto.signature.name in awaited and AS_IS not in function.attrs
+            _define(module, function, origin, effects if is_awaited else None, proto)
 
 
 def _declare(function: Op, original: FunctionDef | None, proto: FunctionDef) -> None:
@@ -95,8 +99,9 @@ def _declare_tensor(argument: OpDef.ArgDef, name: str, type: Type) -> None:
 
 
 def _define(
-    module: Module, function: Op, origin: Origin, effects: Effects, proto: FunctionDef
+    module: Module, function: Op, origin: Origin, effects: Effects | None, proto: FunctionDef
 ) -> None:
+    """With `effects`, the control returns come to cover them all."""
     signature, scope = proto.signature, proto.signature.name
     arguments = [Node("", types=[value.type]) for value in function.body.args]
     for node, argument in zip(arguments, signature.input_arg):
@@ -105,9 +110,9 @@ def _define(
     original = origin.functions.get(scope, FunctionDef())
     returned = [original.ret.get(output.name) for output in signature.output_arg]
     targets = body.targets
-    if original.control_ret or scope not in origin.functions:
+    if effects:
         targets = list(dict.fromkeys([*targets, *effects_of(body, effects)]))
-    results = _results(body, returned, targets)
+    results = _results(body, returned, [] if AS_IS in function.attrs else targets)
     name_nodes([*arguments, *body.nodes], body.kept, scope, ())
 
     writer = NodeWriter(module, origin, body.nodes, arguments)

@@ -14,6 +14,7 @@ from saturate.formats.protobuf.attributes import read_attr
 from saturate.formats.protobuf.import_library import concrete_names, import_library, reachable
 from saturate.formats.protobuf.import_nodes import FED, BodyBuilder, result_types
 from saturate.formats.protobuf.interface import PLACEHOLDERS, Interface
+from saturate.formats.protobuf.partial_calls import mark_partial_calls
 from saturate.formats.protobuf.signatures import Signatures
 from saturate.formats.protobuf.topology import CONTROL_FLOW, CONTROL_PORT, Edge, Topology, kind
 from saturate.ir.attributes import UNIT, Attr, Attrs
@@ -155,4 +156,6 @@ def make_module(functions: list[Op], graph_def: GraphDef, path: str, partial_run
     if partial_runs:
         attrs[PARTIAL_RUNS] = Attr.of(UNIT)
     op = Op("builtin.module", attrs=Attrs(attrs), regions=[[Block(ops=functions)]])
-    return Module(op, path)
+    module = Module(op, path)
+    mark_partial_calls(module, partial_runs)
+    return module

@@ -7,11 +7,30 @@ wait for their own inputs and its control edges for the control returns.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from saturate.analysis.dataflow import functional_op
 from saturate.analysis.effects import Effects
 from saturate.formats.protobuf.flatten import Flattened, Node, Port, identity
+from saturate.ir.core import Module
+from saturate.ir.types import CONTROL
 from saturate.transforms.order import observable
+
+
+def awaited_functions(module: Module, names: Iterable[str]) -> set[str]:
+    """Those given, those of an op that a control edge waits for, and all that they call."""
+    functions, pending = module.functions, list(names)
+    for op in module.op.walk():
+        for value in op.operands:
+            if value.op and value.type is CONTROL and (call := functional_op(value.op)):
+                pending += call.attrs.symbols
+    found: set[str] = set()
+    for name in pending:
+        if name in functions and name not in found:
+            found.add(name)
+            calls = filter(functional_op, functions[name].walk())
+            pending += (symbol for call in calls for symbol in call.attrs.symbols)
+    return found
 
 
 def effects_of(body: Flattened, effects: Effects) -> list[Node]:
@@ -31,12 +50,21 @@ def effects_of(body: Flattened, effects: Effects) -> list[Node]:
 def barrier(body: Flattened, results: Sequence[Port], targets: Sequence[Node]) -> list[Node]:
     """What to wait for so that each result follows every target; nothing if they all do."""
     producers = dict.fromkeys(port.node for port in results)
-    followers = {node: 1 << index for index, node in enumerate(producers)}
+    # For each node, the results that wait for some of its data, and those that wait for its end.
+    users = {node: 1 << index for index, node in enumerate(producers)}
+    followers: dict[Node, int] = {}
     for node in reversed(body.nodes if targets else []):
-        if node in followers and not node.op.endswith("NextIteration"):
-            for source in node.controls if node.op.endswith("Merge") else node.sources:
-                followers[source] = followers.get(source, 0) | followers[node]
-    missed = [node for node in targets if followers.get(node) != (1 << len(producers)) - 1]
+        later = users.get(node, 0) | followers.get(node, 0)
+        is_functional = node.source and functional_op(node.source)
+        if not is_functional:
+            followers[node] = later
+        if later and not node.op.endswith("NextIteration"):
+            for source in node.controls:
+                followers[source] = followers.get(source, 0) | later
+            for source, _ in () if is_functional or node.op.endswith("Merge") else node.inputs:
+                users[source] = users.get(source, 0) | later
+    everyone = (1 << len(producers)) - 1
+    missed = [node for node in targets if not everyone or followers.get(node) != everyone]
     if missed and body.has_branches:  # a target may be dead without killing the results
         return [body.add(Node("ControlTrigger", controls=missed))]
     return [body.add(identity((), missed))] if len(missed) > 1 else missed

@@ -1,0 +1,175 @@
+"""Order, effects and buffers, as TensorFlow has them when it runs what we wrote."""
+
+import threading
+
+import numpy as np
+import pytest
+
+import saturate
+from tests.formats.sessions import session, tf, v1
+
+X = np.float32([1, 2])
+
+
+def counter():
+    variable = v1.Variable(0.0, use_resource=True)
+    tf.identity(variable.read_value(), name="count")
+    return variable
+
+
+def after(op, x):
+    with tf.control_dependencies([op]):
+        return tf.identity(x)
+
+
+def counted(variable, x):
+    return after(variable.assign_add(1.0, read_value=False), x)
+
+
+def wait_for_a_branch(x):
+    count = counter()
+    return [after(tf.cond(x[0] > 0, lambda: counted(count, x), lambda: -x), x * 2)]
+
+
+def wait_for_a_nested_branch(x):
+    count = counter()
+
+    def inner():
+        return tf.switch_case(tf.cast(x[0], tf.int32), [lambda: x, lambda: counted(count, x)])
+
+    return [after(tf.cond(x[0] > 0, inner, lambda: -x), x * 2)]
+
+
+def write_behind_one_result(x):
+    count = counter()
+    return tf.cond(x[0] > 0, lambda: (counted(count, x), x * 2), lambda: (x, -x))
+
+
+def write_behind_one_loop_variable(x):
+    count = counter()
+    return tf.while_loop(
+        lambda i, a, b: i < 3, lambda i, a, b: (i + 1, counted(count, a), b * 2), (0, x, x)
+    )[1:]
+
+
+def write_behind_one_operand(x):
+    late = counted(counter(), x)
+    return tf.cond(x[0] > 0, lambda: (late + 1, x * 2), lambda: (x, -x))
+
+
+def write_behind_an_operand_that_folds_away(x):
+    late = counted(counter(), tf.cast(x, tf.int32))
+    return [tf.cond(x[0] > 0, lambda: late * 0, lambda: late - late)]
+
+
+def shape_of_a_seeded_draw(x):
+    draw = tf.random.uniform([2], seed=3)
+    return [tf.raw_ops.Shape(input=draw), draw + x]
+
+
+def snapshot_of_a_ref(copy):
+    def build(x):
+        variable = v1.Variable(X, use_resource=False)
+        old = copy(tf.identity(variable), x[0] > 0)
+        with tf.control_dependencies([old]):
+            return [after(v1.assign_add(variable, x), old)]
+
+    return build
+
+
+def two_equal_buffers(x):
+    return [tf.raw_ops.InplaceAdd(x=tf.sin(x), i=[0], v=[step]) + tf.sin(x) for step in (1.0, 2.0)]
+
+
+def a_buffer_from_a_function(x):
+    double = tf.function(lambda a: a * 2, autograph=False)
+    first, second = double(x), double(x)
+    return [after(tf.raw_ops.InplaceAdd(x=first, i=[0], v=[1.0]), second)]
+
+
+def a_constant_that_is_written(x):
+    buffer = tf.fill([2], 3.0)
+    with tf.control_dependencies([tf.raw_ops.InplaceUpdate(x=buffer, i=[1], v=x[:1])]):
+        return [buffer + 1]
+
+
+def a_buffer_written_in_a_loop(x):
+    def step(i, buffer):
+        return i + 1, tf.raw_ops.InplaceAdd(x=buffer, i=[0], v=[1.0])
+
+    kept = tf.exp(x)
+    return [after(tf.while_loop(lambda i, _: i < 2, step, (0, kept * 1))[1], kept)]
+
+
+PROGRAMS = {
+    **{
+        build.__name__: build
+        for build in (
+            wait_for_a_branch,
+            wait_for_a_nested_branch,
+            write_behind_one_result,
+            write_behind_one_loop_variable,
+            write_behind_one_operand,
+            write_behind_an_operand_that_folds_away,
+            shape_of_a_seeded_draw,
+            two_equal_buffers,
+            a_buffer_from_a_function,
+            a_constant_that_is_written,
+            a_buffer_written_in_a_loop,
+        )
+    },
+    "ref_through_mean": snapshot_of_a_ref(lambda r, p: tf.reduce_mean(r[None], 0) * 1),
+    "ref_through_add_n": snapshot_of_a_ref(lambda r, p: tf.raw_ops.AddN(inputs=[r]) * 1),
+    "ref_copied_in_a_branch": snapshot_of_a_ref(lambda r, p: tf.cond(p, lambda: r * 1, lambda: -r)),
+    "ref_out_of_a_loop": snapshot_of_a_ref(
+        lambda r, p: tf.while_loop(lambda i, a: i < 2, lambda i, a: (i + 1, a), (0, r))[1] * 1
+    ),
+}
+
+
+def graph_of(build):
+    """The graph, and the names of what a session may fetch from it."""
+    with tf.Graph().as_default() as graph:
+        results = build(v1.placeholder(tf.float32, [2], name="x"))
+        names = [tf.identity(each, name=f"y{i}").op.name for i, each in enumerate(results)]
+        tf.group(v1.global_variables_initializer(), name="init")
+    return graph.as_graph_def(), names + [
+        op.name for op in graph.get_operations() if op.name == "count"
+    ]
+
+
+def history(graph_def, names):
+    """Each output by itself, and after each the state."""
+    with session(graph_def) as opened:
+        opened.run("init")
+        order = [name for each in names for name in (each, names[-1])]
+        return [opened.run(f"{name}:0", {"x:0": X}).tolist() for name in order]
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_each_fetch_does_what_it_did(name):
+    before, names = graph_of(PROGRAMS[name])
+    optimized = saturate.optimize(before, outputs=[*names, "^init"]).model
+    assert history(optimized, names) == history(before, names)
+
+
+@pytest.mark.parametrize(
+    ("build", "stays"), [(wait_for_a_nested_branch, False), (write_behind_one_result, True)]
+)
+def test_only_a_graph_that_runs_a_part_of_a_branch_is_left_as_it_is(build, stays):
+    before, names = graph_of(build)
+    assert bool(saturate.optimize(before, outputs=names).stats.skipped) == stays
+
+
+def test_python_functions_that_wait_for_each_other_still_meet():
+    barrier = threading.Barrier(2, timeout=20)
+
+    def meet():
+        return np.int64(barrier.wait())
+
+    before, names = graph_of(lambda x: [sum(v1.py_func(meet, [], tf.int64) for _ in "ab")])
+    with tf.Graph().as_default():
+        tf.import_graph_def(saturate.optimize(before, outputs=names).model, name="")
+        config = v1.ConfigProto(session_inter_op_thread_pool=[{"num_threads": 4}])
+        with v1.Session(config=config) as opened:
+            assert opened.run("y0:0") == 1
