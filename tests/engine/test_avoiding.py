@@ -3,7 +3,10 @@
 import pytest
 
 import saturate
+from saturate.engine.avoiding import avoided_nodes
+from saturate.engine.session import Session
 from saturate.errors import SaturateError
+from saturate.options import Options
 
 WINDOW = (
     'strides = [1, 1, 1, 1], padding = "EXPLICIT", explicit_paddings = [0, 0, 1, 0, 0, 0, 0, 0]'
@@ -19,15 +22,19 @@ def program(arguments, *steps):
         names, taken = (
             ", ".join(x) for x in ([f"%v{i}" for i in operands], [types[i] for i in operands])
         )
-        types.append(f"tensor<{shape}x{'f32' if operands else 'i32'}>")
+        types.append(f"tensor<{shape}xf32>" if operands else f"tensor<{shape}>")
         op = f'"tf.{name}"({names}) {{{"".join(attributes)}}}'
         lines.append(f"%v{len(types) - 1} = {op} : ({taken}) -> {types[-1]}")
     body = "\n".join([*lines, f"return %v{len(types) - 1} : {types[-1]}"])
     return f"func.func @f({signature}) -> {types[-1]} {{\n{body}\n}}"
 
 
+def constant(value, type):
+    return "Const", [], type, f"value = dense<{value}> : tensor<{type}>"
+
+
 def ints(*values):
-    return "Const", [], len(values), f"value = dense<{list(values)}> : tensor<{len(values)}xi32>"
+    return constant(list(values), f"{len(values)}xi32")
 
 
 def biased(bias, *more):
@@ -113,3 +120,59 @@ def test_a_pattern_starts_with_an_op(tmp_path):
     (tmp_path / "my.rules").write_text("avoid const _")
     with pytest.raises(SaturateError, match="must start with an op"):
         saturate.optimize(TRANSPOSED, rules=[tmp_path / "my.rules"])
+
+
+IMAGE, STRIDES = "1x2x2x3", 'padding = "SAME", strides = [1, 1, 1, 1]'
+
+
+def padded(pads, shape):
+    return program(
+        [IMAGE, "1x1x3x3"],
+        constant(pads, "4x2xi32"),
+        ("Pad", [0, 2], shape),
+        ("Conv2D", [3, 1], shape, STRIDES),
+    )
+
+
+def leaky(slope):
+    return program(["2"], constant(slope, "f32"), ("Mul", [0, 1], "2"), ("Maximum", [2, 0], "2"))
+
+
+def masked(batch):
+    return program(
+        ["1x3x2x2", f"{batch}x1x2x2"],
+        constant(0.5, "f32"),
+        ("BatchMatMulV2", [0, 0], "1x3x2x2"),
+        ("Mul", [3, 2], "1x3x2x2"),
+        ("AddV2", [4, 1], f"{batch}x3x2x2"),
+    )
+
+
+def shortcut(activation):
+    return program(
+        ["2x2", "2"],
+        ("MatMul", [0, 0], "2x2"),
+        ("BiasAdd", [2, 1], "2x2"),
+        ("AddV2", [0, 3], "2x2"),
+        (activation, [4], "2x2"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("hazard", "near_miss"),
+    [
+        (
+            padded([[1, 0], [0, 0], [0, 0], [0, 0]], "2x2x2x3"),
+            padded([[0, 0], [1, 0], [0, 0], [0, 0]], "1x3x2x3"),
+        ),
+        (leaky(2.0), leaky(0.5)),
+        (masked(2), masked(1)),
+        (shortcut("Relu6"), shortcut("Elu")),
+    ],
+    ids=["pad", "leaky", "mask", "shortcut"],
+)
+def test_the_shipped_patterns(hazard, near_miss):
+    for text in (hazard, near_miss):
+        with Session(saturate.parse(text), Options(rules=(), for_runtime=True)) as session:
+            found = avoided_nodes(session.egraph, session.ruleset, range(len(session.egraph.kind)))
+        assert bool(found) == (text is hazard)
