@@ -18,10 +18,10 @@ lint: .venv/with-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-rules: .venv/with-core
+rules: .venv/with-tf
 	$(BIN)/saturate fmt --check rules examples
 	$(BIN)/saturate test rules/ examples/
-	$(BIN)/saturate verify rules/
+	$(BIN)/saturate verify --tensorflow rules/
 
 clean:
 	rm -rf .venv dist

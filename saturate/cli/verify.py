@@ -21,6 +21,11 @@ _INDENT = " " * 11
 @click.command("verify")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option(
+    "--tensorflow",
+    is_flag=True,
+    help="Also run both sides in the installed TensorFlow, gradients included.",
+)
+@click.option(
     "--effort",
     type=click.IntRange(1, 1000),
     default=1,
@@ -36,7 +41,13 @@ _INDENT = " " * 11
 @click.option("-v", "--verbose", is_flag=True, help="List each equation proved, and every gap.")
 @click.option("--json", "as_json", is_flag=True, help="Print the reports as a JSON list.")
 def command(
-    paths: tuple[str, ...], effort: int, seed: int, jobs: int | None, verbose: bool, as_json: bool
+    paths: tuple[str, ...],
+    tensorflow: bool,
+    effort: int,
+    seed: int,
+    jobs: int | None,
+    verbose: bool,
+    as_json: bool,
 ) -> None:
     """Check that rules are sound: each is proved, tested, refuted or unchecked.
 
@@ -44,7 +55,7 @@ def command(
     1 if a rule is refuted.
     """
     reports = []
-    for report in verify_rules(paths, seed, effort, jobs or os.cpu_count() or 1):
+    for report in verify_rules(paths, seed, effort, jobs or os.cpu_count() or 1, tensorflow):
         reports.append(report)
         if not as_json:
             status = click.style(f"{report.status:10}", fg=_COLOURS[report.status], bold=True)

@@ -1,5 +1,10 @@
 import json
 import re
+import subprocess
+import sys
+import time
+
+import psutil
 
 from saturate.authoring.verify import verify_rules
 from tests.corpus import ROOT
@@ -54,3 +59,27 @@ def test_processes_give_the_same_reports(tmp_path):
     opaque = "".join(f"rule opaque{n}: my.Op(x) => x\n" for n in range(5))
     (tmp_path / "a.rules").write_text(SOUND + FAULTY + UNCHECKED + opaque)
     assert list(verify_rules([tmp_path], jobs=2)) == list(verify_rules([tmp_path]))
+
+
+def test_no_process_outlives_a_killed_command(tmp_path):
+    rules = "".join(
+        f"rule r{n}: tf.Reshape(tf.Reshape(x, _), s) => tf.Reshape(x, s)\n" for n in range(40)
+    )
+    (tmp_path / "a.rules").write_text(UNCHECKED + rules)
+    arguments = [sys.executable, "-m", "saturate", "verify", "-j2", tmp_path]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as command:
+        command.stdout.readline()
+        workers = psutil.Process(command.pid).children(recursive=True)
+        command.kill()
+    assert len(workers) >= 2
+    for _ in range(600):
+        if any(map(is_running, workers)):
+            time.sleep(0.1)
+    assert not any(map(is_running, workers))
+
+
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

@@ -11,6 +11,7 @@ from saturate.authoring.verify.firing import Firing
 from saturate.authoring.verify.instance import sizes
 from saturate.authoring.verify.modules import acts_on_programs
 from saturate.authoring.verify.programs import to_module, to_text
+from saturate.authoring.verify.search import search
 from saturate.equiv.cases import draw_array
 from saturate.interpreter import CannotRun
 from saturate.ir.attributes import Attr
@@ -26,7 +27,7 @@ RULES = load_rules(["stablehlo"])
 
 def examples(rule, random, seed=0):
     """Static instances of the rule's left side, each with inputs and the interpreter's results."""
-    for firing in Explorer(RULES, rule, seed, effort=1).explore():
+    for firing in search(Explorer(RULES, rule, seed, effort=1)):
         if not isinstance(firing, Firing) or "!tf_type.string" in firing.dtypes:
             continue
         if "tf.Pow" in firing.ops and firing.data_constants:  # XLA mistakes huge integer exponents

@@ -6,10 +6,12 @@ import gc
 import multiprocessing
 import os
 import signal
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache, partial
+from itertools import starmap
 from pathlib import Path
 
 from saturate.authoring.verify.modules import acts_on_programs, verify_on_programs
@@ -18,32 +20,54 @@ from saturate.authoring.verify.terms import TermVerifier
 from saturate.errors import SaturateError
 from saturate.rewrite.library import RuleSet, Spec, load_rules, rule_files
 from saturate.rewrite.rule import ASSUMPTIONS, Rule
+from saturate.runtime import process
 
-__all__ = ["STATUSES", "Refutation", "RuleReport", "verify_rules"]
+__all__ = ["STATUSES", "Refutation", "RuleReport", "verify", "verify_rules"]
 
 _RULES_PER_PROCESS = 4
 """Fewer are done before another process has started."""
 
 
+def verify(
+    paths: Spec | Sequence[Spec],
+    *,
+    tensorflow: bool = False,
+    seed: int = 0,
+    effort: int = 1,
+    jobs: int = 1,
+) -> list[RuleReport]:
+    """Check that the rules of some files, folders, sets or names are sound, as `saturate verify`.
+
+    With `tensorflow`, both sides also run in the installed TensorFlow, in other processes.
+    """
+    if seed < 0 or effort < 1 or jobs < 1:
+        raise SaturateError("seed must be at least 0, and effort and jobs at least 1")
+    specs = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return list(verify_rules(specs, seed, effort, jobs, tensorflow))
+
+
 def verify_rules(
-    specs: Sequence[Spec], seed: int = 0, effort: int = 1, jobs: int = 1
+    specs: Sequence[Spec], seed: int = 0, effort: int = 1, jobs: int = 1, tensorflow: bool = False
 ) -> Iterator[RuleReport]:
-    """A report for each rule of some files, folders, sets or names. Errors in files come first.
+    """A report for each rule, as soon as it is ready. Errors in files come first.
 
     The reports and their order do not depend on `jobs`, the number of processes.
     """
     names = tuple(os.fspath(spec) for spec in specs)
     chosen = _chosen(names)
-    jobs = min(jobs, len(chosen) // _RULES_PER_PROCESS)
+    check = partial(_verify, seed=seed, effort=effort, tensorflow=tensorflow)
+    jobs = min(jobs, len(chosen) // _RULES_PER_PROCESS // (4 if tensorflow else 1))
     if jobs > 1:
-        return _in_processes(names, len(chosen), seed, effort, jobs)
-    return (_verify(rules, rule, seed, effort) for rules, rule in chosen)
+        return _in_processes(partial(_in_worker, check, names), len(chosen), jobs)
+    return starmap(check, chosen)
 
 
-def _verify(rules: RuleSet, rule: Rule, seed: int, effort: int) -> RuleReport:
+def _verify(rules: RuleSet, rule: Rule, seed: int, effort: int, tensorflow: bool) -> RuleReport:
+    if tensorflow:
+        process.start()
     if acts_on_programs(rule):
-        return verify_on_programs(rules, rule, effort)
-    return TermVerifier(rules, rule, seed, effort).verify()
+        return verify_on_programs(rules, rule, effort, tensorflow)
+    return TermVerifier(rules, rule, seed, effort, tensorflow).verify()
 
 
 def _chosen(specs: tuple[str, ...]) -> list[tuple[RuleSet, Rule]]:
@@ -64,19 +88,27 @@ _chosen_in_worker = cache(_chosen)
 def _start_worker(*gc_thresholds: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
     gc.set_threshold(*gc_thresholds)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
-def _verify_in_worker(specs: tuple[str, ...], seed: int, effort: int, index: int) -> RuleReport:
-    return _verify(*_chosen_in_worker(specs)[index], seed, effort)
+def _end_with_parent() -> None:
+    """A parent that is killed cannot stop its workers."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
-def _in_processes(
-    specs: tuple[str, ...], count: int, seed: int, effort: int, jobs: int
-) -> Iterator[RuleReport]:
+def _in_worker(
+    check: Callable[[RuleSet, Rule], RuleReport], specs: tuple[str, ...], index: int
+) -> RuleReport:
+    return check(*_chosen_in_worker(specs)[index])
+
+
+def _in_processes(work: Callable[[int], RuleReport], count: int, jobs: int) -> Iterator[RuleReport]:
     context = multiprocessing.get_context("spawn")
     pool = ProcessPoolExecutor(jobs, context, _start_worker, gc.get_threshold())
     try:
-        yield from pool.map(partial(_verify_in_worker, specs, seed, effort), range(count))
+        yield from pool.map(work, range(count))
     except BrokenProcessPool:
         raise SaturateError("a process died, perhaps out of memory; try --jobs 1") from None
     finally:

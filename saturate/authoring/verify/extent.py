@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from dsl import tree
+from saturate.authoring.verify.cases import ALL_DTYPES
 from saturate.authoring.verify.firing import Firing
+from saturate.authoring.verify.oracle import Oracle
 from saturate.authoring.verify.programs import equation
 from saturate.authoring.verify.proving import Attempt
 from saturate.authoring.verify.realize import DTYPES
@@ -18,15 +20,25 @@ from saturate.ops.table import OpTable
 from saturate.rewrite.rule import Alternative, Rule
 
 _KINDS = {
+    "all types": set(ALL_DTYPES),
     "all float types": {dtype for dtype in DTYPES if dtypes.is_float(dtype)},
     "all integer types": {dtype for dtype in DTYPES if dtypes.is_int(dtype)},
     "signed integers": {dtype for dtype in DTYPES if dtypes.is_signed(dtype)},
+    "complex types": set(dtypes.COMPLEX),
 }
 _NEGLIGIBLE = 0.1
 """A few instances always fail to run, on a constant for which an op is undefined."""
 
 Members = Mapping[str, Sequence[Firing]]
 """The firings of each direction and family member."""
+
+
+class Proofs(NamedTuple):
+    general: Sequence[Firing] = ()
+    """Cases that hold at any shape."""
+    is_whole: bool = False
+    """Whether those are all the cases that the rule has."""
+    sampled: Sequence[Attempt] = ()
 
 
 def label(rule: Rule, alternative: Alternative) -> str:
@@ -36,61 +48,77 @@ def label(rule: Rule, alternative: Alternative) -> str:
 
 
 def passed(
-    rule: Rule, members: Members, trials: Trials, attempts: Sequence[Attempt], ops: OpTable
+    rule: Rule,
+    members: Members,
+    trials: Trials,
+    proofs: Proofs,
+    oracle: Oracle | None,
+    ops: OpTable,
 ) -> RuleReport:
-    gaps = _gaps(members, trials)
-    proofs = [attempt for attempt in attempts if attempt.is_proved]
-    proved_firings = {attempt.firing for attempt in proofs}
-    left_out = [name for name, firings in members.items() if proved_firings.isdisjoint(firings)]
-    excepted = {firing for name in left_out for firing in members[name]}
-    failed = {a.firing.dtypes for a in attempts if not a.is_proved and a.firing not in excepted}
-    sure = [attempt for attempt in proofs if attempt.firing.dtypes not in failed]
-    is_by_example = _takes_any_constant(rule) and all(f.data_constants for f in trials.passed)
-    is_proved = bool(sure) and not (failed or gaps or left_out or is_by_example)
-
-    tests = f"on {counted(len(trials.passed), 'instance')}"
-    if not sure:
-        detail = tests
-    elif is_proved:
-        detail = f"{_extent(sure)}; tested {tests}"
+    agreed = {*oracle.agreed, *oracle.differentiated} if oracle else set()
+    compared = {*trials.passed, *(firing for firing in agreed if not firing.is_in_layer)}
+    tests = f"on {counted(len(compared), 'instance')}"
+    if oracle:
+        tests += in_tensorflow(len(agreed), len(oracle.differentiated))
+    extents = [f"for {_dtypes(proofs.general)} at any shape"] if proofs.general else []
+    extents += _sampled(members, proofs)
+    gaps = _gaps(members, compared, trials)
+    if proofs.is_whole and not gaps:  # what Z3 is told of an op is trusted only beside runs of it
+        report = RuleReport.on(rule, "proved", f"{extents[0]}; tested {tests}")
     else:
-        detail = f"{tests}; proved {_extent(sure)}" + ", with the constants drawn" * is_by_example
-        detail += f", except {listed(left_out)}" if left_out else ""
+        proved = f"; proved {', and '.join(extents)}" if extents else ""
+        report = RuleReport.on(rule, "tested", tests + proved)
+    equations = [equation(firing, ops, for_any_shape=True) for firing in proofs.general]
+    equations += [
+        equation(x.firing, ops, for_any_shape=False) for x in proofs.sampled if x.is_proved
+    ]
     return replace(
-        RuleReport.on(rule, "proved" if is_proved else "tested", detail),
-        instances=len(trials.passed),
-        proofs=tuple(dict.fromkeys(equation(a.firing, ops, a.for_any_shape) for a in proofs)),
-        assumptions=tuple(sorted({name for firing in trials.passed for name in firing.assumed})),
+        report,
+        instances=len(compared),
+        in_tensorflow=len(agreed),
+        proofs=tuple(dict.fromkeys(equations)),
+        assumptions=tuple(sorted({name for firing in compared for name in firing.assumed})),
         gaps=gaps,
     )
 
 
-def _gaps(members: Members, trials: Trials) -> dict[str, str]:
-    gaps, unrunnable = {}, dict(trials.unrunnable)
+def in_tensorflow(count: int, with_gradients: int) -> str:
+    gradients = f", {with_gradients} with gradients" if with_gradients else ""
+    return f" ({count or 'none'} in TensorFlow{gradients})"
+
+
+def _sampled(members: Members, proofs: Proofs) -> list[str]:
+    """How far the proofs of single firings go, if there are any."""
+    proved = {attempt.firing for attempt in proofs.sampled if attempt.is_proved}
+    left_out = [name for name, firings in members.items() if proved.isdisjoint(firings)]
+    excepted = {firing for name in left_out for firing in members[name]}
+    failed = {
+        x.firing.dtypes for x in proofs.sampled if not x.is_proved and x.firing not in excepted
+    }
+    sure = [firing for firing in proved if firing.dtypes not in failed]
+    if not sure:
+        return []
+    shapes = {max(firing.shapes, key=len, default=()) for firing in sure}
+    low, high = min(map(len, shapes)), max(map(len, shapes))
+    ranks = f"rank {low}" if low == high else f"ranks {low} to {high}"
+    extent = f"for {_dtypes(sure)} at {counted(len(shapes), 'shape')} of {ranks}"
+    extent += ", with the constants drawn" * all(firing.data_constants for firing in sure)
+    return [extent + f", except {listed(left_out)}" * bool(left_out)]
+
+
+def _gaps(members: Members, compared: set[Firing], trials: Trials) -> dict[str, str]:
+    ran_elsewhere = {firing.ops for firing in compared if firing in trials.unrunnable}
+    unrunnable = {x: why for x, why in trials.unrunnable.items() if x.ops not in ran_elsewhere}
+    gaps = {}
     for name, firings in members.items():
-        if not any(firing in trials.passed for firing in firings):
+        if compared.isdisjoint(firings):
             reasons = [unrunnable.pop(firing, "") for firing in firings]
             default = "no input could be judged" if firings else "no instance was found"
             gaps[name] = next(filter(None, reasons), default)
-    if len(unrunnable) > _NEGLIGIBLE * len(trials.passed):
+    if len(unrunnable) > _NEGLIGIBLE * len(compared):
         [(reason, _)] = Counter(unrunnable.values()).most_common(1)
         gaps[counted(len(unrunnable), "more instance")] = reason
     return gaps
-
-
-def _takes_any_constant(rule: Rule) -> bool:
-    """Whether a pattern names a constant's value, which a proof then has a particular one for."""
-    return any(
-        isinstance(name, tree.Name) and name.id not in (*alternative.family, "inf", "nan")
-        for alternative in rule.alternatives
-        for node in tree.walk(alternative.left)
-        if isinstance(node, tree.Prefixed)
-        for name in tree.walk(node.value)
-    )
-
-
-def _extent(proofs: Sequence[Attempt]) -> str:
-    return f"for {_dtypes(proof.firing for proof in proofs)} {_shapes(proofs)}"
 
 
 def _dtypes(firings: Iterable[Firing]) -> str:
@@ -101,16 +129,7 @@ def _dtypes(firings: Iterable[Firing]) -> str:
         if members <= single:
             parts.append(name)
             single -= members
-    parts += sorted(single, key=lambda dtype: (dtype[0], dtypes.bit_width(dtype)))
+    parts += sorted(single, key=lambda dtype: (dtype[0], len(dtype), dtype))
     if mixed := sum(len(each) > 1 for each in combinations):
         parts.append(f"{counted(mixed, 'combination')} of types")
     return ", ".join(parts) or "constants"
-
-
-def _shapes(proofs: Sequence[Attempt]) -> str:
-    if all(proof.for_any_shape for proof in proofs):
-        return "at any shape"
-    shapes = {max(proof.firing.shapes, key=len, default=()) for proof in proofs}
-    low, high = min(map(len, shapes)), max(map(len, shapes))
-    ranks = f"rank {low}" if low == high else f"ranks {low} to {high}"
-    return f"at {counted(len(shapes), 'shape')} of {ranks}"

@@ -8,8 +8,20 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from dsl import tree
 from saturate.authoring.term_graph import TermGraph
-from saturate.authoring.verify.instance import CONST, INPUT, Instance, Ref, Step, contents, sizes
+from saturate.authoring.verify.instance import (
+    CONST,
+    INPUT,
+    SMALL,
+    Instance,
+    Ref,
+    Step,
+    contents,
+    largest,
+    sizes,
+)
+from saturate.authoring.verify.patterns import mentioned
 from saturate.ir.attributes import NO_ATTRS
 from saturate.ops.dtypes import is_bool
 from saturate.ops.facts import Fact
@@ -26,13 +38,15 @@ from saturate.rewrite.query import (
     Signature,
     TermInfo,
 )
-from saturate.rewrite.rule import Alternative
+from saturate.rewrite.rule import FAST_MATH, Alternative, Rule
 
 CASTS = tf_ops("Cast Bitcast")
 WHOLE = -1
 """The position that stands for an op with all its results; for a write, the state after it."""
 _START = Ref(-1, WHOLE)
-_ELEMENTWISE = TRAITS["unary"] | TRAITS["broadcasting"] | tf_ops("Identity OnesLike ZerosLike")
+ELEMENTWISE = (
+    TRAITS["unary"] | TRAITS["broadcasting"] | tf_ops("Identity OnesLike StopGradient ZerosLike")
+)
 
 
 class Side(NamedTuple):
@@ -54,6 +68,10 @@ class Firing:
     """The directions and family members whose pattern this is."""
     seen_write: Mapping[int, int] = field(default_factory=dict)
     """For each step, the last write before it, or -1."""
+    for_runtime: bool = True
+    """Whether the rule fires so in a program that TensorFlow's runtime will run."""
+    is_in_layer: bool = False
+    """Whether a bias and an activation were put after both sides."""
 
     @cached_property
     def inputs(self) -> list[int]:
@@ -65,7 +83,7 @@ class Firing:
 
     @property
     def is_elementwise(self) -> bool:
-        return all(op in _ELEMENTWISE for op in self.ops)
+        return all(op in ELEMENTWISE for op in self.ops)
 
     @property
     def has_tables(self) -> bool:
@@ -101,6 +119,15 @@ class Firing:
         counts = list(map(math.prod, self.shapes))
         return max(counts, default=1) if all(counts) else 0
 
+    @property
+    def can_vary(self) -> bool:
+        """Whether it has data that runs can choose."""
+        return self.elements > 0 and any(not self.steps[step].is_index for step in self.inputs)
+
+    @cached_property
+    def is_large(self) -> bool:
+        return largest(self.instance) > SMALL
+
 
 class Miss(NamedTuple):
     instance: Instance
@@ -116,21 +143,49 @@ class Miss(NamedTuple):
         return Firing(self.instance, self.instance, side, side, frozenset(), self.root)
 
     @property
-    def progress(self) -> tuple[bool, int]:
-        return self.rejection.kind in ("guard", "type"), self.rejection.line
+    def progress(self) -> tuple[bool, bool, int]:
+        kind = self.rejection.kind
+        return kind == "type", kind == "guard", self.rejection.span[0]
 
 
 class Matcher:
-    def __init__(self, rules: RuleSet, rule: str) -> None:
-        self.rules, self.rule = rules, rule
-        self._queries = cache(lambda present: rules.queries(present, [rule]))
+    """Applies a rule in each setting that it can tell from the others."""
+
+    def __init__(self, rules: RuleSet, rule: Rule) -> None:
+        self.rule = rule
+        self._queries = cache(lambda present: rules.queries(present, [rule.name]))
+        nodes = mentioned(rule.unit, (rule.tree.right, rule.tree.clauses))
+        names = {node.id for node, _ in nodes if isinstance(node, tree.Name)}
+        least, most = rule.summary.assumptions, rules.assumptions
+        grants = [most, most - {"no_gradients"} | least]
+        grants += [least, *(most - {x} | least for x in FAST_MATH)] * ("is_granted" in names)
+        self._asks_for_grants = "is_granted" in names
+        self._settings = [
+            RuleSet(rules.rules.values(), rules.units, granted).for_output(for_runtime)
+            for granted in dict.fromkeys(grants)
+            for for_runtime in (True, False)[: 1 + ("for_runtime" in names)]
+        ]
 
     def fire(self, instance: Instance) -> Iterator[Firing | Miss]:
         """The outcome of each match of the rule's pattern."""
-        graph = _Graph(self.rules, instance)
+        most, seen = self._settings[0].assumptions, set()
+        asks = self._asks_for_grants
+        for rules in self._settings:
+            if rules.assumptions != most and not asks:
+                return
+            for outcome in self._outcomes(rules, instance):
+                if isinstance(outcome, Miss):
+                    yield outcome
+                elif (key := (outcome.steps, outcome.right, outcome.assumed)) not in seen:
+                    seen.add(key)
+                    asks |= "no_gradients" in outcome.assumed  # perhaps for one reading only
+                    yield outcome
+
+    def _outcomes(self, rules: RuleSet, instance: Instance) -> Iterator[Firing | Miss]:
+        graph = _Graph(rules, instance)
         queries = self._queries(frozenset(graph.terms.signatures))
-        graph.analyse([query for query in queries if query.rule != self.rule])
-        for query in (query for query in queries if query.rule == self.rule):
+        graph.analyse([query for query in queries if query.rule != self.rule.name])
+        for query in (query for query in queries if query.rule == self.rule.name):
             assert isinstance(query.variant, Variant)
             alternatives = tuple(reading.alternative for reading in query.variant.readings)
             for classes, answer in graph.answers(query):
@@ -222,5 +277,5 @@ class _Graph:
 
         left = Side(tuple(old for old, _ in values), writes({}))
         right = Side(tuple(new for _, new in values), writes(replaced))
-        assumed, root = recipe.assumed, matched[0].step
-        return Firing(self.instance, tuple(steps), left, right, assumed, root, alternatives, before)
+        found = left, right, recipe.assumed, matched[0].step, alternatives, before
+        return Firing(self.instance, tuple(steps), *found, self.rules.setting.for_runtime)

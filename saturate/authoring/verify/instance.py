@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,7 +17,9 @@ from saturate.ops.table import EffectKind, InferenceError, OpTable
 from saturate.ops.traits import tf_ops
 
 INPUT, CONST = "input", "tf.Const"
-_MAX_ELEMENTS = 4096
+SMALL = 4096
+"""Elements of a tensor, in all but a few instances."""
+_MAX_RESULTS = 64
 _ON_WHOLE_VARIABLE = tf_ops(
     "ReadVariableOp AssignVariableOp AssignAddVariableOp AssignSubVariableOp"
 )
@@ -45,13 +49,24 @@ Instance = tuple[Step, ...]
 """In program order."""
 
 
+@cache
 def contents(type: Type) -> Type:
     """What a variable holds; any other type as it is."""
     return subtype(type) or tensor(dtypes.value_dtype(type.dtype), type.shape)
 
 
 def sizes(fact: Fact) -> tuple[int, ...]:
-    return tuple(size or 0 for size in contents(fact.type).shape or ())
+    return _sizes(fact.type)
+
+
+@cache
+def _sizes(type: Type) -> tuple[int, ...]:
+    return tuple(size or 0 for size in contents(type).shape or ())
+
+
+def largest(instance: Instance) -> int:
+    """The elements of its largest tensor."""
+    return max((math.prod(sizes(fact)) for step in instance for fact in step.actual), default=0)
 
 
 def weight(instance: Instance) -> tuple[int, int, int]:
@@ -73,8 +88,8 @@ def needed(steps: Sequence[Step], roots: Iterable[int]) -> list[int]:
 class Builder:
     """Shares equal pure steps, as the e-graph would."""
 
-    def __init__(self, ops: OpTable) -> None:
-        self.ops = ops
+    def __init__(self, ops: OpTable, limit: int) -> None:
+        self.ops, self.limit = ops, limit
         self.steps: list[Step] = []
         self._shared: dict[object, int] = {}
 
@@ -91,6 +106,8 @@ class Builder:
         """Raises `InferenceError` if the op would be ill-typed or large."""
         definition = self.ops.lookup(name)
         assert definition is not None
+        if len(results) > _MAX_RESULTS:
+            raise InferenceError(f"{name} has too many results")
         attrs = self.ops.with_defaults(name, attrs)
         actual = self._infer_actual(name, attrs, tuple(map(self.actual, operands)), results)
         told = tuple(self.steps[step].known[position] for step, position in operands)
@@ -128,11 +145,11 @@ class Builder:
         if kernels.has_kernel(name) and not all(fact.type.is_static for fact in facts):
             try:
                 arrays = [_sample(operand) for operand in operands]
-                outputs = kernels.evaluate(name, attrs, arrays, results, _MAX_ELEMENTS)
+                outputs = kernels.evaluate(name, attrs, arrays, results, self.limit)
             except kernels.KernelError as error:
                 raise InferenceError(str(error)) from None
             facts = tuple(Fact(tensor(dtype, x.shape)) for dtype, x in zip(results, outputs))
-        if any((element_count(fact.type.shape) or 0) > _MAX_ELEMENTS for fact in facts):
+        if any((element_count(fact.type.shape) or 0) > self.limit for fact in facts):
             raise InferenceError(f"{name} gives too large a result")
         return facts
 

@@ -9,9 +9,11 @@ import contextlib
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from dsl import tree
+from saturate.authoring.verify.extent import in_tensorflow
 from saturate.authoring.verify.patterns import mentioned
 from saturate.authoring.verify.report import Refutation, RuleReport, counted
 from saturate.equiv.referee import Finding
@@ -25,6 +27,7 @@ from saturate.ir.reader import parse_module
 from saturate.options import Options
 from saturate.rewrite.library import RuleSet
 from saturate.rewrite.rule import Rule, expand_assumptions
+from saturate.runtime.opinion import Side, ask_tensorflow
 
 _SAMPLES = Path(__file__).with_name("samples.mlir")
 _RESTRUCTURING = ("inline", "inline_region", "route")
@@ -37,31 +40,48 @@ def acts_on_programs(rule: Rule) -> bool:
     return rule.is_place_rule or any(callee in _RESTRUCTURING for callee in callees)
 
 
-def verify_on_programs(rules: RuleSet, rule: Rule, effort: int) -> RuleReport:
+def verify_on_programs(rules: RuleSet, rule: Rule, effort: int, tensorflow: bool) -> RuleReport:
     from saturate.engine.session import optimize_module  # most rules need no engine
 
     alone = RuleSet([rule], rules.units, rules.assumptions)
     clauses = (clause for clause in rule.tree.clauses if isinstance(clause, tree.Assumes))
     assumed = expand_assumptions([name.id for clause in clauses for name in clause.names])
+    names = {node.id for node, _ in mentioned(rule.unit, rule.tree) if isinstance(node, tree.Name)}
+    settings = (True, False) if "for_runtime" in names else (True,)
     passed, obstacle = 0, "it changes none of its tests' programs, and none of the samples"
-    for before in _programs(rule):
+    agreed = 0
+    for before, for_runtime in product(_programs(rule), settings):
         try:
-            result = optimize_module(before, Options(), ruleset=alone)
+            result = optimize_module(before, Options(for_runtime=for_runtime), ruleset=alone)
         except SaturateError as error:
             return Refutation(str(before), "an error", (), str(error).partition("\n")[0]).of(rule)
-        stats = result.stats.rules.get(rule.name)
+        stats, after = result.stats.rules.get(rule.name), result.module
         if not (stats and stats.applied):
             continue
-        for name in (name for name in entry_names(before) if name in result.module.functions):
-            search = Search(before, result.module, name, assumed)
+        for name in (name for name in entry_names(before) if name in after.functions):
+            search = Search(before, after, name, assumed)
             if finding := search.try_inputs(_INPUTS * effort, math.inf):
-                return _refutation(before, result.module, search.simplified(finding)).of(rule)
+                return _refutation(before, after, search.simplified(finding)).of(rule)
             passed += bool(search.passed)
             obstacle = search.obstacle or obstacle
+            if tensorflow and for_runtime and _op_names(before, name) != _op_names(after, name):
+                sides = Side(None, before, {}), Side(None, after, {})
+                opinion = ask_tensorflow(*sides, [name], assumed, math.inf)
+                if opinion.differs:
+                    texts = str(before), str(after)
+                    return Refutation(*texts, opinion.inputs, opinion.text).of(rule)
+                agreed += not opinion.text.startswith("not run")
     if not passed:
         return RuleReport.on(rule, "unchecked", obstacle)
-    report = RuleReport.on(rule, "tested", f"on {counted(passed, 'program')}")
-    return replace(report, instances=passed, assumptions=tuple(sorted(assumed)))
+    detail = f"on {counted(passed, 'program')}" + in_tensorflow(agreed, 0) * tensorflow
+    report = RuleReport.on(rule, "tested", detail)
+    return replace(
+        report, instances=passed, assumptions=tuple(sorted(assumed)), in_tensorflow=agreed
+    )
+
+
+def _op_names(module: Module, function: str) -> list[str]:
+    return [op.name for op in module.functions[function].walk()]
 
 
 def _programs(rule: Rule) -> Iterator[Module]:

@@ -10,57 +10,18 @@ import math
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from itertools import pairwise
-from random import Random
 from typing import Any, NamedTuple
 
+from saturate.authoring.verify.shapes import Request, Sizes, grown, partner, swapped
 from saturate.ir.attributes import ShapeAttr
 from saturate.ops.definition import OpDef
-from saturate.ops.traits import TRAITS, tf_ops
-
-Sizes = tuple[int, ...]
+from saturate.ops.traits import tf_ops
 
 
 class Exactly(NamedTuple):
     """An operand such as an axis or a shape, whose value decides whether the op is valid."""
 
     value: Any
-
-
-class Request(NamedTuple):
-    rng: Random
-    shape: Sizes
-    """Of the main operand."""
-    arity: int
-    """How many operands the op has."""
-    attrs: dict[str, Any]
-    """Those already chosen. A proposal adds to them."""
-
-    @property
-    def rank(self) -> int:
-        return len(self.shape)
-
-    def size(self) -> int:
-        return self.rng.choice((*self.shape, 1, 2, 3))
-
-    def axis(self, extra: int = 0) -> int:
-        rank = max(self.rank + extra, 1)
-        return self.rng.randrange(rank) - (rank if self.rng.random() < 0.3 else 0)
-
-    def axes(self) -> list[int]:
-        chosen = self.rng.sample(range(self.rank), self.rng.randint(0, self.rank))
-        return [axis - self.rank if self.rng.random() < 0.2 else axis for axis in chosen]
-
-    def per_axis(self, neutral: Any, draw: Callable[[int], Any]) -> list[Any]:
-        """Many rules are about operands that change nothing, on all axes or on some."""
-        chance = self.rng.choice((0, 0.5, 1))
-        return [draw(size) if self.rng.random() < chance else neutral for size in self.shape]
-
-    def attr(self, name: str, value: Any) -> Any:
-        return self.attrs.setdefault(name, value)
-
-    @property
-    def channel_axis(self) -> int:
-        return 1 if str(self.attrs.get("data_format")).startswith("NC") else -1
 
 
 Proposal = Sequence[Sizes | Exactly]
@@ -71,16 +32,6 @@ _MAIN_OPERAND: dict[str, int | None] = {
     **dict.fromkeys(tf_ops("Split Concat Select SelectV2"), 1),
     **dict.fromkeys(tf_ops("Fill RandomUniform RandomStandardNormal Range InvertPermutation")),
 }
-_RANKS = {
-    **dict.fromkeys(tf_ops("Assert PrintV2"), (0,)),
-    **dict.fromkeys(tf_ops("MatMul"), (2,)),
-    **dict.fromkeys(tf_ops("BatchMatMul BatchMatMulV2 BatchMatMulV3 BiasAdd BiasAddV1"), (2, 3, 4)),
-    **dict.fromkeys(tf_ops("Conv2D DepthwiseConv2dNative MaxPool AvgPool"), (4,)),
-    **dict.fromkeys(tf_ops("Conv3D MaxPool3D AvgPool3D"), (5,)),
-    **dict.fromkeys(tf_ops("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3"), (4,)),
-    **dict.fromkeys(tf_ops("Concat ConcatV2 Split SplitV Unpack ArgMax ArgMin"), (1, 2, 3, 4)),
-    **dict.fromkeys(tf_ops("Gather GatherV2 Softmax LogSoftmax Cumsum Cumprod"), (1, 2, 3, 4)),
-}
 
 
 def main_operand(op: str) -> int | None:
@@ -88,62 +39,36 @@ def main_operand(op: str) -> int | None:
     return _MAIN_OPERAND.get(op, 0)
 
 
-def draw_shape(rng: Random, ranks: Sequence[int] = (0, 1, 1, 2, 2, 2, 3, 3, 4)) -> Sizes:
-    """Equal sizes let the ops of a pattern fit together; 1 broadcasts, and 0 is often forgotten."""
-    sizes = rng.choice(((2,), (2,), (3,), (1, 2), (1, 2, 3), (2, 3, 4), (1, 2, 3, 4), (0, 1, 2)))
-    return tuple(rng.choice(sizes) for _ in range(rng.choice(ranks)))
-
-
-def main_shape(op: str, wanted: Sizes, rng: Random) -> Sizes:
-    """A shape for the main operand, in the hope that the result has the `wanted` one."""
-    if op in _RANKS and len(wanted) not in _RANKS[op]:
-        return draw_shape(rng, _RANKS[op])
-    if op == "tf.Squeeze":
-        position = rng.randint(0, len(wanted))
-        return (*wanted[:position], 1, *wanted[position:])
-    if op in ("tf.Reshape", "tf.Transpose") and rng.random() < 0.5:
-        return tuple(rng.sample(wanted, len(wanted)))
-    if (op in TRAITS["broadcasting"] or op == "tf.BroadcastTo") and rng.random() < 0.3:
-        return shrunk(wanted, rng)
-    return wanted
-
-
-def propose(op: OpDef, request: Request, free: Collection[str]) -> Proposal:
-    """Also adds values for `free` attributes to the request, where it knows of any."""
-    for attr in (op.attrs[name] for name in free):
-        if attr.kind == "bool" and request.rng.random() < 0.7:
-            request.attr(attr.name, request.rng.random() < 0.5)
+def propose(op: OpDef, r: Request, free: Collection[str], numbers: Sequence[float]) -> Proposal:
+    """Also adds values for `free` attributes to the request. The rule mentions `numbers`."""
+    attrs = [op.attrs[name] for name in free]
+    for attr in attrs:
+        if attr.kind == "bool" and r.rng.random() < 0.7:
+            r.attr(attr.name, r.rng.random() < 0.5)
         elif attr.kind == "string" and attr.allowed:
-            request.attr(attr.name, request.rng.choice(attr.allowed))
+            r.attr(attr.name, r.rng.choice(attr.allowed))
         elif attr.kind == "float":
-            request.attr(attr.name, request.rng.choice((0.0, 0.25, 0.1, 1.0, 2.0, -0.5)))
+            r.attr(attr.name, float(r.rng.choice((0.0, 0.25, 0.1, 1.0, 2.0, -0.5, *numbers))))
     proposer = _PROPOSERS.get(op.name) or (_broadcasting if "broadcasting" in op.traits else None)
-    proposal = list(proposer(request)) if proposer else []
-    return proposal + [request.shape] * (request.arity - len(proposal))
+    proposal = list(proposer(r)) if proposer else []
+    for attr in (attr for attr in attrs if r.is_odd or attr.default is None):
+        if attr.kind == "int":
+            r.attr(
+                attr.name, r.rng.choice((0, 1, 2, 3, -1, *(n for n in numbers if type(n) is int)))
+            )
+        elif attr.kind == "string" and r.rng.random() < 0.5:
+            r.attr(attr.name, " ")
+    return proposal + [r.shape] * (r.arity - len(proposal))
 
 
 def _proposes(names: str) -> Callable[[Callable[[Request], Proposal]], None]:
     return lambda proposer: _PROPOSERS.update(dict.fromkeys(tf_ops(names), proposer))
 
 
-def shrunk(shape: Sizes, rng: Random) -> Sizes:
-    """A shape that broadcasts to `shape`."""
-    kept = shape[rng.choice((0, rng.randint(0, len(shape)))) :]
-    return tuple(1 if rng.random() < 0.5 else size for size in kept)
-
-
-def grown(shape: Sizes, rng: Random) -> Sizes:
-    """A shape that `shape` broadcasts to."""
-    added = rng.choice(((), (), (1,), (2,)))
-    return added + tuple(rng.choice((1, 2, 3)) if size == 1 else size for size in shape)
-
-
-def _partner(shape: Sizes, rng: Random) -> Sizes:
-    return rng.choice((shape, shape, (), shape[-1:], shrunk(shape, rng), grown(shape, rng)))
-
-
 def _broadcasting(r: Request) -> Proposal:
-    return [_partner(r.shape, r.rng) for _ in range(r.arity)]
+    if r.is_odd and r.rank > 4:
+        return [tuple(max(size, 2) for size in r.shape)] * r.arity
+    return [partner(r.shape, r.rng) for _ in range(r.arity)]
 
 
 @_proposes("Select")
@@ -159,7 +84,9 @@ def _clip(r: Request) -> Proposal:
 @_proposes("Reshape")
 def _reshape(r: Request) -> Proposal:
     sizes = list(r.shape)
-    if r.rng.random() < 0.7:
+    if (way := r.rng.random()) < 0.25:
+        sizes = swapped(sizes, r.rng)
+    elif way < 0.75:
         sizes = [size for size in r.rng.sample(sizes, r.rank) if size != 1]
         if len(sizes) > 1 and r.rng.random() < 0.5:
             sizes[:2] = [math.prod(sizes[:2])]
@@ -173,9 +100,8 @@ def _reshape(r: Request) -> Proposal:
 @_proposes("Transpose ConjugateTranspose")
 def _transpose(r: Request) -> Proposal:
     axes = list(range(r.rank))
-    last_two_swapped = axes[:-2] + axes[-2:][::-1]
-    shuffled = r.rng.sample(axes, r.rank)
-    return [(), Exactly(r.rng.choice((axes, last_two_swapped, shuffled, shuffled, shuffled)))]
+    orders = axes, swapped(axes, r.rng), r.rng.sample(axes, r.rank)
+    return [(), Exactly(r.rng.choices(orders, (1, 2, 2))[0])]
 
 
 @_proposes("ExpandDims")
@@ -218,6 +144,8 @@ def _invert_permutation(r: Request) -> Proposal:
 
 @_proposes("Tile")
 def _tile(r: Request) -> Proposal:
+    if r.is_odd:  # it only broadcasts
+        return [(), Exactly([1 + (size == 1) for size in r.shape])]
     return [(), Exactly(r.per_axis(1, lambda _: r.rng.choice((0, 2, 2, 2, 3))))]
 
 
@@ -330,9 +258,26 @@ def _strided_slice(r: Request) -> Proposal:
 @_proposes("Gather GatherV2")
 def _gather(r: Request) -> Proposal:
     axis = r.axis() if r.arity == 3 else 0
-    size = _size_along(r, axis)
+    size, before = _size_along(r, axis), axis % (r.rank or 1)
+    batch = r.attr("batch_dims", r.rng.randint(0, before) if r.is_odd else 0)
     some = [r.rng.randrange(size or 1) for _ in range(r.rng.randint(1, 3))]
-    return [(), Exactly(r.rng.choice((some[0], some, [some], list(range(size))))), Exactly(axis)]
+    indices: Any = r.rng.choice((some[0], some, [some], list(range(size))))
+    for count in reversed(r.shape[:batch]):
+        indices = [indices] * min(count, 8)
+    return [(), Exactly(indices), Exactly(axis)]
+
+
+@_proposes("Roll")
+def _roll(r: Request) -> Proposal:
+    axes = r.axes() or [0]
+    return [(), Exactly([r.rng.randint(-3, 3) for _ in axes]), Exactly(axes)]
+
+
+@_proposes("ReverseSequence")
+def _reverse_sequence(r: Request) -> Proposal:
+    axes = r.rng.sample(range(max(r.rank, 2)), 2)
+    size, count = (_size_along(r, r.attr(f"{n}_dim", at)) for n, at in zip(("seq", "batch"), axes))
+    return [(), Exactly([r.rng.randint(0, size) for _ in range(count)])]
 
 
 @_proposes("MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3")
@@ -340,12 +285,12 @@ def _matmul(r: Request) -> Proposal:
     flip_a = r.attrs.get("transpose_a") or r.attrs.get("adj_x")
     flip_b = r.attrs.get("transpose_b") or r.attrs.get("adj_y")
     matrix = _size_along(r, -2 if flip_a else -1), r.size()
-    return [(), _partner(r.shape[:-2], r.rng) * (r.rank > 2) + matrix[:: -1 if flip_b else 1]]
+    return [(), partner(r.shape[:-2], r.rng) * (r.rank > 2) + matrix[:: -1 if flip_b else 1]]
 
 
 @_proposes("Einsum")
 def _einsum(r: Request) -> Proposal:
-    first = "abcdefgh"[: r.rank]
+    first = "abcdefghijkl"[: r.rank]
     size_of = dict(zip(first, r.shape)) | {"z": r.size()}
     others = (r.rng.sample(list(size_of), r.rng.randint(1, r.rank + 1)) for _ in range(r.arity - 1))
     operands = [first, *map("".join, others)]
@@ -395,7 +340,11 @@ def _window(r: Request) -> None:
         spatial = [draw() for _ in range(r.rank - 2)]
         return [neutral, neutral, *spatial] if r.channel_axis == 1 else [neutral, *spatial, neutral]
 
-    for name, sizes in (("strides", (1, 1, 2)), ("dilations", (1, 1, 1, 2)), ("ksize", (1, 2))):
+    for name, sizes in (
+        ("strides", (1, 1, 1, 2, 2, 3)),
+        ("dilations", (1, 1, 2)),
+        ("ksize", (1, 2, 2, 3)),
+    ):
         r.attr(name, by_axis(1, partial(r.rng.choice, sizes)))
     if r.attr("padding", "VALID") == "EXPLICIT":
         pairs = by_axis([0, 0], lambda: r.rng.choices((0, 1), k=2))
@@ -408,8 +357,40 @@ def _pool(r: Request) -> Proposal:
     return []
 
 
-@_proposes("Conv2D Conv3D DepthwiseConv2dNative")
-def _convolution(r: Request) -> Proposal:
+def _filter(r: Request) -> Sizes:
     _window(r)
-    window = r.rng.choices((1, 2), k=max(r.rank - 2, 0))
-    return [(), (*window, _size_along(r, r.channel_axis), r.size())]
+    window = r.rng.choices((1, 1, 2, 2, 3), k=max(r.rank - 2, 0))
+    return (*window, _size_along(r, r.channel_axis), r.size())
+
+
+@_proposes("DepthwiseConv2dNative")
+def _depthwise(r: Request) -> Proposal:
+    return [(), _filter(r)]
+
+
+@_proposes("Conv2D Conv3D")
+def _convolution(r: Request) -> Proposal:
+    *window, channels, outputs = _filter(r)
+    groups = next((n for n in (2, 3) if r.is_odd and channels % n == 0), 1)
+    return [
+        (),
+        (*window, channels // groups, outputs if groups == 1 else groups * r.rng.randint(1, 2)),
+    ]
+
+
+@_proposes("SpaceToDepth DepthToSpace")
+def _blocks(r: Request) -> Proposal:
+    r.attr("block_size", r.rng.choice((2, 2, 3)))
+    return []
+
+
+@_proposes("SpaceToBatchND BatchToSpaceND")
+def _blocks_in_batch(r: Request) -> Proposal:
+    blocks = r.rng.choices((1, 2), k=r.rng.randint(1, max(r.rank - 1, 1)))
+    margins = [r.rng.choice(([0, 0], [0, 0], [0, 1], [1, 0], [1, 1])) for _ in blocks]
+    return [(), Exactly(blocks), Exactly(margins)]
+
+
+@_proposes("ResizeBilinear ResizeNearestNeighbor")
+def _resize(r: Request) -> Proposal:
+    return [(), Exactly([r.rng.choice((size, size, 2 * size, 3)) for size in r.shape[1:3]])]

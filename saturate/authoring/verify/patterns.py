@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from random import Random
 from typing import Any, Literal
 
@@ -16,13 +17,15 @@ from saturate.ops.dtypes import RESOURCE
 from saturate.ops.facts import Fact
 from saturate.ops.table import OpTable
 from saturate.rewrite import attributes
-from saturate.rewrite.evaluator import DTYPES, Env, Evaluator
+from saturate.rewrite.evaluator import DTYPES, Env, Evaluator, Exhausted
 from saturate.rewrite.new_ops import has_several_results
 from saturate.rewrite.units import Unit
 from saturate.rewrite.values import Made, Results, Term, Unknown, deeply_plain
 
 _OPEN = object()
 _MAX_CASE_DEPTH = 2
+_CLOSED = (tree.Literal, tree.Items, tree.Unary, tree.Binary, tree.Name, tree.Call)
+"""Nodes that may have a value without a match."""
 
 
 def mentioned(unit: Unit, node: tuple[Any, ...]) -> Iterator[tuple[Any, Unit]]:
@@ -39,17 +42,22 @@ def mentioned(unit: Unit, node: tuple[Any, ...]) -> Iterator[tuple[Any, Unit]]:
 
 
 def hints_of(rule: tree.Rule, unit: Unit, ops: OpTable) -> Hints:
-    numbers, lists, dtypes = [], [], []
-    for node, scope in mentioned(unit, (rule.left, rule.clauses)):
-        if isinstance(node, tree.Literal | tree.Items | tree.Unary | tree.Name):
-            value = Evaluator(scope, ops).value_or_unknown(node, {})
-            if type(value) in (int, float):
-                numbers.append(value)
-            elif isinstance(value, list) and all(type(item) is int for item in value):
-                lists.append(value)
-            elif isinstance(node, tree.Name) and node.id in DTYPES:
-                dtypes.append(value)
-    return Hints(tuple(numbers), tuple(lists), tuple(dict.fromkeys(dtypes)))
+    def values(*nodes: Any) -> list[Any]:
+        found = []
+        for node, scope in mentioned(unit, nodes):
+            if isinstance(node, _CLOSED):
+                with suppress(Unknown, Exhausted):
+                    found.append(Evaluator(scope, ops).value(node, {}))
+        return found
+
+    computed = values(rule.clauses, rule.right)
+    found = values(rule.left, rule.families) + computed
+    return Hints(
+        tuple(dict.fromkeys(n for n in found if type(n) in (int, float))),
+        tuple(x for x in found if type(x) is list and all(type(item) is int for item in x)),
+        tuple(dict.fromkeys(x for x in found if type(x) is str and x in DTYPES.values())),
+        tuple(sorted({n for n in computed if type(n) is int and n > 2})),
+    )
 
 
 class PatternSketcher:
@@ -62,6 +70,7 @@ class PatternSketcher:
         self.lists: frozenset[str] = frozenset()
         self.analysed: dict[str, tuple[tree.Analysis, Unit]] = {}
         self.length = rng.choice((1, 2, 2, 2, 3))
+        """Of a run of operands."""
 
     def sketch(self, roots: Sequence[tree.Expr], clauses: Sequence[tree.Clause]) -> Sketch:
         self.lists = list_names(binders(roots, self.family, self._has_several_results))
@@ -209,6 +218,15 @@ class PatternSketcher:
             if not attr.derived and name not in applied.attrs
             if has_rest or name in named or attr.default is None
         ]
+
+
+def open_attributes(sketch: Sketch) -> Iterator[tuple[str, str]]:
+    """Each with the name of its op."""
+    pending = [use.of for use in sketch if isinstance(use, Result)]
+    for node in pending:
+        yield from ((node.op.name, name) for name in node.free)
+        pending += [use.of for use in node.operands if isinstance(use, Result)]
+        pending += [node.after] if node.after else []
 
 
 def sketch_of_test(test: tree.Test, unit: Unit, ops: OpTable) -> Sketch:

@@ -47,17 +47,24 @@ def steps_of(firing: Firing, side: Side) -> list[int]:
 
 def to_module(firing: Firing, side: Side) -> Module:
     """Both sides take all the inputs."""
-    body = Block(firing.steps[step].known[0].type for step in firing.inputs)
-    values: dict[int, Sequence[Value]] = {s: [x] for s, x in zip(firing.inputs, body.args)}
-    for index in steps_of(firing, side):
-        step = firing.steps[index]
-        if step.op != INPUT:
-            constant = step.known[0].constant if step.op == CONST else None
-            attrs = step.attrs if constant is None else Attrs({"value": constant.attr})
-            operands = [values[at][position] for at, position in step.operands]
-            body.ops.append(Op(step.op, operands, [fact.type for fact in step.known], attrs))
-            values[index] = body.ops[-1].results
-    results = [values[at][position] for at, position in side.results]
+    return side_by_side([(firing, side)])
+
+
+def side_by_side(sides: Sequence[tuple[Firing, Side]]) -> Module:
+    """One function, with the inputs and the results of each in turn."""
+    body = Block(each.steps[step].known[0].type for each, _ in sides for step in each.inputs)
+    arguments, results = iter(body.args), []
+    for firing, side in sides:
+        values: dict[int, Sequence[Value]] = {step: [next(arguments)] for step in firing.inputs}
+        for index in steps_of(firing, side):
+            step = firing.steps[index]
+            if step.op != INPUT:
+                constant = step.known[0].constant if step.op == CONST else None
+                attrs = step.attrs if constant is None else Attrs({"value": constant.attr})
+                operands = [values[at][position] for at, position in step.operands]
+                body.ops.append(Op(step.op, operands, [fact.type for fact in step.known], attrs))
+                values[index] = body.ops[-1].results
+        results += [values[at][position] for at, position in side.results]
     body.ops.append(Op("func.return", results))
     signature = function_type([x.type for x in body.args], [x.type for x in results])
     attrs = Attrs({"sym_name": Attr.of("main"), "function_type": Attr.of(signature)})

@@ -1,4 +1,4 @@
-"""Proving firings with Z3, one for each combination of ops and dtypes at least."""
+"""Proofs by Z3: of all the cases of a rule, or else of some firings as they are shaped."""
 
 from __future__ import annotations
 
@@ -8,55 +8,81 @@ from typing import NamedTuple
 
 import numpy as np
 
+from saturate.authoring.verify.cases import Case
 from saturate.authoring.verify.firing import Firing
-from saturate.authoring.verify.instance import CONST, INPUT, sizes
+from saturate.authoring.verify.instance import INPUT, sizes
 from saturate.authoring.verify.programs import steps_of
 from saturate.equiv.smt.scalars import is_encodable
 from saturate.equiv.smt.solver import Budget
 from saturate.equiv.smt.terms import Term, equal_as_shaped, equal_for_any_shape
+from saturate.ir.types import tensor
 from saturate.ops import dtypes, kernels
 from saturate.ops.facts import Fact
 from saturate.ops.kernels import Array, Precision
+from saturate.ops.traits import tf_ops
 
 # At an effort of 1. Steps, unlike seconds, give the same verdict on every machine.
 _SOLVER_STEPS = 250_000
 _SOLVER_SECONDS = 20
-_PER_RULE = 40
+_PER_RULE = 20
 _PER_FORM = 3
-_WASTED_CALLS = 3
+_WASTED_CALLS = 2
 _MAX_ELEMENTS = 24
 _INEXACT = (Precision.APPROXIMATE, Precision.COMPOSITE)
+_COPYING = tf_ops("Identity SelectV2 StopGradient")
+_PART_BY_PART = _COPYING | tf_ops("Add AddV2 Neg Sub ZerosLike")
 
 
 class Attempt(NamedTuple):
     firing: Firing
     is_proved: bool = False
-    for_any_shape: bool = False
     suspects: list[Array] | None = None
     """Inputs on which the solver says that the sides differ."""
 
 
-def attempts(firings: Sequence[Firing], granted: frozenset[str], effort: int) -> Iterator[Attempt]:
-    """At least one for each form of the rule whose dtypes Z3 has, whether or not it succeeds."""
-    forms: dict[object, list[Firing]] = defaultdict(list)
-    for firing in firings:
-        if firing.elements and all(map(is_encodable, firing.dtypes)):
-            forms[firing.dtypes, firing.ops].append(firing)
-    per_form = min(_PER_FORM, 1 + _PER_RULE // (len(forms) or 1)) * effort
-    wasted: Counter[bool] = Counter()
-    for alike in sorted(forms.values(), key=lambda each: _bits(each[0])):
-        has_floats = any(map(dtypes.is_float, alike[0].dtypes))
-        fewest = min(firing.data_constants for firing in alike)
-        general = [firing for firing in alike if firing.data_constants == fewest]
-        for firing in sorted(general, key=_generality, reverse=True)[:per_form]:
-            # With no time, only simplification is tried. Wider types would take longer still.
-            is_hopeless = wasted[has_floats] >= _WASTED_CALLS * effort or _approximates(firing)
-            budget = Budget(0 if is_hopeless else _SOLVER_SECONDS * effort, _SOLVER_STEPS * effort)
-            attempt = _attempt(firing, firing.assumed | granted, budget)
-            yield attempt
-            wasted[has_floats] += budget.was_wasted
-            if attempt.for_any_shape or not attempt.is_proved:
-                break
+class Prover:
+    """Once the solver has failed on some types, wider ones are only simplified."""
+
+    def __init__(self, granted: frozenset[str], effort: int) -> None:
+        self.granted, self.effort = granted, effort
+        self._wasted: Counter[bool] = Counter()
+
+    def of_cases(self, cases: Sequence[Case]) -> list[Firing]:
+        """The cases of those dtypes in which all are proved."""
+        by_dtypes: dict[tuple[str, ...], list[Case]] = defaultdict(list)
+        for case in sorted(cases, key=lambda case: _bits(case.firing)):
+            by_dtypes[case.firing.dtypes].append(case)
+        return [
+            case.firing
+            for alike in by_dtypes.values()
+            if all(case.is_elementwise for case in alike)
+            if all(self._try(case.firing).is_proved for case in alike)
+            for case in alike
+        ]
+
+    def of_firings(self, firings: Sequence[Firing]) -> Iterator[Attempt]:
+        """At least one for each form whose dtypes Z3 has, whether or not it succeeds."""
+        forms: dict[object, list[Firing]] = defaultdict(list)
+        for firing in firings:
+            if firing.elements and not firing.is_large and all(map(is_encodable, firing.dtypes)):
+                forms[firing.dtypes, firing.ops].append(firing)
+        per_form = min(_PER_FORM, 1 + _PER_RULE // (len(forms) or 1)) * self.effort
+        for alike in sorted(forms.values(), key=lambda each: _bits(each[0])):
+            fewest = min(firing.data_constants for firing in alike)
+            general = [firing for firing in alike if firing.data_constants == fewest]
+            for firing in sorted(general, key=_generality, reverse=True)[:per_form]:
+                yield (attempt := self._try(firing))
+                if not attempt.is_proved:
+                    break
+
+    def _try(self, firing: Firing) -> Attempt:
+        has_floats = not all(dtypes.is_int(x) or dtypes.is_bool(x) for x in firing.dtypes)
+        is_hopeless = self._wasted[has_floats] >= _WASTED_CALLS * self.effort
+        seconds = 0 if is_hopeless or _approximates(firing) else _SOLVER_SECONDS * self.effort
+        budget = Budget(seconds, _SOLVER_STEPS * self.effort)
+        attempt = _attempt(firing, firing.assumed | self.granted, budget)
+        self._wasted[has_floats] += budget.was_wasted
+        return attempt
 
 
 def _approximates(firing: Firing) -> bool:
@@ -77,24 +103,27 @@ def _bits(firing: Firing) -> int:
     return sum(dtypes.bit_width(dtype) or 0 for dtype in firing.dtypes)
 
 
-def _is_for_any_shape(firing: Firing) -> bool:
-    leaves = (step for step in firing.instance if step.op in (INPUT, CONST))
-    return firing.is_elementwise and all(step.known[0].type.shape is None for step in leaves)
+def _generality(firing: Firing) -> int:
+    return firing.elements if firing.elements <= _MAX_ELEMENTS else -firing.elements
 
 
-def _generality(firing: Firing) -> tuple[bool, int]:
-    elements = firing.elements
-    return _is_for_any_shape(firing), elements if elements <= _MAX_ELEMENTS else -elements
+def _encodable(fact: Fact, firing: Firing) -> Fact:
+    """A dtype that Z3 has stands in for one that it lacks, if the ops cannot tell them apart."""
+    dtype, ops = fact.type.dtype, set(firing.ops)
+    if is_encodable(dtype) or fact.constant is not None:
+        return fact
+    if dtypes.is_complex(dtype) and ops <= _PART_BY_PART:
+        return Fact(tensor(dtypes.real_dtype(dtype), fact.type.shape))
+    return Fact(tensor("i64", fact.type.shape)) if ops <= _COPYING else fact
 
 
 def _attempt(firing: Firing, assumed: frozenset[str], budget: Budget) -> Attempt:
     if "rounding" in assumed or any(step.effect for step in firing.steps):
         return Attempt(firing)
-    any_shape = _is_for_any_shape(firing)
     terms: list[list[Term]] = []
     for step in firing.steps:
         operands = tuple(terms[at][position] for at, position in step.operands)
-        facts = step.known if any_shape else step.actual
+        facts = [_encodable(fact, firing) for fact in step.actual]
         op = None if step.op == INPUT else step.op
         terms.append(
             [Term(op, step.attrs, operands, f, i, len(facts)) for i, f in enumerate(facts)]
@@ -109,7 +138,7 @@ def _attempt(firing: Firing, assumed: frozenset[str], budget: Budget) -> Attempt
         if outcome is not True:
             leaves = ((terms[step][0], firing.steps[step].actual[0]) for step in firing.inputs)
             return Attempt(firing, suspects=[_input(*leaf, outcome.values) for leaf in leaves])
-    return Attempt(firing, True, any_shape)
+    return Attempt(firing, True)
 
 
 def _input(term: Term, fact: Fact, values: Mapping[Term, Array]) -> Array:

@@ -9,16 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from saturate.authoring.verify.instance import Builder, Instance, Ref, contents, sizes
-from saturate.authoring.verify.operands import (
-    Exactly,
-    Request,
-    Sizes,
-    draw_shape,
-    main_operand,
-    main_shape,
-    propose,
-)
+from saturate.authoring.verify.instance import SMALL, Builder, Instance, Ref, contents, sizes
+from saturate.authoring.verify.operands import Exactly, main_operand, propose
+from saturate.authoring.verify.shapes import Request, Sizes, draw_shape, main_shape
 from saturate.authoring.verify.sketch import Apply, Hidden, Hints, Leaf, Result, Sketch, Use
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.types import Type, tensor
@@ -40,6 +33,7 @@ _TRIES_PER_OP = 4
 _FLOATS = (0.0, -0.0, 1.0, -1.0, 2.0, 0.5, 3.0, 4.0, -2.0, 0.1, -0.25, 6.0, 7.5, 1000.0)
 _RARE_FLOATS = (math.inf, -math.inf, math.nan, 2.0**15, 2.0**-14, 2.0**127, 2.0**-126, 1e30)
 _INTEGERS = (0, 1, -1, 2, 3, 4, -2, 6, 7, 100)
+_NEAR = (0, 0, 1, -1)
 
 
 class _Want(NamedTuple):
@@ -49,17 +43,25 @@ class _Want(NamedTuple):
     """Set for an axis, a shape or the like."""
 
 
-def realize(sketch: Sketch, ops: OpTable, rng: Random, hints: Hints) -> Instance | None:
-    """None if the choices did not fit together."""
+def realize(
+    sketch: Sketch,
+    ops: OpTable,
+    rng: Random,
+    hints: Hints,
+    shape: Sizes | None = None,
+    limit: int = SMALL,
+) -> Instance | None:
+    """None if the choices did not fit together. Open shapes tend to be `shape`."""
     try:
-        return _Realizer(ops, rng, hints).instance(sketch)
+        return _Realizer(Builder(ops, limit), rng, hints).instance(sketch, shape)
     except InferenceError:
         return None
 
 
 class _Realizer:
-    def __init__(self, ops: OpTable, rng: Random, hints: Hints) -> None:
-        self.builder, self.rng, self.hints = Builder(ops), rng, hints
+    def __init__(self, builder: Builder, rng: Random, hints: Hints) -> None:
+        self.builder, self.rng, self.hints = builder, rng, hints
+        self.is_odd = self.chance(0.4)
         self.dtype = self.any_dtype()
         self.secrecy = rng.choice((0, 0, 0, 0.3, 0.6, 1))
         self.dynamic_size = rng.choice((1, 2, 2, 3, 4, 6))
@@ -80,17 +82,8 @@ class _Realizer:
             return dtype
         return self.rng.choice([dtype for dtype in DTYPES if dtype in allowed] or allowed)
 
-    def any_shape(self) -> Sizes:
-        counts = [int(n) for n in self.hints.numbers if 4 <= n <= 64]
-        if counts and self.chance(0.2):
-            count = self.rng.choice(counts) + self.rng.choice((0, 0, 1))
-            if count <= 6 and self.chance(0.7):
-                return draw_shape(self.rng, (count,))
-            return self.rng.choice(((count,), (count, 2), (2, count), (count, count)))
-        return draw_shape(self.rng)
-
-    def instance(self, sketch: Sketch) -> Instance:
-        want = _Want(self.dtype, self.any_shape())
+    def instance(self, sketch: Sketch, shape: Sizes | None) -> Instance:
+        want = _Want(self.dtype, draw_shape(self.rng) if shape is None else shape)
         roots = []
         for root in sketch:
             if isinstance(root, Leaf):
@@ -122,6 +115,8 @@ class _Realizer:
                 size if size is not None else guide[axis] if guide else self.dynamic_size
                 for axis, size in enumerate(leaf.shape)
             )
+        if math.prod(shape) > self.builder.limit:
+            raise InferenceError("a tensor is too large")
         if is_variable or not dtypes.has_numpy(dtype):
             held = dtypes.ref_dtype(dtype) if dtypes.is_ref(want.dtype) else dtype
             return self.input(leaf, held, shape, want.dtype == dtypes.RESOURCE)
@@ -160,6 +155,8 @@ class _Realizer:
         mentioned = self.hints.lists if isinstance(proposed, list) else self.hints.numbers
         if "" in self.earlier and self.chance(0.3):
             proposed = self.earlier[""]
+            if self.chance(0.3) and np.ndim(proposed) == 1:  # the inverse, of a permutation
+                proposed = np.argsort(proposed).tolist()
         elif mentioned and self.chance(0.2):
             proposed = self.rng.choice(mentioned)
         self.earlier[""] = proposed
@@ -174,14 +171,15 @@ class _Realizer:
         elif dtypes.is_int(dtype):
             limits = np.iinfo(dtypes.to_numpy(dtype))
             rare = (limits.min, limits.max, limits.max // 2 + 1) if self.chance(0.3) else ()
-            whole = (n for n in self.hints.numbers if isinstance(n, int))
+            whole = (n + step for n in self.hints.numbers for step in _NEAR if isinstance(n, int))
             pool = [n for n in (*_INTEGERS, *rare, *whole) if limits.min <= n <= limits.max]
         else:
-            pool = (*_FLOATS, *self.hints.numbers, *(_RARE_FLOATS if self.chance(0.3) else ()))
+            near = (n + step for n in self.hints.numbers for step in _NEAR)
+            pool = (*_FLOATS, *near, *(_RARE_FLOATS if self.chance(0.3) else ()))
         if is_splat:
             return _array(self.rng.choice(pool), dtype, shape)
         few = self.rng.choices(pool, k=self.rng.choice((2, 3, 12)))
-        return _array(self.rng.choices(few, k=math.prod(shape)), dtype).reshape(shape)
+        return np.resize(_array(self.rng.choices(few, k=min(math.prod(shape), 257)), dtype), shape)
 
     def apply(self, node: Apply, want: _Want) -> int:
         if node in self.applied:
@@ -235,9 +233,9 @@ class _Realizer:
             if attr.default and not attr.derived and name not in node.free
         }
         settled = {name: x.value if isinstance(x, Attr) else x for name, x in node.attrs.items()}
-        request = Request(self.rng, shape, len(uses), defaults | again | settled)
+        request = Request(self.rng, shape, len(uses), defaults | again | settled, self.is_odd)
         operands = []
-        for use, arg, entry in zip(uses, args, propose(op, request, node.free)):
+        for use, arg, entry in zip(uses, args, propose(op, request, node.free, self.hints.numbers)):
             if isinstance(entry, Exactly):
                 dtype = arg.dtype or types.get(arg.type_attr) or self.index_dtype()
                 wanted = _Want(dtype, np.shape(entry.value), entry.value)

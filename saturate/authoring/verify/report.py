@@ -45,6 +45,8 @@ class RuleReport:
     gaps: dict[str, str] = field(default_factory=dict)
     """The family members and instances that went unchecked, each with the reason."""
     refutation: Refutation | None = None
+    in_tensorflow: int = 0
+    """The instances on which TensorFlow was asked, and agreed."""
 
     @classmethod
     def on(cls, rule: Rule, status: Status, detail: str) -> RuleReport:

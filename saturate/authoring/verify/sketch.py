@@ -54,3 +54,5 @@ class Hints(NamedTuple):
     numbers: tuple[int | float, ...] = ()
     lists: tuple[list[Any], ...] = ()
     dtypes: tuple[str, ...] = ()
+    counts: tuple[int, ...] = ()
+    """Those numbers that may be meant as a rank, a size or a number of operands."""

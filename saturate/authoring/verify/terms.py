@@ -2,43 +2,56 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import chain, combinations
 
-from saturate.authoring.verify import extent, proving
+from saturate.authoring.verify import extent
+from saturate.authoring.verify.cases import cases
 from saturate.authoring.verify.explore import Explorer
 from saturate.authoring.verify.firing import Firing, Miss
 from saturate.authoring.verify.gradients import unstopped_input
 from saturate.authoring.verify.instance import weight
+from saturate.authoring.verify.oracle import Disagreement, Oracle, has_kernels
 from saturate.authoring.verify.programs import declared_inputs, input_names, to_text
+from saturate.authoring.verify.proving import Attempt, Prover
 from saturate.authoring.verify.realize import DTYPES
 from saturate.authoring.verify.report import Refutation, RuleReport
+from saturate.authoring.verify.search import search
 from saturate.authoring.verify.trials import Failure, Trials
-from saturate.interpreter.literals import literal
+from saturate.interpreter.literals import LARGE, literal
+from saturate.ops.kernels import Array
 from saturate.rewrite.library import RuleSet
 from saturate.rewrite.rule import FAST_MATH, Rule
 
 # At an effort of 1.
 _RUNS_PER_FIRING = 2
 _MIN_RUNS = 150
-_HYPOTHESIS_EXAMPLES = 15
 _SHRINKING_ATTEMPTS = 150
 _HOPELESS = 24
 """Firings that cannot be run, with none that can, after which the search ends."""
 _ENOUGH_CONFLICTS = 24
+_NO_OPS = "it matches no ops: its family is empty, or the engine has it built in"
 
 
 class TermVerifier:
-    def __init__(self, rules: RuleSet, rule: Rule, seed: int, effort: int) -> None:
+    def __init__(
+        self, rules: RuleSet, rule: Rule, seed: int, effort: int, tensorflow: bool = False
+    ) -> None:
         self.ops, self.rule, self.seed, self.effort = rules.ops, rule, seed, effort
+        self._cases = cases(rule, self.ops) or []
+        self._general = cache(lambda granted: Prover(granted, effort).of_cases(self._cases))
         self.explorer = Explorer(rules, rule, seed, effort)
         self.trials = Trials(seed)
+        self.oracle = Oracle(self.trials, effort) if tensorflow else None
         self.firings: list[Firing] = []
         self.conflicts: list[Miss] = []
-        self.attempts: list[proving.Attempt] = []
+        self.proofs = extent.Proofs()
         self._unseen = self._explore()
 
     def verify(self) -> RuleReport:
+        if not self.rule.alternatives:
+            return RuleReport.on(self.rule, "unchecked", _NO_OPS)
         failure = self._look(self.trials)
         if self.conflicts and not failure:
             return self._conflict(min(self.conflicts, key=lambda miss: _size(miss.firing)))
@@ -48,18 +61,22 @@ class TermVerifier:
             return self._refuted(self._simplest(failure))
         if exposing := [each for each in self.firings if unstopped_input(each) is not None]:
             return self._lost_marker(min(exposing, key=_size))
-        if not self.trials.passed:
+        if self.oracle and (found := self.oracle.ask(self.firings)):
+            return self._refuted_in_tensorflow(found)
+        if not (self.trials.passed or (self.oracle and self.oracle.agreed)):
             return RuleReport.on(self.rule, "unchecked", self._obstacle())
         members = {
             extent.label(self.rule, alternative): self.explorer.fired.get(index, [])
             for index, alternative in enumerate(self.rule.alternatives)
         }
-        return extent.passed(self.rule, members, self.trials, self.attempts, self.ops)
+        return extent.passed(self.rule, members, self.trials, self.proofs, self.oracle, self.ops)
 
     def _explore(self) -> Iterator[Firing]:
         hopeless = _HOPELESS + 3 * len(self.rule.alternatives)
-        for found in self.explorer.explore():
-            if len(self.trials.unrunnable) == len(self.firings) >= hopeless:
+        is_proved = 0 < len(self._general(frozenset())) == len(self._cases)
+        for found in search(self.explorer, briefly=is_proved):
+            is_hopeless = len(self.trials.unrunnable) == len(self.firings) == hopeless
+            if is_hopeless and not (self.oracle and any(map(has_kernels, self.firings))):
                 return
             if isinstance(found, Firing):
                 self.firings.append(found)
@@ -73,26 +90,31 @@ class TermVerifier:
         return next(filter(None, (trials.try_edges(x, _RUNS_PER_FIRING) for x in firings)), None)
 
     def _look_closer(self, trials: Trials) -> Failure | None:
-        """More inputs where there were few firings; then Hypothesis's; then the solver's."""
-        passed = [firing for firing in trials.passed if firing.elements]
+        """More inputs where there were few firings; then the solver's."""
+        passed = [firing for firing in trials.passed if firing.elements and not firing.is_large]
         for firing in passed:
             if failure := trials.try_edges(firing, _MIN_RUNS * self.effort // len(passed)):
                 return failure
-        if failure := trials.try_combinations() or trials.try_hypothesis(
-            _HYPOTHESIS_EXAMPLES * self.effort
-        ):
-            return failure
-        self.attempts = []
-        for attempt in proving.attempts(list(trials.passed), trials.granted, self.effort):
-            self.attempts.append(attempt)
+        return trials.try_combinations() or self._prove(trials)
+
+    def _prove(self, trials: Trials) -> Failure | None:
+        """All cases if possible. In dtypes where that fails, some of the firings."""
+        general = self._general(trials.granted)
+        settled = {firing.dtypes for firing in general}
+        is_whole = 0 < len(general) == len(self._cases)
+        rest = [x for x in trials.passed if not is_whole and x.dtypes not in settled]
+        sampled: list[Attempt] = []
+        for attempt in Prover(trials.granted, self.effort).of_firings(rest):
+            sampled.append(attempt)
             if attempt.suspects and (failure := trials.judge(attempt.firing, attempt.suspects)):
                 return failure
+        self.proofs = extent.Proofs(general, is_whole, sampled)
         return None
 
     def _simplest(self, failure: Failure) -> Failure:
         best = self.trials.shrunk(failure)
-        for _ in range(_SHRINKING_ATTEMPTS):
-            for found in self.explorer.simpler(best.firing.instance):
+        for _ in range(_SHRINKING_ATTEMPTS // (4 if best.firing.is_large else 1)):
+            for found in self.explorer.simpler(best.firing):
                 if isinstance(found, Firing) and _size(found) < _size(best.firing):
                     best = self.trials.try_like(found, best) or self.trials.try_hard(found) or best
         return self.trials.shrunk(best)
@@ -119,13 +141,13 @@ class TermVerifier:
 
     def _refuted(self, failure: Failure) -> RuleReport:
         firing, finding = failure
-        values = zip(declared_inputs(firing), finding.case.inputs)
-        return Refutation(
-            *self._sides(firing),
-            tuple(f"{name} = {literal(value)}" for name, value in values),
-            finding.difference.message,
-            self._mending(failure),
-        ).of(self.rule)
+        inputs, mending = _shown(firing, finding.case.inputs), self._mending(failure)
+        difference = finding.difference.message
+        return Refutation(*self._sides(firing), inputs, difference, mending).of(self.rule)
+
+    def _refuted_in_tensorflow(self, found: Disagreement) -> RuleReport:
+        inputs = _shown(found.firing, found.inputs)
+        return Refutation(*self._sides(found.firing), inputs, found.difference).of(self.rule)
 
     def _conflict(self, miss: Miss) -> RuleReport:
         before, inputs = self._sides(miss.firing)[0], declared_inputs(miss.firing)
@@ -157,10 +179,17 @@ class TermVerifier:
         return "no well-typed instance of the pattern was found; a test would show one"
 
 
+def _shown(firing: Firing, inputs: Sequence[Array]) -> tuple[str, ...]:
+    return tuple(
+        f"{name} = {literal(x, LARGE)}" for name, x in zip(declared_inputs(firing), inputs)
+    )
+
+
 def _size(firing: Firing) -> tuple[object, ...]:
     """Less for a firing that makes a better counterexample."""
     rarity = sum(DTYPES.index(dtype) for dtype in firing.dtypes if dtype in DTYPES)
-    return not firing.elements, bool(firing.data_constants), rarity, weight(firing.instance)
+    flaws = not firing.elements, firing.is_large, bool(firing.data_constants)
+    return *flaws, rarity, weight(firing.instance)
 
 
 def _can_run(firing: Firing) -> bool:

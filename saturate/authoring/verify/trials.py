@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from itertools import cycle, islice
 from typing import Any, NamedTuple
 
-import hypothesis
 import numpy as np
-import platformdirs
-from hypothesis import strategies
-from hypothesis.configuration import set_hypothesis_home_dir
-from hypothesis.extra import numpy as numpy_strategies
 
 from saturate.authoring.verify.edges import suspects
 from saturate.authoring.verify.firing import Firing
@@ -28,10 +23,10 @@ from saturate.ops.facts import Fact
 from saturate.ops.kernels import Array
 
 _STYLES = ("edge", "small", "mixed", "spread", "edge", "splat", "spread")
-_HYPOTHESIS_ELEMENTS = 16
+_ENDINGS = {"peak": 1, "pit": 0}
+"""Zeros with a last 1, and ones with a last 0: these give the largest indices and counts."""
+_LONG = 8
 _HARD_RUNS = 20
-
-set_hypothesis_home_dir(platformdirs.user_cache_path("saturate") / "hypothesis")
 
 
 class Failure(NamedTuple):
@@ -79,9 +74,11 @@ class Trials:
         facts = [firing.steps[step].actual[0] for step in firing.inputs]
         if not all(dtypes.has_numpy(contents(fact.type).dtype) for fact in facts):
             return None
-        assumed, landmarks = firing.assumed | self.granted, _landmarks(firing)
+        assumed, landmarks = firing.assumed | self.granted, landmarks_of(firing)
 
         def judge(style: str) -> Failure | None:
+            if style in _ENDINGS:
+                return self.judge(firing, [_ending_in(_ENDINGS[style], fact) for fact in facts])
             inputs = [
                 draw_array(
                     contents(x.type).dtype, sizes(x), self._random, style, assumed, landmarks
@@ -93,7 +90,11 @@ class Trials:
             return self.judge(firing, inputs)
 
         can_vary = any(fact.constant is None and all(sizes(fact)) for fact in facts)
-        for style in islice(self._styles, count if can_vary else 1):
+        styles = list(islice(self._styles, count if can_vary and not firing.is_large else 1))
+        is_long = any(size > _LONG for shape in firing.shapes for size in shape)
+        if is_long and dtypes.STRING not in firing.dtypes:
+            styles += _ENDINGS
+        for style in styles:
             if failure := judge(style):
                 return failure
         if not firing.elements and all(dtypes.is_int(fact.type.dtype) for fact in facts):
@@ -118,39 +119,16 @@ class Trials:
 
     def try_combinations(self) -> Failure | None:
         """For elementwise firings; once for those that differ only in shapes."""
-        forms = {_form(firing): firing for firing in self.passed if firing.elements}
+        forms = {_form(firing): firing for firing in reversed(self.passed) if firing.elements}
         return next(filter(None, map(self._try_suspects, forms.values())), None)
 
     def _try_suspects(self, firing: Firing) -> Failure | None:
-        found = suspects(firing, firing.assumed | self.granted, _landmarks(firing), self._random)
+        found = suspects(firing, firing.assumed | self.granted, landmarks_of(firing), self._random)
         return next(filter(None, (self.judge(firing, inputs) for inputs in found)), None)
 
-    def try_hypothesis(self, count: int) -> Failure | None:
-        """Let Hypothesis choose among the firings that ran, and draw their inputs."""
-        firings = [f for f in self.passed if f.inputs and 0 < f.elements <= _HYPOTHESIS_ELEMENTS]
-        found: list[Failure] = []
-
-        @hypothesis.seed(self.seed)
-        @hypothesis.settings(
-            max_examples=count,
-            phases=[hypothesis.Phase.generate],
-            database=None,
-            deadline=None,
-            derandomize=False,
-            suppress_health_check=list(hypothesis.HealthCheck),
-        )
-        @hypothesis.given(strategies.data())
-        def sides_agree(data: strategies.DataObject) -> None:
-            firing = firings[data.draw(strategies.integers(0, len(firings) - 1))]
-            facts = (firing.steps[step].actual[0] for step in firing.inputs)
-            if failure := self.judge(firing, [_drawn(fact, data.draw) for fact in facts]):
-                found.append(failure)
-
-        if firings:
-            sides_agree()
-        return found[0] if found else None
-
     def shrunk(self, failure: Failure) -> Failure:
+        if failure.firing.is_large:
+            return failure
         return failure._replace(finding=shrink(self.referee(failure.firing), failure.finding))
 
 
@@ -160,24 +138,19 @@ def _filled(value: Any, fact: Fact) -> Array:
     return np.full(sizes(fact), value, dtypes.to_numpy(contents(fact.type).dtype))
 
 
+def _ending_in(last: int, fact: Fact) -> Array:
+    array = _filled(1 - last, fact)
+    if fact.constant is None:
+        array.flat[-1:] = last
+    return array
+
+
 def _form(firing: Firing) -> object:
     steps = ((step.op, step.attrs, step.operands) for step in firing.steps)
-    return (*steps, firing.dtypes, firing.has_tables, repr(_landmarks(firing)))
+    return (*steps, firing.dtypes, firing.has_tables, repr(landmarks_of(firing)))
 
 
-def _landmarks(firing: Firing) -> list[float]:
+def landmarks_of(firing: Firing) -> list[float]:
     constants = (step.known[0].constant for step in firing.steps if step.op == CONST)
     splats = [constant.splat for constant in constants if constant]
     return [value for value in splats if isinstance(value, int | float) and abs(value) < 2**63]
-
-
-def _drawn(fact: Fact, draw: Callable[[Any], Any]) -> Array:
-    if fact.constant is not None:
-        return fact.constant.array
-    dtype = dtypes.to_numpy(contents(fact.type).dtype)
-    if dtype.kind == "O":
-        strings = numpy_strategies.arrays(dtype, sizes(fact), elements=strategies.binary())
-        return np.asarray(draw(strings))
-    drawable = np.dtype(np.float32) if dtype.kind == "V" else dtype  # Hypothesis lacks bfloat16
-    with np.errstate(all="ignore"):
-        return np.asarray(draw(numpy_strategies.arrays(drawable, sizes(fact)))).astype(dtype)

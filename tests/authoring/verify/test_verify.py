@@ -1,9 +1,12 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 from saturate.authoring.verify import verify_rules
+from saturate.authoring.verify.cases import cases
+from saturate.authoring.verify.proving import Prover
 from saturate.authoring.verify.terms import TermVerifier
 from saturate.rewrite.library import load_rules
 from tests.corpus import SHARED, needs_corpus
@@ -99,6 +102,63 @@ def test_a_proof_for_some_constants_is_no_proof_of_the_rule(verify):
     assert "with the constants drawn" in report.detail
 
 
+@pytest.mark.parametrize(
+    ("text", "is_proved"),
+    [
+        ("tf.Neg(tf.Neg(x)) => x", True),
+        ("tf.Identity(x) => x where stays_on_device(x)", True),
+        (
+            "tf.BitwiseOr(x, c @ splat 0) => x where broadcasts_to(c, x) or same_shape(x, root)",
+            True,
+        ),
+        ("tf.BitwiseXor(x, x) => splat 0 where size(x) > 1000000000", True),
+        ("tf.BitwiseOr(x, c @ splat 0) => x where broadcasts_to(x, c)", False),
+        ("tf.BitwiseOr(x, c @ splat 0) => x where is_scalar(c) or rank(c) == 20", False),
+        ("tf.BitwiseOr(x, c @ splat 0) => x where not same_shape(x, c)", False),
+        ("tf.BitwiseOr(x, c @ splat 0) => x where is_scalar(x)", False),
+        ("tf.BitwiseAnd(_, splat 0) => 0", False),
+        ("tf.BitwiseOr(x, splat s) => x where s == 0 or s == 123456 and is_scalar(root)", False),
+        (
+            "tf.Invert(tf.Invert(x)) => x if not has_rank(x) or rank(x) < 20 else tf.Invert(x)",
+            False,
+        ),
+        ("tf.Invert(tf.Invert(x)) => tf.Invert(x) if is_const(x) and x == 77 else x", False),
+        ('tf.Invert(tf.Invert(x)) => tf.Invert(x) if has_attribute("_a") else x', False),
+        ("tf.LogicalNot(tf.Equal(x, y) {..}) => tf.NotEqual(x, y) where is_int(x)", False),
+        ("tf.Mul(x, c @ splat 1) => x where is_scalar(c)", False),  # complex infinities
+        ("tf.Equal(x, x) => splat true where not is_float(x) and not is_complex(x)", False),
+        ("tf.Equal(x, x) => splat true where is_int(x) assumes no_nan", True),
+        ("tf.Equal(x, x) => splat true where is_float(x) assumes no_nan if size(x) < 99", False),
+        ("tf.Mul(tf.FloorDiv(x, y), z) => tf.Mul(z, tf.FloorDiv(x, y)) where is_int(x)", False),
+        ("tf.Transpose(x, const p) => x where p == range(len(p))", False),
+    ],
+)
+def test_only_a_proof_of_every_case_is_a_proof_of_the_rule(tmp_path, text, is_proved):
+    (tmp_path / "own.rules").write_text(f"rule r: {text}")
+    rules = load_rules([tmp_path / "own.rules"])
+    every = cases(rules.rules["r"], rules.ops) or []
+    assert (0 < len(Prover(frozenset(), 1).of_cases(every)) == len(every)) == is_proved
+
+
+def test_a_proof_at_some_shapes_is_a_test_and_says_so(verify):
+    report = verify("rule r: tf.Transpose(x, const p) => x where p == range(len(p))")
+    assert report.status == "tested"
+    assert re.search(r"; proved for all float types.* at \d+ shapes of ranks", report.detail)
+
+
+def test_tensorflow_refutes_what_our_interpreter_cannot(tmp_path):
+    pytest.importorskip("tensorflow")
+    (tmp_path / "own.rules").write_text("""
+      rule tie: tf.Maximum(x, c @ splat 0) => tf.Relu(x) where is_scalar(c) and dtype(x) == f32
+      rule no_kernel: tf.Lgamma(tf.Abs(x)) => tf.Lgamma(x)
+      rule sound: tf.Digamma(tf.Identity(x)) => tf.Digamma(x)
+    """)
+    tie, no_kernel, sound = verify_rules([tmp_path], tensorflow=True)
+    assert (tie.status, no_kernel.status, sound.status) == ("refuted", "refuted", "tested")
+    assert "TensorFlow" in no_kernel.detail and "the gradient by input 0" in tie.detail
+    assert sound.in_tensorflow > 10 and "with gradients" in sound.detail and not sound.gaps
+
+
 def test_members_of_a_family_that_cannot_run_are_listed(verify):
     report = verify("rule r for F in (tf.Abs, tf.Lgamma): F(tf.Identity(x)) => F(x)")
     assert report.status == "tested"
@@ -109,6 +169,7 @@ def test_members_of_a_family_that_cannot_run_are_listed(verify):
     ("text", "reason"),
     [
         ("rule r: tf.Neg(x) => x where is_int(x) and is_float(x)", "no instance satisfies"),
+        ("rule r: cross(p, p, x) => x", "built in"),
         ("op my.Op(x) -> type(x) is pure\nrule r: my.Op(x) => x", "no kernel for my.Op"),
     ],
 )

@@ -1,0 +1,258 @@
+"""Running a sample of a rule's firings in the installed TensorFlow, gradients included.
+
+Starting a session costs more than running many instances, so they go side by side into one graph.
+It is halved until the one that differs, or cannot run, is alone.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby, zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from saturate.authoring.verify.firing import CASTS, Firing, Side
+from saturate.authoring.verify.instance import CONST, INPUT, Ref, Step, contents, sizes
+from saturate.authoring.verify.programs import side_by_side, steps_of
+from saturate.authoring.verify.trials import Trials, landmarks_of
+from saturate.equiv.cases import draw_array
+from saturate.equiv.latitude import Inconclusive, Watchdog
+from saturate.equiv.referee import Case
+from saturate.errors import EngineError, SaturateError
+from saturate.interpreter import first_difference
+from saturate.ir.attributes import NO_ATTRS
+from saturate.ir.types import tensor
+from saturate.ops import dtypes, support
+from saturate.ops.facts import Fact
+from saturate.ops.kernels import Array
+from saturate.ops.table import BUILTIN, EffectKind
+from saturate.ops.traits import tf_ops
+from saturate.runtime.judge import Comparison, compare
+from saturate.runtime.noise import is_moderate
+from saturate.runtime.programs import BACKWARD, FORWARD, PLAIN, Call, Mlir, Setting
+
+# At an effort of 1, and beside one for each member of a family.
+_FOR_VALUES = 16
+_FOR_GRADIENTS = 6
+_STYLES = ("ties", "ties", "ties", "ties", "small", "small", "spread", "edge", "edge")
+_TIES = (0, 1, 6)
+_ROUGHLY = 1e-3
+_FUSED = tf_ops("BatchMatMulV2 Conv2D Conv3D DepthwiseConv2dNative MatMul")
+"""The runtime merges these with a bias and an activation that follow."""
+
+
+class Trial(NamedTuple):
+    firing: Firing
+    inputs: Sequence[Sequence[Array]]
+    """For each run."""
+
+
+class Disagreement(NamedTuple):
+    firing: Firing
+    inputs: Sequence[Array]
+    difference: str
+
+
+class Oracle:
+    def __init__(self, trials: Trials, effort: int) -> None:
+        self.trials, self.effort = trials, effort
+        self.agreed: dict[Firing, None] = {}
+        self.differentiated: dict[Firing, None] = {}
+        self.obstacles: Counter[str] = Counter()
+        self._random = np.random.default_rng(trials.seed)
+
+    def ask(self, firings: Sequence[Firing]) -> Disagreement | None:
+        runnable = [x for x in firings if x.for_runtime and not x.is_large and has_kernels(x)]
+        smooth = [firing for firing in runnable if _has_gradients(firing)]
+        for_values = _varied(runnable, _FOR_VALUES * self.effort)
+        for_values += _varied([*filter(None, map(_in_layer, runnable))], _FOR_VALUES * self.effort)
+        for_gradients = _varied(smooth, _FOR_GRADIENTS * self.effort)
+        return self._halved(self._trials(for_values), FORWARD) or self._halved(
+            self._trials(for_gradients), (PLAIN, *BACKWARD)
+        )
+
+    def _trials(self, firings: Sequence[Firing]) -> list[Trial]:
+        trials = []
+        for firing in firings:
+            styles = [x for x in _STYLES * self.effort if x != "edge" or _takes_edges(firing)]
+            drawn = [self._drawn(firing, style) for style in styles]
+            if fair := [inputs for inputs in drawn if self._is_fair(firing, inputs)]:
+                kept = {id(inputs) for inputs in fair}
+                runs = [inputs if id(inputs) in kept else fair[0] for inputs in drawn]
+                trials.append(Trial(firing, runs))
+        return trials
+
+    def _drawn(self, firing: Firing, style: str) -> list[Array]:
+        """Gradients are ambiguous where elements equal each other, or the rule's constants."""
+        landmarks, random = landmarks_of(firing), self._random
+        ties = random.choice([*_TIES, *(x for x in landmarks * 2 if abs(x) < 100)], 2)
+
+        def array(fact: Fact) -> Array:
+            dtype, shape = contents(fact.type).dtype, sizes(fact)
+            if fact.constant is not None:
+                return fact.constant.array
+            if style == "ties" and dtypes.is_float(dtype):
+                return np.asarray(random.choice(ties, shape), dtypes.to_numpy(dtype))
+            own = "small" if style == "ties" else style
+            return draw_array(dtype, shape, random, own, firing.assumed, landmarks)
+
+        return [array(firing.steps[step].actual[0]) for step in firing.inputs]
+
+    def _is_fair(self, firing: Firing, inputs: Sequence[Array]) -> bool:
+        """TensorFlow cannot see a NaN inside A, or that the result hangs on what is left open."""
+        if firing in self.trials.unrunnable:
+            return all(x.all() for x in inputs if x.dtype.kind in "iu")
+        referee, case = self.trials.referee(firing), Case(tuple(inputs))
+        try:
+            a = referee.run(referee.a, case, None, Watchdog(math.inf, firing.assumed))
+            b = referee.run(referee.b, case, None, Watchdog(math.inf))
+        except Inconclusive:
+            return False
+        return not a.error and first_difference(a, b, _ROUGHLY) is None
+
+    def _halved(self, trials: Sequence[Trial], settings: Sequence[Setting]) -> Disagreement | None:
+        if not trials:
+            return None
+        found, wants_gradients = _compared(trials, settings), settings[-1].gradients
+        if not (found.mismatch or found.obstacle) and found.gradients == wants_gradients:
+            record = self.differentiated if wants_gradients else self.agreed
+            record |= dict.fromkeys(trial.firing for trial in trials)
+            return None
+        if half := len(trials) // 2:
+            return self._halved(trials[:half], settings) or self._halved(trials[half:], settings)
+        if mismatch := found.mismatch:
+            inputs = mismatch.call.arrays if mismatch.call else trials[0].inputs[0]
+            return Disagreement(trials[0].firing, inputs, str(mismatch))
+        self.obstacles.update(filter(None, [found.obstacle]))
+        return None
+
+
+def _compared(trials: Sequence[Trial], settings: Sequence[Setting]) -> Comparison:
+    runs = max(len(trial.inputs) for trial in trials)
+    assumed = frozenset.intersection(*(trial.firing.assumed for trial in trials))
+    if settings[-1].gradients:  # so that there is some gradient unless one is undefined
+        trials = [*trials, Trial(_PASSED_ON, [[np.zeros((), np.float32)]])]
+    firings = [trial.firing for trial in trials]
+    a = side_by_side([(firing, firing.left) for firing in firings])
+    b = side_by_side([(firing, firing.right) for firing in firings])
+    calls = [
+        Call(tuple(x for trial in trials for x in trial.inputs[run % len(trial.inputs)]))
+        for run in range(runs)
+    ]
+    ops = (BUILTIN.lookup(name) for firing in firings for name in firing.ops)
+    draws = any(op and op.effect is EffectKind.UNIQUE for op in ops)
+    try:
+        return compare(
+            Mlir(str(a)), Mlir(str(b)), calls, assumed, is_random=draws, settings=settings
+        )
+    except EngineError:
+        raise
+    except SaturateError as error:
+        return Comparison(obstacle=str(error).partition("\n")[0])
+
+
+_SCALAR = (Fact(tensor("f32", ())),)
+_INPUT, _ITSELF = (Step(INPUT, NO_ATTRS, (), _SCALAR, _SCALAR),), Side((Ref(0),), ())
+_PASSED_ON = Firing(_INPUT, _INPUT, _ITSELF, _ITSELF, frozenset(), 0)
+
+
+def has_kernels(firing: Firing) -> bool:
+    """Whether TensorFlow has all its ops, and may be able to run the left side."""
+    if not all(name.startswith("tf.") and BUILTIN.lookup(name) for name in firing.ops):
+        return False
+    for step in map(firing.steps.__getitem__, steps_of(firing, firing.left)):
+        operands = [firing.steps[at].actual[position] for at, position in step.operands]
+        op = BUILTIN.lookup(step.op)
+        if op and step.operands:
+            if support.missing_dtype(op, operands, step.actual):
+                return False
+            if support.excess_axes(step.op, operands, step.actual):
+                return False
+    return all(dtypes.has_numpy(contents(fact.type).dtype) for fact in firing.data)
+
+
+def _is_moderate(firing: Firing) -> bool:
+    constants = (step.known[0].constant for step in firing.steps if step.op == CONST)
+    return all(is_moderate(constant.array) for constant in constants if constant)
+
+
+def _takes_edges(firing: Firing) -> bool:
+    """A fused activation turns NaN into 0, and other rounding can overflow."""
+    return not (firing.is_in_layer or "rounding" in firing.assumed)
+
+
+def _has_gradients(firing: Firing) -> bool:
+    """Narrow floats lack many kernels for them, and tell nothing new but in a cast."""
+    inputs = [contents(firing.steps[step].actual[0].type).dtype for step in firing.inputs]
+    results = [firing.steps[at].actual[position].type.dtype for at, position in firing.left.results]
+    is_wide = {"f16", "bf16"}.isdisjoint(firing.dtypes) or not CASTS.isdisjoint(firing.ops)
+    return (
+        "no_gradients" not in firing.assumed
+        and all(any(map(dtypes.is_float, each)) for each in (inputs, results))
+        and is_wide
+        and firing.elements > 0
+        and _is_moderate(firing)
+    )
+
+
+def _in_layer(firing: Firing) -> Firing | None:
+    """With a bias and an activation after both sides, if the runtime may then fuse ops."""
+    sides = firing.left, firing.right
+    if _FUSED.isdisjoint(firing.ops) or len(firing.left.results) != 1 or not firing.elements:
+        return None
+    fact = firing.steps[firing.root].actual[firing.left.results[0].position]
+    if fact.type.dtype != "f32" or len(sizes(fact)) < 2 or not _is_moderate(firing):
+        return None
+    bias = (Fact.of(np.full(sizes(fact)[-1], 0.37, np.float32)),)
+    steps, ends = [*firing.steps, Step(CONST, NO_ATTRS, (), bias, bias)], []
+    for side in sides:
+        [end] = side.results
+        known = (Fact(firing.steps[end.step].known[end.position].type),)
+        for op, others in (("tf.BiasAdd", [Ref(len(firing.steps))]), ("tf.Relu6", [])):
+            attrs = BUILTIN.with_defaults(op, NO_ATTRS)
+            steps.append(Step(op, attrs, (end, *others), known, (Fact(fact.type),)))
+            end = Ref(len(steps) - 1)
+        ends.append(side._replace(results=(end,)))
+    return replace(firing, steps=tuple(steps), left=ends[0], right=ends[1], is_in_layer=True)
+
+
+def _varied(firings: Sequence[Firing], count: int) -> list[Firing]:
+    """One of each family member, and `count` more, each the one that shows the most that is new."""
+    unseen = {x: set(_features(x)) for x in sorted(firings, key=_usual, reverse=True)}
+    members = {id(x.alternatives[0]): x for x in reversed(unseen)}
+    chosen = list(members.values())
+    seen = set().union(*(unseen.pop(firing) for firing in chosen))
+    for _ in range(min(count, len(unseen))):
+        chosen.append(max(unseen, key=lambda firing: len(unseen[firing] - seen)))
+        seen |= unseen.pop(chosen[-1])
+    return chosen
+
+
+def _usual(firing: Firing) -> tuple[object, ...]:
+    """Best is of f32, with elements enough for some ties."""
+    is_static = all(step.known == step.actual for step in firing.instance)
+    elements = min(firing.elements, 24) - firing.elements // 64
+    return "f32" in firing.dtypes, -firing.data_constants, is_static, elements
+
+
+def _features(firing: Firing) -> Iterator[Hashable]:
+    """What may make TensorFlow choose another kernel, or another gradient."""
+    yield firing.assumed, not firing.elements
+    yield firing.data_constants, tuple(step.operands for step in firing.steps[firing.root :])
+    yield tuple(step.known == step.actual for step in firing.instance if step.op == INPUT)
+    for index, step in enumerate(firing.steps):
+        if step.operands and step.actual:
+            shapes = [sizes(firing.steps[at].actual[position]) for at, position in step.operands]
+            ones = zip_longest(*([n == 1 for n in x[::-1]] for x in shapes), fillvalue=True)
+            dtype = step.actual[0].type.dtype
+            yield "rank", len(shapes[0]), len(sizes(step.actual[0])) < len(shapes[0])
+            yield from ((step.op, *each) for each in step.attrs.items())
+            if index >= len(firing.instance):
+                yield step.op, dtype
+                yield "runs of axes that broadcast alike", len(list(groupby(ones)))
+            else:
+                yield dtype
