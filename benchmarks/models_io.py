@@ -24,21 +24,27 @@ v1 = tf.compat.v1
 LOADS = 3
 
 
-def write_models(application, folder):
+def write_models(application, folder, side=224):
     """A SavedModel and a frozen graph, with an input for them."""
     keras.utils.set_random_seed(0)
     rng = np.random.default_rng(0)
-    model = getattr(keras.applications, application)(weights=None)
+    make = getattr(keras.applications, application)
+    model = make(weights=None, input_shape=(side, side, 3), classifier_activation=None)
     for weight in model.weights:
         if len(weight.shape) == 1:  # these start as all ones or zeros, which rules would remove
             weight.assign(weight + rng.uniform(-0.1, 0.1, weight.shape))
+    images = rng.normal(size=(8, side, side, 3)).astype(np.float32)
+    for layer in model.layers:
+        if isinstance(layer, keras.layers.BatchNormalization):
+            layer.momentum = 0.0
+    model(images, training=True)  # without true statistics, the signal dies out on its way
     saved, frozen = folder / application, folder / f"{application}.pb"
-    model.export(str(saved), verbose=False)
     spec = tf.TensorSpec(model.input_shape, name="x")
+    model.export(str(saved), verbose=False, input_signature=[spec])
     function = tf.function(lambda x: model(x, training=False)).get_concrete_function(spec)
     graph_def = convert_variables_to_constants_v2(function).graph.as_graph_def()
     frozen.write_bytes(graph_def.SerializeToString())
-    return [saved, frozen], rng.normal(size=(1, *model.input_shape[1:])).astype(np.float32)
+    return [saved, frozen], images[:1]
 
 
 def count_nodes(path):

@@ -1,3 +1,4 @@
+import importlib.util
 import os
 from pathlib import Path
 
@@ -24,6 +25,13 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def tf():
     return pytest.importorskip("tensorflow")
+
+
+@pytest.fixture(scope="session")
+def tensorflow_installed():
+    """For tests that use it only in other processes."""
+    if not importlib.util.find_spec("tensorflow"):
+        pytest.skip("needs TensorFlow")
 
 
 @pytest.fixture

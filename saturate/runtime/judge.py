@@ -60,7 +60,7 @@ def compare(
     Raises `SaturateError` for MLIR that cannot be exported.
     """
     try:
-        first = _observe(a, calls, settings[0])
+        first = observe(a, calls, settings[0])
         survived = _survived(calls, first.seen, assume)
         if not survived:
             errors = (each.error for each in first.seen if each.error)
@@ -68,7 +68,7 @@ def compare(
         affordable = len(calls) * seconds / (2 * len(settings) * first.seconds)
         survived = survived[: max(1, int(min(affordable, len(calls))))]
         if survived != list(calls):
-            first = _observe(a, survived, settings[0])
+            first = observe(a, survived, settings[0])
     except process.Crash as crash:
         return Comparison(obstacle=f"on A, {crash}")
     plain, differentiated = {False: first.seen}, False
@@ -77,7 +77,7 @@ def compare(
         if not chosen or (setting.gradients and "no_gradients" in assume):
             continue
         try:
-            of_a = first if setting == settings[0] else _observe(a, chosen, setting)
+            of_a = first if setting == settings[0] else observe(a, chosen, setting)
         except process.Crash:
             continue
         if setting.gradients and not any(each.values for each in of_a.seen):  # A has none
@@ -110,7 +110,7 @@ def _is_moderate(call: Call) -> bool:
     return all(map(is_moderate, call.arrays))
 
 
-class _Observed(NamedTuple):
+class Observed(NamedTuple):
     seen: list[Seen]
     seconds: float
 
@@ -123,11 +123,11 @@ class _Trial(NamedTuple):
     may_round: bool
     is_random: bool
 
-    def mismatch(self, of_a: _Observed, plain: Sequence[Seen]) -> Mismatch | None:
+    def mismatch(self, of_a: Observed, plain: Sequence[Seen]) -> Mismatch | None:
         """`plain` is what A gives with no optimizer, which B may give under any setting."""
         seconds = max(_LEAST_SECONDS, _PATIENCE * of_a.seconds)
         try:
-            of_b = _observe(self.b, self.calls, self.setting, seconds).seen
+            of_b = observe(self.b, self.calls, self.setting, seconds).seen
         except process.Crash as crash:
             return Mismatch(self.setting, None, f"only on B, {crash}")
         found = list(self._gaps(of_a.seen, of_b, plain))
@@ -135,9 +135,9 @@ class _Trial(NamedTuple):
             if not found:
                 return None
             try:
-                again = _observe(self.a, calls, self.setting).seen
+                again = observe(self.a, calls, self.setting).seen
                 if self.is_random:
-                    of_b = _observe(self.b, self.calls, self.setting, seconds).seen
+                    of_b = observe(self.b, self.calls, self.setting, seconds).seen
                     lasting = {(i, gap.subject) for i, gap in self._gaps(of_a.seen, of_b, plain)}
                     found = [(i, gap) for i, gap in found if (i, gap.subject) in lasting]
             except process.Crash:
@@ -177,16 +177,16 @@ def _nudged(call: Call, ulps: int, round_too: bool) -> Call:
     )
 
 
-def _observe(
+def observe(
     program: Program, calls: Sequence[Call], setting: Setting, seconds: float = _SECONDS_FOR_A
-) -> _Observed:
+) -> Observed:
     return process.call(setting.onednn, seconds, _observe_here, program, calls, setting)
 
 
 _opened: dict[uuid.UUID, Runner] = {}
 
 
-def _observe_here(program: Program, calls: Sequence[Call], setting: Setting) -> _Observed:
+def _observe_here(program: Program, calls: Sequence[Call], setting: Setting) -> Observed:
     """In TensorFlow's process. A program that does not load fails on every call."""
     from saturate.runtime.graphs import cause_of
 
@@ -202,4 +202,4 @@ def _observe_here(program: Program, calls: Sequence[Call], setting: Setting) -> 
         raise
     except Exception as error:
         seen = [Seen({}, cause_of(error))] * len(calls)
-    return _Observed(seen, max(time.monotonic() - began, 1e-3))
+    return Observed(seen, max(time.monotonic() - began, 1e-3))
