@@ -48,7 +48,7 @@ def gaps(a: Seen, b: Seen, are_gradients: bool) -> Iterator[Gap]:
         if (y := b.values.get(subject)) is None:  # a variable that B does without
             continue
         if are_gradients:
-            x, y = (np.zeros_like(q) if not p.ndim and not p else p for p, q in ((x, y), (y, x)))
+            x, y = _filled(x, y), _filled(y, x)
         if (x.dtype, x.shape) != (y.dtype, y.shape):
             forms = [f"{each.dtype} of shape {list(each.shape)}" for each in (x, y)]
             yield _FormGap(subject, x, f"{subject} is {forms[0]} in A and {forms[1]} in B")
@@ -91,6 +91,8 @@ class _ValueGap(Gap):
             finite = np.isfinite(sizes)
             usable = sizes[finite & (sizes > 0)]
             self._typical = float(np.median(usable)) if usable.size else 0.0
+            if is_gradient:  # no nudge shows the noise of a linear one, whose weights are near 1
+                self._typical = max(self._typical, 1)
             self._is_usual = finite & (sizes <= _OUTLIER * max(self._typical, 1))
             share = max(_TOLERANCE, _NARROW_ULPS * float(limits.eps))
             allowed = share * np.maximum(np.where(finite, sizes, 0), min(self._typical, 1e4))
@@ -99,7 +101,7 @@ class _ValueGap(Gap):
                 self.open &= finite
 
     def outlasts(self, again: Seen, is_repeat: bool, spares_ties: bool = False) -> bool:
-        other = again.values.get(self.subject, self._x)
+        other = _filled(again.values.get(self.subject, self._x), self._x)
         if other.shape != self._x.shape:
             return spares_ties
         spread = _distance(self._x, other)
@@ -115,6 +117,11 @@ class _ValueGap(Gap):
         at = np.argwhere(self.open)[0].tolist()[: self._x.ndim]
         a, b = (literal(each[(*at, ...)]) for each in (self._x, self._y))
         return f"{self.subject}{f' at {at}' if at else ''} is {a} in A and {b} in B"
+
+
+def _filled(gradient: Array, like: Array) -> Array:
+    """A scalar zero stands for no gradient."""
+    return np.zeros_like(like) if not gradient.ndim and not gradient else gradient
 
 
 def _reals(x: Array) -> Array:
