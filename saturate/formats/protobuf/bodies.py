@@ -21,15 +21,15 @@ from saturate.ir.core import Module, Op
 _CALLS = ("tf.PartitionedCall", "tf.StatefulPartitionedCall")
 
 
-def is_control_flow(node: NodeDef) -> bool:
+def _is_control_flow(node: NodeDef) -> bool:
     return node.op.removeprefix("Stateless") in FUNCTIONAL
 
 
 def keep_sheltering_calls(module: Module) -> None:
-    """Mark the calls of a SavedModel that its gradients depend on.
+    """Mark the calls of an imported graph that its gradients depend on.
 
-    Those are a body's calls that lead to control flow, and any call of a function with a custom
-    gradient, whose tensors the model names by that function.
+    Those are a body's calls that lead to control flow over variables, and any call of a function
+    with a custom gradient, whose tensors a SavedModel names by that function.
     """
     ops = {name: list(function.walk()) for name, function in module.functions.items()}
     callers: dict[str, list[str]] = {}
@@ -39,7 +39,7 @@ def keep_sheltering_calls(module: Module) -> None:
     custom = {name for name in ops if any(GRADIENT_TYPE in op.attrs for op in ops[name])}
     flows = {name: list(filter(_is_functional, ops[name])) for name in ops}
     bodies = {body for each in flows.values() for op in each for body in op.attrs.symbols}
-    delicate = [name for name in ops if flows[name]]
+    delicate = [name for name in ops if any(map(_takes_resource, flows[name]))]
     for name in delicate:
         delicate += callers.pop(name, [])
     in_bodies = custom.union(delicate)
@@ -52,10 +52,14 @@ def _is_functional(op: Op) -> bool:
     return op.name.removeprefix("tf.") in FUNCTIONAL
 
 
+def _takes_resource(op: Op) -> bool:
+    return any(operand.type.is_resource for operand in op.operands)
+
+
 def shelter_bodies(library: FunctionDefLibrary) -> None:
     """Move the nodes of each body that needs it into a function, which the body then calls."""
     nodes = (node for function in library.function for node in function.node_def)
-    bodies = called_by(filter(is_control_flow, nodes))
+    bodies = called_by(filter(_is_control_flow, nodes))
     names = Names(function.signature.name for function in library.function)
     for body in list(library.function):
         if body.signature.name in bodies and any(map(_needs_shelter, body.node_def)):
@@ -66,7 +70,7 @@ def shelter_bodies(library: FunctionDefLibrary) -> None:
 
 
 def _needs_shelter(node: NodeDef) -> bool:
-    if is_control_flow(node):
+    if _is_control_flow(node):
         return DT_RESOURCE in node.attr["T" if "While" in node.op else "Tin"].list.type
     return has_custom_gradient(node)
 

@@ -13,7 +13,7 @@ from tensorflow.python.framework.ops import get_resource_handle_data
 from tensorflow.python.ops.gradients_util import POSSIBLE_GRADIENT_TYPES_NONE
 from tensorflow.python.ops.handle_data_util import copy_handle_data
 
-from saturate.formats.protobuf.bodies import is_control_flow, shelter_bodies
+from saturate.formats.protobuf.bodies import shelter_bodies
 from saturate.formats.protobuf.closures import Closures, graphs_by_name
 from saturate.formats.protobuf.export_library import export_library
 from saturate.formats.protobuf.flatten import one_op_per_island
@@ -55,13 +55,9 @@ class Rebuilder:
         return result
 
     def _has_gradients_in_python(self) -> bool:
-        """Whether the original's Python objects know more about its gradients than definitions can.
-
-        A loop or a branch keeps its bodies' graphs, with every shape that was set in them.
-        """
-        nodes = self._origin.nodes.values()
-        is_opaque = (is_control_flow(node) or node.op in self._origin.functions for node in nodes)
-        return any(is_opaque) or not self._closures.all_carry_over
+        """Whether some exist only for the original's graph. A Defun is called by its name."""
+        has_defun = any(node.op in self._origin.functions for node in self._origin.nodes.values())
+        return has_defun or not self._closures.all_carry_over
 
     def _library(self, module: Module) -> FunctionDefLibrary:
         module, library = one_op_per_island(module), FunctionDefLibrary()
@@ -89,18 +85,23 @@ class Rebuilder:
             for callee in callees.values():
                 callee.add_to_graph(outer)
             graph = function_def_to_graph(definition)
-        by_name = {callee.name.decode(): callee for callee in callees.values()}
-        for callee in by_name.values():
-            callee.add_to_graph(graph)
-        for op in graph.get_operations():
-            if op.type in ("PartitionedCall", "StatefulPartitionedCall"):
-                op._gradient_function = by_name[op.get_attr("f").name]._get_gradient_function()
-            elif op.type in ("While", "StatelessWhile"):
-                for before, after in zip(op.inputs, op.outputs):
-                    if before.dtype == tf.resource:
-                        copy_handle_data(before, after)
+        _link(graph, definition, {callee.name.decode(): callee for callee in callees.values()})
         register_gradients(graph)
         return graph
+
+
+def _link(graph: Any, definition: FunctionDef, callees: Mapping[str, Any]) -> None:
+    """Give the ops that run functions what tracing gives them, and importing does not."""
+    for callee in callees.values():
+        callee.add_to_graph(graph)
+    for node in definition.node_def:
+        for name in called_by([node]) & callees.keys():
+            op = graph.get_operation_by_name(node.name)
+            if op.type in ("PartitionedCall", "StatefulPartitionedCall"):
+                op._gradient_function = callees[name]._get_gradient_function()
+            for inner, outer in zip(callees[name].outputs, op.outputs):
+                if inner.dtype == outer.dtype == tf.resource:
+                    copy_handle_data(inner, outer)
 
 
 def _describe_variables(definition: FunctionDef, graph: Any) -> None:
