@@ -29,6 +29,7 @@ def lay_out(dot: bytes, format: str, seconds: float) -> bytes:
             picture, said = process.communicate(dot)
         finally:
             process.kill()
+            process.wait()
     if process.returncode == -signal.SIGPROF:
         raise SaturateError(
             f"Graphviz found no layout in {seconds:g} s\n"

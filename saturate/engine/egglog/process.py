@@ -103,9 +103,10 @@ class Worker:
 
 def _remove(process: subprocess.Popen[bytes], folder: Path, owner: int) -> None:
     if owner == os.getpid():  # and not a fork of it
+        # The folder first: should we be killed halfway, the process is there to finish the job.
+        shutil.rmtree(folder, ignore_errors=True)
         process.kill()
         process.communicate()
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 _idle: list[Worker] = []
