@@ -11,12 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from saturate.ir.attributes import Attr, Dense
+from saturate.ir.limits import MAX_RANK
 from saturate.ir.types import Shape, Type, tensor
 from saturate.ops import dtypes
 from saturate.ops.definition import InferenceError
 
 Elements = tuple[int | None, ...]
 """The elements of an integer scalar or vector, with None for those that are not known."""
+
+
+def fits_numpy(type: Type) -> bool:
+    return dtypes.has_numpy(type.dtype) and len(type.shape or ()) <= MAX_RANK
 
 
 class Constant:
@@ -37,11 +42,9 @@ class Constant:
 
     @classmethod
     def from_attr(cls, attr: Attr) -> Constant | None:
-        """None unless it is a `dense` tensor of a dtype that NumPy can hold."""
+        """None unless it is a `dense` tensor that NumPy can hold."""
         dense = attr.value
-        if isinstance(dense, Dense) and dtypes.has_numpy(dense.type.element or ""):
-            return cls(dense)
-        return None
+        return cls(dense) if isinstance(dense, Dense) and fits_numpy(dense.type) else None
 
     @classmethod
     def from_array(cls, array: NDArray[Any] | np.generic) -> Constant:

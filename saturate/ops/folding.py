@@ -8,7 +8,15 @@ from saturate.ir.attributes import Attrs
 from saturate.ir.types import Shape, Type, tensor
 from saturate.ops import dtypes
 from saturate.ops.definition import EffectKind, OpDef
-from saturate.ops.facts import Constant, Elements, Fact, element_count, meet_types, subtype
+from saturate.ops.facts import (
+    Constant,
+    Elements,
+    Fact,
+    element_count,
+    fits_numpy,
+    meet_types,
+    subtype,
+)
 from saturate.ops.shapes.site import integers
 from saturate.ops.signature import group
 from saturate.ops.traits import tf_ops
@@ -37,7 +45,7 @@ def fold(
     found = None
     if op.name in ("tf.Shape", "tf.ShapeN", "tf.VariableShape", "tf.Size", "tf.Rank"):
         found = [_measure(op.name, fact.type, type) for fact, type in zip(operands, types)]
-    elif op.effect is EffectKind.PURE and all(dtypes.has_numpy(type.dtype) for type in types):
+    elif op.effect is EffectKind.PURE and all(map(fits_numpy, types)):
         found = (
             _fold_empty(types)
             or _fold_splats(op, attrs, operands, types)

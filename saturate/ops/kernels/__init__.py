@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from saturate.ir.limits import MAX_RANK
 from saturate.ops import support
 from saturate.ops.dtypes import has_numpy, is_complex, is_float
 from saturate.ops.facts import Fact
@@ -95,13 +96,16 @@ def evaluate(
         with np.errstate(all="ignore"):
             results = kernel.function(call, *operands)
             results = results if isinstance(results, list) else [results]
+            if any(np.ndim(result) > MAX_RANK for result in results):
+                raise Unsupported(f"a result is past the limit of {MAX_RANK} dimensions")
             require(len(results) == len(dtypes), f"it has {len(results)} results")
             results = [
                 np.asarray(result, call.numpy_dtype(index) if has_numpy(dtype) else None)
                 for index, (result, dtype) in enumerate(zip(results, dtypes))
             ]
     except (ValueError, IndexError, ZeroDivisionError) as error:  # NumPy's own checks of shapes
-        raise KernelError(str(error).strip()) from None
+        is_limit = "maximum supported dimension" in str(error)  # TensorFlow has 254
+        raise (Unsupported if is_limit else KernelError)(str(error).strip()) from None
     except (TypeError, OverflowError, MemoryError) as error:
         raise Unsupported(f"the kernel cannot take these operands ({error})") from None
     if any(x.ndim > support.ALWAYS_SUPPORTED for x in (*operands, *results)):
