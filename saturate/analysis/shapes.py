@@ -17,7 +17,7 @@ from saturate.ir.types import CONTROL, Type, tensor
 from saturate.ops.facts import Fact, join_shapes
 from saturate.ops.inference import refine
 from saturate.ops.table import OpTable
-from saturate.ops.traits import tf_ops
+from saturate.ops.traits import BRANCHES, LOOPS, tf_ops
 
 Facts = dict[Value, Fact]
 Types = tuple[Type, ...]
@@ -35,8 +35,7 @@ _CALLEES = {
     **dict.fromkeys(tf_ops("While StatelessWhile"), ("cond", "body")),
     "func.call": ("callee",),
 }
-_BRANCHES = tf_ops("Case If StatelessCase StatelessIf")
-_LOOPS = tf_ops("StatelessWhile While WhileRegion")
+_LOOPS = LOOPS | {"tf.WhileRegion"}
 _RUN_ONCE = {"tf_executor.graph", "tf_executor.island"}
 _YIELDS_A_REGION = tf_ops("CaseRegion IfRegion") | {"tf_device.cluster", "tf_device.launch"}
 _ROUTES = {f"tf_executor.{name}" for name in ("Enter", "Exit", "LoopCond", "Switch", "_SwitchN")}
@@ -205,7 +204,7 @@ class _Analysis:
         """The result types of an op that runs one of its functions or regions."""
         alternatives = []
         for name in self._callees(op):
-            alternatives.append((yield self.call(name, given[op.name in _BRANCHES :])))
+            alternatives.append((yield self.call(name, given[op.name in BRANCHES :])))
         for region in op.regions:
             alternatives.append((yield self.region(region, facts)))
         understood = op.name in _CALLEES or op.name in _YIELDS_A_REGION

@@ -174,6 +174,7 @@ class Session:
             matcher.close()
             raise
         ledger.tally["matches"] += loader.place_rules.matches
+        ledger.assumed |= loader.assumed
         ledger.placed += loader.place_rules.applied
         functions = Functions(module, ruleset.ops)
         self._saturation = Saturation(
