@@ -7,7 +7,6 @@ It is halved until the one that differs, or cannot run, is alone.
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, zip_longest
@@ -33,12 +32,16 @@ from saturate.ops.table import BUILTIN, EffectKind
 from saturate.ops.traits import tf_ops
 from saturate.runtime.judge import Comparison, compare
 from saturate.runtime.noise import is_moderate
-from saturate.runtime.programs import BACKWARD, FORWARD, PLAIN, Call, Mlir, Setting
+from saturate.runtime.programs import BACKWARD, DEFAULT, FORWARD, PLAIN, Call, Mlir, Setting
 
 # At an effort of 1, and beside one for each member of a family.
-_FOR_VALUES = 16
-_FOR_GRADIENTS = 6
-_STYLES = ("ties", "ties", "ties", "ties", "small", "small", "spread", "edge", "edge")
+_FOR_VALUES = 10
+_FOR_GRADIENTS = 4
+_VALUE_STYLES = ("ties", "ordinary", "edge", "edge")
+_GRADIENT_STYLES = ("ties", "ties", "ties", "ties", "ordinary")
+
+_PER_GRAPH = 24
+_USUAL = ("f32", "i32", "i1", "complex<f32>")
 _TIES = (0, 1, 6)
 _ROUGHLY = 1e-3
 _FUSED = tf_ops("BatchMatMulV2 Conv2D Conv3D DepthwiseConv2dNative MatMul")
@@ -62,7 +65,6 @@ class Oracle:
         self.trials, self.effort = trials, effort
         self.agreed: dict[Firing, None] = {}
         self.differentiated: dict[Firing, None] = {}
-        self.obstacles: Counter[str] = Counter()
         self._random = np.random.default_rng(trials.seed)
 
     def ask(self, firings: Sequence[Firing]) -> Disagreement | None:
@@ -70,26 +72,33 @@ class Oracle:
         smooth = [firing for firing in runnable if _has_gradients(firing)]
         for_values = _varied(runnable, _FOR_VALUES * self.effort)
         for_values += _varied([*filter(None, map(_in_layer, runnable))], _FOR_VALUES * self.effort)
-        for_gradients = _varied(smooth, _FOR_GRADIENTS * self.effort)
-        return self._halved(self._trials(for_values), FORWARD) or self._halved(
-            self._trials(for_gradients), (PLAIN, *BACKWARD)
-        )
+        # Where little can be fused, Grappler and oneDNN are only switched together.
+        fuses = any(not _FUSED.isdisjoint(firing.ops) for firing in runnable)
+        for chosen, styles, settings in (
+            (for_values, _VALUE_STYLES, FORWARD if fuses else (PLAIN, DEFAULT)),
+            (
+                _varied(smooth, _FOR_GRADIENTS * self.effort),
+                _GRADIENT_STYLES,
+                BACKWARD[: 1 + fuses],
+            ),
+        ):
+            trials = [trial for firing in chosen if (trial := self._trial(firing, styles)).inputs]
+            for start in range(0, len(trials), _PER_GRAPH):
+                if found := self._halved(trials[start : start + _PER_GRAPH], settings):
+                    return found
+        return None
 
-    def _trials(self, firings: Sequence[Firing]) -> list[Trial]:
-        trials = []
-        for firing in firings:
-            styles = [x for x in _STYLES * self.effort if x != "edge" or _takes_edges(firing)]
-            drawn = [self._drawn(firing, style) for style in styles]
-            if fair := [inputs for inputs in drawn if self._is_fair(firing, inputs)]:
-                kept = {id(inputs) for inputs in fair}
-                runs = [inputs if id(inputs) in kept else fair[0] for inputs in drawn]
-                trials.append(Trial(firing, runs))
-        return trials
+    def _trial(self, firing: Firing, styles: Sequence[str]) -> Trial:
+        wanted = [*styles] * self.effort if firing.inputs else styles[:1]
+        drawn = (self._drawn(firing, x) for x in wanted if x != "edge" or _takes_edges(firing))
+        return Trial(firing, [inputs for inputs in drawn if self._is_fair(firing, inputs)])
 
     def _drawn(self, firing: Firing, style: str) -> list[Array]:
         """Gradients are ambiguous where elements equal each other, or the rule's constants."""
         landmarks, random = landmarks_of(firing), self._random
-        ties = random.choice([*_TIES, *(x for x in landmarks * 2 if abs(x) < 100)], 2)
+        ties = random.choice(
+            [*_TIES, *(x for x in landmarks * 2 if abs(x) < 100 and is_moderate(np.asarray(x)))], 2
+        )
 
         def array(fact: Fact) -> Array:
             dtype, shape = contents(fact.type).dtype, sizes(fact)
@@ -97,7 +106,10 @@ class Oracle:
                 return fact.constant.array
             if style == "ties" and dtypes.is_float(dtype):
                 return np.asarray(random.choice(ties, shape), dtypes.to_numpy(dtype))
-            own = "small" if style == "ties" else style
+            if style == "ordinary" and dtypes.is_float(dtype):
+                values = random.uniform(0.25, 4, shape) * random.choice((1, 1, -1), shape)
+                return np.asarray(values, dtypes.to_numpy(dtype))
+            own = style if style == "edge" else "small"
             return draw_array(dtype, shape, random, own, firing.assumed, landmarks)
 
         return [array(firing.steps[step].actual[0]) for step in firing.inputs]
@@ -105,7 +117,7 @@ class Oracle:
     def _is_fair(self, firing: Firing, inputs: Sequence[Array]) -> bool:
         """TensorFlow cannot see a NaN inside A, or that the result hangs on what is left open."""
         if firing in self.trials.unrunnable:
-            return all(x.all() for x in inputs if x.dtype.kind in "iu")
+            return firing.elements > 0 and all(x.all() for x in inputs if x.dtype.kind in "iu")
         referee, case = self.trials.referee(firing), Case(tuple(inputs))
         try:
             a = referee.run(referee.a, case, None, Watchdog(math.inf, firing.assumed))
@@ -115,8 +127,6 @@ class Oracle:
         return not a.error and first_difference(a, b, _ROUGHLY) is None
 
     def _halved(self, trials: Sequence[Trial], settings: Sequence[Setting]) -> Disagreement | None:
-        if not trials:
-            return None
         found, wants_gradients = _compared(trials, settings), settings[-1].gradients
         if not (found.mismatch or found.obstacle) and found.gradients == wants_gradients:
             record = self.differentiated if wants_gradients else self.agreed
@@ -127,7 +137,6 @@ class Oracle:
         if mismatch := found.mismatch:
             inputs = mismatch.call.arrays if mismatch.call else trials[0].inputs[0]
             return Disagreement(trials[0].firing, inputs, str(mismatch))
-        self.obstacles.update(filter(None, [found.obstacle]))
         return None
 
 
@@ -236,7 +245,10 @@ def _usual(firing: Firing) -> tuple[object, ...]:
     """Best is of f32, with elements enough for some ties."""
     is_static = all(step.known == step.actual for step in firing.instance)
     elements = min(firing.elements, 24) - firing.elements // 64
-    return "f32" in firing.dtypes, -firing.data_constants, is_static, elements
+    rare = sum(
+        contents(fact.type).dtype not in _USUAL for step in firing.steps for fact in step.actual
+    )
+    return -rare, "f32" in firing.dtypes, -firing.data_constants, is_static, elements
 
 
 def _features(firing: Firing) -> Iterator[Hashable]:

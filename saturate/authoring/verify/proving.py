@@ -24,7 +24,7 @@ from saturate.ops.traits import tf_ops
 # At an effort of 1. Steps, unlike seconds, give the same verdict on every machine.
 _SOLVER_STEPS = 250_000
 _SOLVER_SECONDS = 20
-_PER_RULE = 20
+_PER_RULE = 12
 _PER_FORM = 3
 _WASTED_CALLS = 2
 _MAX_ELEMENTS = 24

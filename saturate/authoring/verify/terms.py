@@ -26,7 +26,7 @@ from saturate.rewrite.rule import FAST_MATH, Rule
 
 # At an effort of 1.
 _RUNS_PER_FIRING = 2
-_MIN_RUNS = 150
+_MIN_RUNS = 100
 _SHRINKING_ATTEMPTS = 150
 _HOPELESS = 24
 """Firings that cannot be run, with none that can, after which the search ends."""

@@ -61,6 +61,8 @@ class Trials:
             reason = cause.message if isinstance(cause, CannotRun) else str(obstacle)
             if isinstance(cause, CannotRun) and firing not in self.passed:
                 self.unrunnable[firing] = reason
+            elif reason.startswith("A fails"):  # it is not for want of a kernel
+                self.unrunnable.pop(firing, None)
             self.obstacles[reason] += 1
             return None
         if finding is not None:
