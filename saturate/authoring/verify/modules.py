@@ -13,6 +13,7 @@ from itertools import product
 from pathlib import Path
 
 from dsl import tree
+from saturate import formats
 from saturate.authoring.verify.extent import in_tensorflow
 from saturate.authoring.verify.patterns import mentioned
 from saturate.authoring.verify.report import Refutation, RuleReport, counted
@@ -22,12 +23,13 @@ from saturate.errors import SaturateError
 from saturate.files import read_text
 from saturate.interpreter.inputs import entry_names
 from saturate.interpreter.literals import literal
+from saturate.interpreter.pairs import Pair
 from saturate.ir.core import Module
 from saturate.ir.reader import parse_module
 from saturate.options import Options
 from saturate.rewrite.library import RuleSet
 from saturate.rewrite.rule import Rule, expand_assumptions
-from saturate.runtime.opinion import Side, ask_tensorflow
+from saturate.runtime.opinion import ask_tensorflow
 
 _SAMPLES = Path(__file__).with_name("samples.mlir")
 _RESTRUCTURING = ("inline", "inline_region", "route")
@@ -65,8 +67,8 @@ def verify_on_programs(rules: RuleSet, rule: Rule, effort: int, tensorflow: bool
             passed += bool(search.passed)
             obstacle = search.obstacle or obstacle
             if tensorflow and for_runtime and _op_names(before, name) != _op_names(after, name):
-                sides = Side(None, before, {}), Side(None, after, {})
-                opinion = ask_tensorflow(*sides, [name], assumed, math.inf)
+                sides, pair = formats.open_sides(before, after), Pair(before, after, name)
+                opinion = ask_tensorflow(*sides, [pair], assumed, math.inf)
                 if opinion.differs:
                     texts = str(before), str(after)
                     return Refutation(*texts, opinion.inputs, opinion.text).of(rule)
