@@ -75,7 +75,7 @@ def prove(
     proof = between(a, b)
     if proof.proved:
         return proof
-    if _are_same_text(a, b):
+    if _are_same_text(a, b, deadline):
         return Proof(True, steps=["the programs are the same text"] * explain)
     # States are compared only between sequences, and only those are inlined. A graph may be one
     # but for executor ops that rules make idle, so the proof goes by way of a program without them.
@@ -99,11 +99,13 @@ def _resources(module: Module) -> list[str]:
     return module.trailer.split() if "dialect_resources" in module.trailer else []
 
 
-def _are_same_text(a: Module, b: Module) -> bool:
-    """But for names of values. It stops at the first difference."""
+def _are_same_text(a: Module, b: Module, deadline: float) -> bool:
+    """But for names of values."""
     same: dict[object, object] = {}
     for x, y in zip_longest(a.op.walk(), b.op.walk()):
-        if not (x and y) or _outline(a, x) != _outline(b, y) or not may_be_same(x, y):
+        if not (x and y) or time.monotonic() > deadline:
+            return False
+        if _outline(a, x) != _outline(b, y) or not may_be_same(x, y):
             return False
         for own, other in zip(_mentioned(x), _mentioned(y)):
             if same.setdefault(own, other) is not other:
@@ -159,11 +161,13 @@ class _Prover:
             first, second = (_where(b.module, op) for op in pair)
             reason = f"B runs {first} before {second} only if TensorFlow inlines and lowers nothing"
             return Proof(False, reason=reason)
+        check_time(deadline)
         for name in calls.racy_functions() - {self._entry}:
             for function in filter(None, (each.module.functions.get(name) for each in (a, b))):
                 function.attrs = function.attrs.updated({"no_inline": Attr.of(True)})
         if inline_calls(a.module, ops, deadline) | inline_calls(b.module, ops, deadline):
             self._prepared.add("inline_call")
+        check_time(deadline)
         is_settled = not any(has_known_branch(each.module, ops) for each in (a, b))
         if is_settled and (proof := self._compare(False)).proved:
             return proof

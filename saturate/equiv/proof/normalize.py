@@ -79,6 +79,7 @@ def has_known_branch(module: Module, ops: OpTable) -> bool:
 
 def resolve_branches(program: Program, entry: str, ruleset: RuleSet, deadline: float) -> set[str]:
     """Fold the branches that rules decide, and note equal predicates. Returns what that took."""
+    check_time(deadline)
     if not any(op.name in _BRANCHES for op in program.module.op.walk()):
         return set()
     program.module = module = program.module.with_op(clone(program.module.op, {}))
