@@ -12,7 +12,7 @@ from functools import reduce
 from graphlib import CycleError
 from operator import or_
 
-from saturate.analysis.dataflow import SINK, functional_op
+from saturate.analysis.dataflow import SINK, SOURCE, functional_op
 from saturate.ir.core import Module, Op, Value
 from saturate.ir.types import CONTROL
 from saturate.ops.traits import BRANCHES, CALLS, LOOPS
@@ -115,6 +115,8 @@ class Body:
         """One pass over the nodes. True if a back edge carries something new."""
         changed = False
         for node in self.nodes:
+            if node.name == SOURCE:  # its Sink speaks for it
+                continue
             used = [value for user in node.walk() for value in user.operands]
             own = self.bits.get(node, 0)
             needed, reached = self.needs(used) | own, self.reaches(used) | own

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import saturate
-from tests.formats.sessions import session, tf, v1
+from tests.formats.sessions import session, tf, v1, v1_graph
 
 X = np.float32([1, 2])
 
@@ -159,6 +159,15 @@ def test_each_fetch_does_what_it_did(name):
 def test_only_a_graph_that_runs_a_part_of_a_branch_is_left_as_it_is(build, stays):
     before, names = graph_of(build)
     assert bool(saturate.optimize(before, outputs=names).stats.skipped) == stays
+
+
+def test_a_write_is_followed_round_a_v1_loop_into_a_call():
+    with v1_graph() as graph:
+        pair = tf.function(lambda a, b: (a + 1, b + 1), autograph=False)
+        x, count = v1.placeholder(tf.float32, [2]), counter()
+        ends = tf.while_loop(lambda a, b: a[0] < 9, lambda a, b: (b + 1, counted(count, a)), (x, x))
+        names = [tf.identity(each).op.name for each in pair(ends[0], x)]
+    assert saturate.optimize(graph.as_graph_def(), outputs=names).stats.skipped
 
 
 def test_python_functions_that_wait_for_each_other_still_meet():
