@@ -41,16 +41,18 @@ def main():
             if len(reports) % 100 == 0:
                 print(f"{len(reports):,} programs", file=sys.stderr)
 
-    print_header(
-        ["Kind", "Programs", "Ops: least", "median", "most", "Compared", "With gradients", "Faults"]
-    )
+    counted = {
+        "Optimized whole": lambda report: report.is_whole,
+        "Compared": lambda report: not report.obstacle,
+        "With gradients": lambda report: report.gradients,
+        "Faults": lambda report: bool(report.fault),
+    }
+    print_header(["Kind", "Programs", "Ops: least", "median", "most", *counted])
     for kind in (*KINDS, "All"):
         if own := [each for each in reports if kind in (each.recipe.kind, "All")]:
             sizes = [each.ops for each in own if each.ops] or [0]
             spread = min(sizes), round(statistics.median(sizes)), max(sizes)
-            compared = sum(not each.obstacle for each in own)
-            counts = sum(each.gradients for each in own), sum(bool(each.fault) for each in own)
-            print_row([kind, len(own), *spread, compared, *counts])
+            print_row([kind, len(own), *spread, *(sum(map(f, own)) for f in counted.values())])
     sys.exit(any(each.fault for each in reports))
 
 

@@ -26,7 +26,7 @@ def save_function(function: Any, other: Any, folder: str) -> SavedFunction:
     holder.shared = sorted((v for v in function.variables if id(v) in others), key=id)
     try:
         tf.saved_model.save(holder, folder, signatures={})
-    except (AssertionError, ValueError) as error:
+    except (AssertionError, KeyError, ValueError) as error:
         raise SaturateError(f"the function cannot be saved: {cause_of(error)}") from None
     return SavedFunction(folder)
 

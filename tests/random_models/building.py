@@ -85,10 +85,9 @@ def write(recipe, path):
 
 def optimize(recipe, source, target):
     if recipe.kind == "function":
-        _optimized(recipe)
-    else:
-        ends = {"inputs": recipe.inputs, "outputs": recipe.fetches} if recipe.is_graph else {}
-        saturate.optimize(source, output=target, **ends, **recipe.options)
+        return _optimized(recipe).stats
+    ends = {"inputs": recipe.inputs, "outputs": recipe.fetches} if recipe.is_graph else {}
+    return saturate.optimize(source, output=target, **ends, **recipe.options).stats
 
 
 _original = lru_cache(1)(_traced)
@@ -96,11 +95,11 @@ _original = lru_cache(1)(_traced)
 
 @lru_cache(1)
 def _optimized(recipe):
-    return saturate.optimize(_original(recipe)[0], **recipe.options).model
+    return saturate.optimize(_original(recipe)[0], **recipe.options)
 
 
 def open_function(recipe, is_optimized):
     function, state = _original(recipe)
     state.reset()
-    chosen = _optimized(recipe) if is_optimized else function
+    chosen = _optimized(recipe).model if is_optimized else function
     return FunctionRunner(chosen, dict(enumerate(state.variables)), state)

@@ -17,7 +17,7 @@ from saturate.runtime.programs import Call, GraphFile, Program, SavedModel
 KINDS = ("V1 graph", "graph with If and While", "function", "SavedModel", "V1 SavedModel")
 _MIX = (0, 2, 1, 0, 3, 2, 1, 0, 2, 4, 1)
 _SHAPES = ((2, 3), (6,), (3, 2, 2), (1, 4), (), (2, 1, 3, 2), (2, 1, 2, 1, 2, 2), (2, 1) * 4)
-_SECONDS = 600
+_SECONDS = 180
 
 
 class Recipe(NamedTuple):
@@ -101,6 +101,8 @@ class Report(NamedTuple):
     obstacle: str | None = None
     """Why TensorFlow could not build or run the original."""
     gradients: bool = False
+    is_whole: bool = False
+    """No function was left as it is."""
 
 
 def trial(recipe, folder=None):
@@ -113,7 +115,7 @@ def trial(recipe, folder=None):
         except (SaturateError, process.Crash) as error:
             return Report(recipe, 0, obstacle=str(error))
         try:
-            process.call(True, _SECONDS, _building, "optimize", recipe, *paths)
+            stats = process.call(True, _SECONDS, _building, "optimize", recipe, *paths)
         except (SaturateError, process.Crash) as error:
             return Report(recipe, ops, f"the optimizer fails: {error}")
         if recipe.kind == "function":
@@ -123,4 +125,4 @@ def trial(recipe, folder=None):
             programs = [kind(str(path), recipe.inputs, recipe.fetches) for path in paths]
         found = compare(*programs, recipe.calls(), expand_assumptions(recipe.assume))
         fault = found.mismatch and str(found.mismatch)
-        return Report(recipe, ops, fault, found.obstacle, found.gradients)
+        return Report(recipe, ops, fault, found.obstacle, found.gradients, not stats.skipped)
