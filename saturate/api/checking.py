@@ -50,14 +50,39 @@ def checked(
             loaded.publish(draft, output)
 
 
+def verdict_on(loaded: Loaded, module: Module, options: Options) -> Verdict:
+    """On an optimized module, printed and read back. No rule is blamed."""
+    with loaded.draft(module, "-") as draft:
+        _, pairing = _pair(loaded, module, draft, options)
+        return compare(pairing, options.rules, options.assume, strict=False)
+
+
+def _pair(
+    loaded: Loaded, module: Module, artifact: object, options: Options
+) -> tuple[tuple[Side, Side] | None, Pairing]:
+    """The input and the artifact, unless they cannot be compared."""
+    if not has_public_function(loaded.module):
+        return None, Pairing(doubts=["the input has no public function to compare"])
+    try:
+        sides = read_back(loaded, module, artifact)
+        return sides, pair_sides(*sides, gradients="no_gradients" not in options.assume)
+    except SaturateError as error:
+        original = Side(loaded.source, loaded.selection._replace(adds=True))
+        try:
+            pair_sides(original, original)
+        except SaturateError:
+            return None, Pairing(doubts=[f"the input cannot be compared: {error}"])
+        return None, Pairing(mismatches=[f"the output cannot be read: {error}"])
+
+
 class _Check:
     def __init__(self, loaded: Loaded, result: Result, options: Options, tensorflow: bool) -> None:
         self._loaded, self._result, self._options = loaded, result, options
         self._assume, self._tensorflow = expand_assumptions(options.assume), tensorflow
 
     def of(self, artifact: object, make: Maker) -> Verdict:
-        options = self._options
-        sides, pairing = self._pair(self._result.module, artifact)
+        loaded, options = self._loaded, self._options
+        sides, pairing = _pair(loaded, self._result.module, artifact, options)
         verdict = compare(pairing, options.rules, options.assume, strict=False)
         if self._tensorflow and sides and verdict.status != "different":
             verdict = self._ask(sides, pairing).on(verdict)
@@ -66,31 +91,16 @@ class _Check:
 
         def is_wrong(module: Module) -> bool:
             with make(module) as other:
-                sides, pairing = self._pair(module, other)
+                sides, pairing = _pair(loaded, module, other, options)
                 if not verdict.tensorflow:
                     return recurs(verdict, pairing, self._assume)
                 pairing.pairs = [p for p in pairing.pairs if p.function in verdict.functions]
                 return sides is not None and self._ask(sides, pairing).differs
 
-        culprits = rules_at_fault(self._loaded.module, self._result, options, is_wrong)
+        culprits = rules_at_fault(loaded.module, self._result, options, is_wrong)
         raise OutputDiffers(replace(verdict, rules_at_fault=culprits))
 
     def _ask(self, sides: tuple[Side, Side], pairing: Pairing) -> Opinion:
         from saturate.runtime.opinion import ask_tensorflow
 
         return ask_tensorflow(*sides, pairing.pairs, self._assume, TIME_LIMIT)
-
-    def _pair(self, module: Module, artifact: object) -> tuple[tuple[Side, Side] | None, Pairing]:
-        """The input and the artifact, unless they cannot be compared."""
-        if not has_public_function(self._loaded.module):
-            return None, Pairing(doubts=["the input has no public function to compare"])
-        try:
-            sides = read_back(self._loaded, module, artifact)
-            return sides, pair_sides(*sides, gradients="no_gradients" not in self._assume)
-        except SaturateError as error:
-            original = Side(self._loaded.source, self._loaded.selection._replace(adds=True))
-            try:
-                pair_sides(original, original)
-            except SaturateError:
-                return None, Pairing(doubts=[f"the input cannot be compared: {error}"])
-            return None, Pairing(mismatches=[f"the output cannot be read: {error}"])

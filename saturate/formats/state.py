@@ -13,6 +13,9 @@ from saturate.ir.core import Module, Op
 from saturate.ops.kernels import Array
 
 
+_OF_THE_NODE = ("_class", "debug_name", "use_node_name_sharing")
+
+
 def resources_in(module: Module) -> set[str]:
     return {name for op in module.op.walk() if (name := _resource_of(op))}
 
@@ -27,7 +30,7 @@ def rename_resources(modules: Iterable[Module], names: Mapping[str, str]) -> Non
         for op in function.walk():
             if (name := _resource_of(op)) and name in names:
                 attrs = {"shared_name": Attr.of(names[name]), "container": Attr.of("")}
-                op.attrs = op.attrs.updated(attrs).without("use_node_name_sharing")
+                op.attrs = op.attrs.updated(attrs).without(*_OF_THE_NODE)
                 op.loc = None
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from saturate.interpreter.lists import allow_length
 from saturate.ir.core import Op
 from saturate.ir.types import Shape
 from saturate.ops.kernels import Array, BadValue, Unsupported
@@ -87,16 +88,19 @@ def _write(call: Call, array: Container, index: Array, item: Array, flow: Array)
 
 def _scatter(call: Call, array: Container, indices: Array, rows: Array, flow: Array) -> list[Array]:
     require(rows.shape[:1] == indices.shape, "it needs an index for each row")
+    allow_length(indices.size)
     for position, index in enumerate(vector(indices)):
         array.write(index, rows[position, ...])
     return [_FLOW]
 
 
 def _gather(call: Call, array: Container, indices: Array, flow: Array) -> list[Array]:
+    allow_length(indices.size)
     rows = [array.read(call, index) for index in vector(indices)]
     if not rows:
         return [array.blank(call, [0])]
     same_shapes(*rows)
+    call.allow((len(rows), *rows[0].shape))
     return [np.stack(rows)]
 
 

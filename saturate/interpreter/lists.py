@@ -17,6 +17,16 @@ from saturate.ops.kernels import Array, BadValue, KernelError, Unsupported
 from saturate.ops.kernels.indexing import check_indices
 from saturate.ops.kernels.registry import Call, require, same_shapes, scalar, vector, zeros
 
+MAX_LENGTH = 2**17
+"""Each element is an array of its own, so a list costs far more than a tensor of its size."""
+
+
+def allow_length(length: int) -> int:
+    require(length >= 0, f"a list cannot have {length} elements")
+    if length > MAX_LENGTH:
+        raise Unsupported(f"a list of {length:,} elements is past the limit of {MAX_LENGTH:,}")
+    return length
+
 
 def _shape(dims: Array) -> Shape:
     return None if dims.ndim == 0 else tuple(None if dim < 0 else dim for dim in vector(dims))
@@ -54,13 +64,13 @@ def _reserve(call: Call, dims: Array, count: Array) -> TensorList:
 
 
 def _resize(call: Call, source: TensorList, count: Array) -> TensorList:
-    (size,) = call.allow([scalar(count)])
+    size = allow_length(scalar(count))
     return replace(source, items=source.items[:size] + (None,) * (size - len(source.items)))
 
 
 def _from_tensor(call: Call, x: Array, dims: Array) -> TensorList:
     require(x.ndim and fits(x.shape[1:], _shape(dims)), "the rows have the wrong shape")
-    return TensorList(tuple(x[index, ...] for index in range(len(x))), _shape(dims))
+    return TensorList(tuple(x[index, ...] for index in range(allow_length(len(x)))), _shape(dims))
 
 
 def _get(call: Call, source: TensorList, index: Array, dims: Array) -> Array:
@@ -91,10 +101,11 @@ def _pop(call: Call, source: TensorList, dims: Array) -> list[Any]:
 
 def _gather(call: Call, source: TensorList, indices: Array, dims: Array) -> Array:
     check_indices(indices, len(source.items))
-    if indices.size == 0:
+    if allow_length(indices.size) == 0:
         return zeros((0, *_element_shape(call, source, dims)), call.numpy_dtype())
     items = _filled(call, source, vector(indices), dims)
     same_shapes(*items)
+    call.allow((len(items), *items[0].shape))
     return np.stack(items)
 
 
@@ -110,12 +121,19 @@ def _shape_of_elements(call: Call, source: TensorList) -> Array:
     return np.asarray(dims, call.numpy_dtype())
 
 
+def _allow_contents(call: Call, source: TensorList) -> None:
+    """Elements may share one array, until each is made anew."""
+    call.allow([sum(x.size for x in source.items if x is not None)])
+
+
 def _zeros_like(call: Call, source: TensorList) -> TensorList:
+    _allow_contents(call, source)
     return replace(source, items=tuple(x if x is None else np.zeros_like(x) for x in source.items))
 
 
 def _add(call: Call, *lists: TensorList) -> TensorList:
     require(len({len(each.items) for each in lists}) == 1, "the lists differ in length")
+    _allow_contents(call, lists[0])
     columns = [[x for x in xs if x is not None] for xs in zip(*(each.items for each in lists))]
     for column in filter(None, columns):
         same_shapes(*column)

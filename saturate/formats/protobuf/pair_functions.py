@@ -79,6 +79,9 @@ class Function:
         self._defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
         ordered = (p.name for p in parameters if p.kind is not inspect.Parameter.KEYWORD_ONLY)
         self.positional: list[str] = list(ordered)[: len(self._spec[0])] if self._spec else []
+        leaves = nest.flatten(self._spec[0]) if self._spec else ()
+        self.labels = [leaf.name for leaf in leaves if isinstance(leaf, tf.TensorSpec)]
+        """Tensors can be passed by these names too."""
 
     def call(self, name: str, captured: Captured, other: Function | None = None) -> Call:
         """With no `other`, it is called by position."""
@@ -118,7 +121,9 @@ class Function:
                 continue
             found[f"the structure of {root}"] = _outline(each)
             if (name or root) in self._defaults:
-                found[f"a default for {root}"] = _outline(self._defaults[name or root], True)
+                found[f"a default for {root}"] = repr(
+                    nest.map_structure(_value, self._defaults[name or root])
+                )
         found["the structure of the result"] = _outline(self.function.structured_outputs)
         return found
 
@@ -147,20 +152,18 @@ def _keys(root: str, structure: Any) -> Iterator[str]:
             yield from (f"{key} ({kind}, part {index})" for index in range(_count(spec)))
 
 
-def _outline(structure: Any, with_values: bool = False) -> object:
+def _outline(structure: Any) -> object:
     """Its containers, Python values and composite types."""
-
-    def leaf(each: Any) -> object:
-        spec = _spec_of(each)
-        if with_values and isinstance(each, tf.Tensor | np.ndarray):
-            return as_array(each).tolist()
-        if spec is None or (with_values and not isinstance(each, tf.TypeSpec)):
-            return repr(each)
-        return None if isinstance(spec, tf.TensorSpec) else spec
-
-    return repr(nest.map_structure(lambda _: 0, _sorted(structure))), [
-        *map(leaf, nest.flatten(structure))
+    leaves = ((leaf, _spec_of(leaf)) for leaf in nest.flatten(structure))
+    others = [
+        repr(leaf) if spec is None else None if isinstance(spec, tf.TensorSpec) else spec
+        for leaf, spec in leaves
     ]
+    return repr(nest.map_structure(lambda _: 0, _sorted(structure))), others
+
+
+def _value(leaf: Any) -> object:
+    return np.asarray(leaf).tolist() if isinstance(leaf, tf.Tensor | np.ndarray) else leaf
 
 
 def _sorted(structure: Any) -> Any:
@@ -197,7 +200,7 @@ def pair_functions(a: Function, b: Function, gradients: bool) -> Pairing:
     first, second = a.constants(b), b.constants(a)
     changed = (key for key in first if second.get(key, first[key]) != first[key])
     pairing.doubts += (f"A and B were traced for other values of {key}" for key in changed)
-    if moved := moved_name(a.positional, b.positional):
+    if moved := moved_name(a.positional, b.positional) or moved_name(a.labels, b.labels):
         pairing.doubts.append(f"the parameter {moved} has another place in A than in B")
     _pair_variables(pairing, own, theirs, captured)
     pair_uncalled(pairing, a.library, b.library, gradients)

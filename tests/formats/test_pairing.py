@@ -1,0 +1,285 @@
+"""`equiv` pairs what callers pair, and says "unknown" of what it cannot compare."""
+
+import collections
+import shutil
+
+import pytest
+
+import saturate
+from tests.formats.models import save_v1
+from tests.formats.sessions import build, tf, v1, v1_graph
+
+SCALAR = tf.TensorSpec([])
+
+
+def traced(function, *specs, **keywords):
+    specs = specs or [SCALAR] * (not keywords)
+    return tf.function(function, autograph=False).get_concrete_function(*specs, **keywords)
+
+
+def assert_verdict(a, b, status, words="", **how):
+    verdict = saturate.equivalent(a, b, **how)
+    assert verdict.status == status, str(verdict)
+    assert words in str(verdict)
+
+
+def test_captured_tensors_go_by_value():
+    three, another, four = (tf.constant(value) for value in (3.0, 3.0, 4.0))
+    f = traced(lambda x: x - three)
+    assert_verdict(f, traced(lambda x: x - another), "equivalent")
+    assert_verdict(f, traced(lambda x: x - 3.0), "equivalent")
+    assert_verdict(f, traced(lambda x: x - four), "different")
+
+
+def test_captured_variables_go_by_identity():
+    u, w = tf.Variable(5.0, name="u"), tf.Variable(5.0, name="w")
+
+    def w_first(x):
+        scale = w.read_value()
+        return (x + u) * scale
+
+    f = traced(lambda x: (x + u) * w)
+    assert_verdict(f, traced(w_first), "equivalent")
+    assert_verdict(f, traced(lambda x: (x + w) * u), "different")
+    assert_verdict(traced(lambda x: (u.assign(x), x)[1]), traced(lambda x: x), "different", "u")
+
+
+def test_other_variables_go_by_their_present_values():
+    u, twin, w = (tf.Variable(value, name=n) for n, value in (("u", 2.0), ("t", 2.0), ("w", 3.0)))
+    f = traced(lambda x: x * u)
+    assert_verdict(f, traced(lambda x: x * twin), "equivalent", "hold equal values: u and t")
+    assert_verdict(f, traced(lambda x: x * w), "different")
+    assert_verdict(f, traced(lambda x: x * 2.0), "unknown", time_limit=1)
+    assert_verdict(traced(u.assign_add), traced(twin.assign_add), "unknown", "different variables")
+
+
+def test_tables_and_closures_go_by_identity():
+    first, second = (tf.lookup.experimental.MutableHashTable(tf.int64, tf.float32, 0) for _ in "ab")
+    key = tf.TensorSpec([], tf.int64)
+    f = traced(first.lookup, key)
+    assert_verdict(f, traced(first.lookup, key), "equivalent")
+    assert_verdict(f, traced(second.lookup, key), "unknown", "only one side captures")
+
+    def late():
+        return v1.get_default_graph().capture_call_time_value(lambda: tf.constant(1.0), SCALAR)
+
+    assert_verdict(traced(lambda x: x + late()), traced(lambda x: x + late()), "unknown")
+
+
+Point = collections.namedtuple("Point", "x y")
+Swapped = collections.namedtuple("Point", "y x")
+
+
+@pytest.mark.parametrize(
+    ("f", "g", "status"),
+    [
+        (lambda x: {"p": x, "q": -x}, lambda x: {"q": -x, "p": x}, "equivalent"),
+        (lambda x: {"p": x, "q": -x}, lambda x: {"q": x, "r": -x}, "different"),
+        (lambda x: (x, (x, -x)), lambda x: ((x, x), -x), "different"),
+        (lambda x: (x, None), lambda x: (None, x), "different"),
+        (lambda x: {"p": x, "q": None}, lambda x: {"p": x}, "unknown"),
+        (lambda x: (x, -x), lambda x: [x, -x], "unknown"),
+        (lambda x: Point(x, -x), lambda x: Swapped(x, -x), "different"),
+        (lambda x: Point(x, -x), lambda x: Swapped(-x, x), "unknown"),
+    ],
+)
+def test_results_go_by_structure(f, g, status):
+    assert_verdict(traced(f), traced(g), status)
+
+
+def test_a_composite_is_not_its_parts():
+    ragged = tf.RaggedTensorSpec([None, None], tf.float32)
+    f = traced(lambda r: r, ragged)
+    assert_verdict(f, traced(lambda s: s.with_values(s.values), ragged), "equivalent")
+    assert_verdict(f, traced(lambda r: (r.values, r.row_splits), ragged), "different", "Ragged")
+
+
+def test_arguments_go_by_position_or_keyword():
+    f = traced(lambda a, b: a - b, SCALAR, SCALAR)
+    assert_verdict(f, traced(lambda p, q: p - q, SCALAR, SCALAR), "equivalent")
+    assert_verdict(f, traced(lambda b, a: b - a, SCALAR, SCALAR), "unknown", "another place")
+    by_keyword = traced(lambda *, a, b: b - a, a=SCALAR, b=SCALAR)
+    assert_verdict(traced(lambda b, a: b - a, SCALAR, SCALAR), by_keyword, "equivalent")
+    assert_verdict(by_keyword, traced(lambda *, b, c: c - b, b=SCALAR, c=SCALAR), "different")
+    nested = [traced(lambda d: -next(iter(d.values())), {key: SCALAR}) for key in "pq"]
+    assert_verdict(*nested, "different", "arg0['p']")
+
+
+def test_python_arguments_count():
+    f, g = (traced(lambda x, mode: -x, SCALAR, mode) for mode in "pq")
+    assert_verdict(f, g, "unknown", "traced for other values")
+
+
+def test_a_function_is_compared_with_other_formats():
+    w = tf.Variable(2.0)
+    f = traced(lambda b, a: b - a * w, SCALAR, SCALAR)
+    assert_verdict(f, saturate.optimize(f).module, "equivalent")
+
+    def make():
+        a, b = (v1.placeholder(tf.float32, [], name) for name in "ab")
+        tf.subtract(b, a, "gap")
+
+    assert_verdict(traced(lambda b, a: b - a, SCALAR, SCALAR), build(make), "equivalent")
+
+
+def graph(**outputs):
+    def make():
+        x, y = (v1.placeholder(tf.int32, [], name) for name in "xy")
+        count = v1.Variable(0, name="count", use_resource=True)
+        for name, output in outputs.items():
+            tf.identity(output(x, y, count), name)
+
+    return build(make)
+
+
+def after(effect, value):
+    with tf.control_dependencies([effect]):
+        return tf.identity(value)
+
+
+def test_graphs_go_by_tensor_names():
+    a = graph(p=lambda x, y, _: x - y)
+    assert_verdict(a, graph(q=lambda x, y, _: x - y), "different", "B has no tensor or node p")
+    both = {"outputs": ["p", "q"]}
+    plain = graph(p=lambda x, y, _: x, q=lambda x, y, _: y)
+    waiting = graph(p=lambda x, y, _: after(y, x), q=lambda x, y, _: y)
+    assert_verdict(plain, waiting, "different", "fetching p need a value for y", **both)
+
+
+def test_each_fetch_must_run_the_same_effects():
+    def counted(x, y, count):
+        return after(count.assign_add(1, read_value=False), x)
+
+    a, b = graph(p=counted, q=lambda x, *_: x), graph(p=lambda x, *_: x, q=counted)
+    assert_verdict(a, b, "different", "variable count", outputs=["p", "q"])
+
+
+def test_gradient_functions_are_compared():
+    from tensorflow.python.framework.function import Defun
+
+    def with_slope(slope):
+        gradient = Defun(tf.float32, tf.float32, func_name="slope")(lambda x, dy: dy * slope)
+        f = Defun(tf.float32, func_name="f", grad_func=gradient)(lambda x: -x)
+        return build(lambda: tf.identity(f(v1.placeholder(tf.float32, [], "x")), "y"))
+
+    assert_verdict(with_slope(2.0), with_slope(3.0), "different", "the gradient of f")
+    assert_verdict(with_slope(2.0), with_slope(3.0), "equivalent", assume=["no_gradients"])
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(signatures, **attributes):
+        model, folder = tf.Module(), tmp_path / str(len(list(tmp_path.iterdir())))
+        for name, value in attributes.items():
+            setattr(model, name, value)
+        tf.saved_model.save(model, str(folder), signatures)
+        return folder
+
+    return saved
+
+
+@pytest.fixture
+def saved_v1(tmp_path):
+    def saved_v1(make):
+        folder = tmp_path / str(len(list(tmp_path.iterdir())))
+        with v1_graph():
+            save_v1(folder, *make())
+        return folder
+
+    return saved_v1
+
+
+def test_signatures_go_by_key(saved_v1):
+    def model(inputs="ab", outputs=(("p", 0), ("q", 0), ("r", 1))):
+        def make():
+            x, y = (v1.placeholder(tf.int32, []) for _ in inputs)
+            results = x - y, x * y
+            return dict(zip(inputs, (x, y))), {key: results[index] for key, index in outputs}
+
+        return saved_v1(make)
+
+    a = model()
+    assert_verdict(a, model(), "equivalent", "about: the signature serving_default")
+    assert_verdict(a, model("bc"), "different", "only A has the input a")
+    assert_verdict(a, model(outputs=[("p", 0), ("q", 1), ("r", 1)]), "different", "result 1")
+
+
+def test_the_default_of_an_input_counts(saved_v1):
+    def model(default):
+        return saved_v1(lambda: ({"x": (x := v1.placeholder_with_default(default, []))}, {"y": -x}))
+
+    assert_verdict(model(1), model(2), "different", "the default of x")
+
+
+def test_the_default_of_a_parameter_counts(saved):
+    def model(default):
+        return saved(tf.function(lambda x, y=default: x - y, [SCALAR] * 2, autograph=False))
+
+    a, b = model(tf.constant(1.0)), model(tf.constant(2.0))
+    assert_verdict(a, b, "unknown", "defaults of serving_default")
+    loaded = [tf.saved_model.load(str(folder)) for folder in (a, b)]
+    assert_verdict(*(each.signatures["serving_default"] for each in loaded), "unknown", "default")
+
+
+def test_variables_go_by_value_and_hold_for_later_calls(saved_v1):
+    def model(name, start, result):
+        def make():
+            count = v1.Variable(start, name=name, use_resource=True)
+            before = count.read_value()
+            with tf.control_dependencies([before]):
+                return {}, {"y": after(count.assign_add(1, read_value=False), result(before))}
+
+        return saved_v1(make)
+
+    a = model("count", 0, tf.identity)
+    assert_verdict(a, model("steps", 0, tf.identity), "equivalent")
+    assert_verdict(a, model("count", 1, tf.identity), "different")
+    assert_verdict(a, model("count", 0, tf.negative), "unknown", time_limit=1)
+
+
+def test_initializers_and_other_graphs_count(saved_v1):
+    def model(start):
+        def make():
+            local = v1.Variable(start, name="local", collections=["local_variables"])
+            return {}, {"y": tf.identity(local)}, local.initializer
+
+        return saved_v1(make)
+
+    a = model(1)
+    assert_verdict(a, model(2), "different", "__saved_model_init_op")
+    from tensorflow.python.saved_model.loader_impl import parse_saved_model
+
+    message = parse_saved_model(str(b := model(1)))
+    message.meta_graphs.add().meta_info_def.tags.append("train")
+    (b / "saved_model.pb").write_bytes(message.SerializeToString())
+    assert_verdict(a, b, "unknown", "only B has the graph tagged train")
+
+
+def test_all_signatures_and_python_functions_count(saved):
+    serve = traced(lambda x: {"y": -x})
+    a = saved(serve, extra=traced(tf.abs))
+    assert_verdict(a, saved(serve, extra=traced(tf.abs)), "equivalent")
+    b = saved(serve, extra=traced(lambda x, name=None: tf.square(x)))
+    assert_verdict(a, b, "different", "model.extra")
+    assert_verdict(a, b, "equivalent", function="main")
+    more = saved({"serving_default": serve, "other": serve})
+    assert_verdict(a, more, "different", "only B has the signature other")
+
+
+def test_assets_and_saved_tables_count(saved, tmp_path):
+    (words := tmp_path / "words.txt").write_text("up\ndown\n")
+
+    def model(count):
+        reader = tf.lookup.TextFileInitializer(str(words), tf.string, -2, tf.int64, -1)
+        ids = tf.lookup.StaticHashTable(reader, -1)
+        counts = tf.lookup.experimental.MutableHashTable(tf.int64, tf.int32, 0)
+        counts.insert(tf.constant(0, tf.int64), count)
+        serve = traced(lambda x: counts.lookup(ids.lookup(x)), tf.TensorSpec([], tf.string))
+        return saved(serve, ids=ids, counts=counts)
+
+    a = model(7)
+    assert_verdict(a, model(7), "equivalent")
+    assert_verdict(a, model(8), "unknown", "the checkpoint's counts")
+    edited = shutil.copytree(a, tmp_path / "edited")
+    (edited / "assets" / "words.txt").write_text("down\nup\n")
+    assert_verdict(a, edited, "unknown", "the asset words.txt")
