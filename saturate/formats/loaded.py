@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from saturate.analysis.effects import PARTIAL_RUNS
 from saturate.errors import SaturateError
 from saturate.files import write_atomically
-from saturate.formats.entry import PARTIAL_RUNS
 from saturate.formats.folders import move_folder, scratch_for
 from saturate.formats.paths import Format, foreign_files, output_format, saved_model_file
 from saturate.formats.source import Selection, Source

@@ -12,7 +12,6 @@ from saturate.ir.attributes import Attr
 from saturate.ir.core import Module, Op
 from saturate.ops.kernels import Array
 
-
 _OF_THE_NODE = ("_class", "debug_name", "use_node_name_sharing")
 
 

@@ -146,6 +146,24 @@ def test_graphs_go_by_tensor_names():
     assert_verdict(plain, waiting, "different", "fetching p need a value for y", **both)
 
 
+def test_an_input_with_a_default_keeps_its_name():
+    def make(name):
+        return build(lambda: tf.negative(v1.placeholder_with_default(1, [], name), "y"))
+
+    assert_verdict(make("rate"), make("rate"), "equivalent")
+    assert_verdict(make("rate"), make("step"), "unknown")
+
+
+def test_reads_that_were_merged_are_still_proved():
+    def make():
+        w, total = (v1.Variable(1.0, use_resource=True) for _ in "ab")
+        tf.identity(w.read_value(), "seen")
+        with tf.control_dependencies([total.assign(w.read_value() * w.read_value())]):
+            tf.group(w.assign(2.0), name="step")
+
+    assert saturate.optimize(build(make), check=True).verdict
+
+
 def test_each_fetch_must_run_the_same_effects():
     def counted(x, y, count):
         return after(count.assign_add(1, read_value=False), x)
@@ -216,7 +234,7 @@ def test_the_default_of_a_parameter_counts(saved):
         return saved(tf.function(lambda x, y=default: x - y, [SCALAR] * 2, autograph=False))
 
     a, b = model(tf.constant(1.0)), model(tf.constant(2.0))
-    assert_verdict(a, b, "unknown", "defaults of serving_default")
+    assert_verdict(a, b, "different", "the default of y")
     loaded = [tf.saved_model.load(str(folder)) for folder in (a, b)]
     assert_verdict(*(each.signatures["serving_default"] for each in loaded), "unknown", "default")
 

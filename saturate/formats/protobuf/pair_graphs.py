@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from saturate.formats.calls import Call, arrange, pair_calls
 from saturate.formats.entry import declared_names
-from saturate.formats.locations import name_variables
+from saturate.formats.locations import NodeName, name_variables
 from saturate.formats.protobuf.graph_def import GraphSource, finish
 from saturate.formats.protobuf.import_graph import make_module
 from saturate.formats.protobuf.import_library import import_library
 from saturate.formats.protobuf.interface import Interface, find_interface, needs
 from saturate.formats.protobuf.library import Library, pair_uncalled
-from saturate.formats.protobuf.topology import CONTROL_FLOW, Edge, blame, kind
+from saturate.formats.protobuf.partial_calls import mark_partial_calls
+from saturate.formats.protobuf.topology import CONTROL_FLOW, Edge, Topology, blame, kind
 from saturate.formats.source import Selection
 from saturate.interpreter.pairs import Pairing
 from saturate.ir.core import Module
@@ -77,7 +78,9 @@ class Graph:
         interface = self.interface(ends)
         with blame(self.source.name):
             function = self.source.importer.function(name, interface, partial_runs=False)
-        module = finish(self.library.around(function), Selection((), (), self.fixed), [name])
+        module = self.library.around(function)
+        mark_partial_calls(module, partial_runs=True)
+        module = finish(module, Selection((), (), self.fixed), [name])
         keys: dict[str, list[str]] = {}
         for key, tensor in ends.feeds.items():
             keys.setdefault(Edge.parse(tensor).node, []).append(key)
@@ -156,8 +159,13 @@ def pair_runs(
 ) -> Pairing:
     """A run of all fetches, and one of each group of them that runs only some of the effects."""
     pairing = pair_calls(a.call(name, own, words[0]), b.call(name, theirs, words[1]))
-    if pairing.mismatches or len(own.fetches) < 2:
-        return pairing
+    if not pairing.mismatches and len(own.fetches) > 1:
+        _add_subsets(pairing, name, a, own, b, theirs)
+    _name_like(pairing, a.topology, b.topology)
+    return pairing
+
+
+def _add_subsets(pairing: Pairing, name: str, a: Graph, own: Ends, b: Graph, theirs: Ends) -> None:
     (acting_a, seeded_a), (acting_b, seeded_b) = a.effects(own), b.effects(theirs)
     runs_a, runs_b = a.behind(own, acting_a), b.behind(theirs, acting_b)
     groups: dict[tuple[frozenset[str], frozenset[str]], list[str]] = {}
@@ -177,7 +185,21 @@ def pair_runs(
             for key in own.fetches
             if (draws := draws_a[key] ^ draws_b[key])
         )
-    return pairing
+
+
+def _name_like(pairing: Pairing, a: Topology, b: Topology) -> None:
+    """Give A's reads that B has merged the name of B's, which the prover then tries first."""
+    heirs = {name: name for name in a.nodes if name in b.nodes}
+    for name in (name for name in reversed(a.order) if name in heirs):
+        is_skipped = a.nodes[name].op == "Identity" != b.nodes[heirs[name]].op
+        sources = [heirs[name]] if is_skipped else [edge.node for edge in b.inputs[heirs[name]]]
+        for edge, source in zip(a.inputs[name], sources):
+            heirs.setdefault(edge.node, source)
+    for pair in pairing.pairs:
+        for op in pair.a.functions[pair.function].walk():
+            is_fed = not op.operands or op.name.startswith("tf.Placeholder")  # by its name
+            if not is_fed and (node := NodeName.of(op.loc)) and node.name in heirs:
+                op.loc = NodeName(heirs[node.name]).location
 
 
 def replay(graph: Graph, ends: Ends) -> list[str]:
