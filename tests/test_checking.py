@@ -163,3 +163,15 @@ def test_a_list_has_a_budget():
     for inputs in ([[1], 2**27], [[2**20], 2**10]):
         with pytest.raises(CannotRun, match="past the limit"):
             saturate.run(text, inputs)
+
+
+def test_tensorflow_sees_what_the_interpreter_cannot(here, command, tf):
+    (here / "in.mlir").write_text(mlir(chain("$F", "Neg x", "Neg 0", "Zeta 1 y", "Lgamma 2")))
+    (here / "wrong.rules").write_text("rule wrong: tf.Lgamma(tf.Zeta(x, y)) => x")
+    words = ["opt", "in.mlir", "-o", "out.mlir", "--rules", "wrong.rules"]
+    result = command(*words, "--tensorflow")
+    assert (result.exit_code, "out.mlir" in names_in(here)) == (1, False)
+    assert "different: in TensorFlow" in result.stderr
+    assert "rule at fault: wrong" in result.stderr
+    verdict = saturate.equivalent("in.mlir", "in.mlir", tensorflow=True)
+    assert (verdict.status, verdict.tensorflow.split()[0]) == ("equivalent", "agreed")

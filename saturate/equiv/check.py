@@ -19,7 +19,6 @@ from saturate.interpreter.pairs import Pair, Pairing, pair_by_name
 from saturate.ir.core import Module
 from saturate.ir.count import count_ops
 from saturate.options import Options
-from saturate.results import Result
 from saturate.rewrite.library import load_rules
 
 if TYPE_CHECKING:
@@ -64,10 +63,6 @@ def compare(
     options = Options(rules=rules, assume=assume, time_limit=time_limit)
     verdict = _Check(options, explain, strict).of_all(pairing)
     return replace(verdict, scope=tuple(dict.fromkeys(pairing.scope)))
-
-
-def check_optimization(module: Module, result: Result, options: Options) -> Verdict:
-    return compare(pair_by_name(module, result.module), options.rules, options.assume, strict=False)
 
 
 def recurs(verdict: Verdict, pairing: Pairing, assume: Collection[str]) -> bool:

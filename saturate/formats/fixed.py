@@ -49,10 +49,12 @@ def fix_inputs(
             raise SaturateError(f"{module.path} has no input {name}{suggest(name, known)}")
     for function in chosen:
         names = input_names(function)
-        for name, argument in zip(names, function.body.args):
-            if name in values:
-                constant = _constant(name, values[name], argument.type)
-                define_argument(function, argument.index, constant_op(constant.attr, constant.type))
+        constants = {
+            argument: _constant(name, values[name], argument.type)
+            for name, argument in zip(names, function.body.args)
+            if name in values
+        }
+        define_arguments(function, {v: constant_op(c.attr, c.type) for v, c in constants.items()})
         if not ignores:
             keep_arguments(function, [i for i, name in enumerate(names) if name not in values])
     return module
@@ -78,22 +80,19 @@ def constant_op(value: Attr, type: Type) -> Op:
     return Op("tf.Const", (), [type], Attrs({"value": value}, ("value",)))
 
 
-def define_argument(function: Op, index: int, op: Op) -> None:
-    """Have the function use the result of `op`, which has no operands, in an argument's place."""
-    argument = function.body.args[index]
-    ops, value = [op], op.results[0]
-    if value.type is not argument.type:  # users, a return among them, may need the very type
-        ops.append(Op("tf.Identity", [value], [argument.type]))
-    graph = sole_graph(function)
-    if graph is None:
-        substitute(function, {argument: ops[-1].results[0]})
-        function.body.ops[:0] = ops
-        return
-    islands = [wrap(op) for op in ops]
-    substitute(islands[-1], {value: islands[0].results[0]} if len(ops) > 1 else {})
-    _return_through(graph, function, index)
-    substitute(graph, {argument: islands[-1].results[0]})
-    graph.body.ops[:0] = islands
+def define_arguments(function: Op, definitions: Mapping[Value, Op]) -> None:
+    """Have the function use the results of ops without operands in place of some arguments."""
+    graph, added, replacements = sole_graph(function), [], {}
+    for argument, op in definitions.items():
+        added.append(wrap(op) if graph else op)
+        if op.results[0].type is not argument.type:  # users, such as a return, may need that type
+            identity = Op("tf.Identity", added[-1].results[:1], [argument.type])
+            added.append(wrap(identity) if graph else identity)
+        replacements[argument] = added[-1].results[0]
+        if graph:
+            _return_through(graph, function, argument.index)
+    substitute(graph or function, replacements)
+    (graph or function).body.ops[:0] = added
 
 
 def _return_through(graph: Op, function: Op, index: int) -> None:

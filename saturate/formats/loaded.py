@@ -113,9 +113,6 @@ class Loaded:
             return "only the graph was written; write a folder to keep the variables and assets too"
         return None
 
-    def comparable(self, module: Module) -> tuple[Module, Module]:
-        return self.module, module
-
     def rebuild(self, module: Module) -> object:
         """`module` as the kind of TensorFlow object that was loaded; None for other sources."""
         return self.source.rebuild(module, self.selection)

@@ -81,7 +81,7 @@ def _namesakes(a: Module, b: Module, names: Sequence[str], may_rename: bool = Fa
             pairing.pairs.append(Pair(a, renamed, name, (_words(a, name), _words(b, name))))
             pairing.doubts += _naming_doubts(name, own[name], theirs[name])
         else:
-            pairing.mismatches.append(f"B does not define @{name}")
+            pairing.mismatches.append(f"the signatures differ: B does not define @{name}")
     return pairing
 
 

@@ -63,14 +63,9 @@ def outcomes(job: Job) -> Iterator[Outcome]:
     record, output = Record(job.run, "ok", stats=stats), str(after)
     if job.check:
         yield replace(record, check="pending"), output
-        from saturate.equiv import check  # imports the interpreter and Z3
+        from saturate.api.checking import verdict_on  # imports the interpreter and Z3
 
-        before, after = loaded.comparable(after)
-        if job.run.variant == "tensorflow":
-            verdict = check.equivalent(before, after)
-        else:
-            verdict = check.check_optimization(before, replace(result, module=after), options)
-        record = replace(record, check=verdict.status)
+        record = replace(record, check=verdict_on(loaded, after, options).status)
     yield record, output
 
 

@@ -16,7 +16,7 @@ from saturate.equiv.referee import Case, Referee
 from saturate.equiv.verdict import Verdict
 from saturate.errors import SaturateError
 from saturate.formats.entry import declared_names, input_names, output_names
-from saturate.formats.fixed import define_argument, keep_arguments
+from saturate.formats.fixed import define_arguments, keep_arguments
 from saturate.formats.paths import Format
 from saturate.formats.source import Side
 from saturate.interpreter.inputs import random_input, variables_of
@@ -113,8 +113,7 @@ def _without_captures(side: Side, module: Module, name: str) -> Module:
         return module
     module = module.with_op(clone(module.op, {}))
     entry, own = module.functions[name], len(function.inputs) - len(function.captured_inputs)
-    for argument in entry.body.args[own:]:
-        define_argument(entry, argument.index, Op("tf.Placeholder", (), [argument.type]))
+    define_arguments(entry, {v: Op("tf.Placeholder", (), [v.type]) for v in entry.body.args[own:]})
     keep_arguments(entry, range(own))
     return module
 

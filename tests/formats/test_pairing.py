@@ -222,6 +222,21 @@ def test_signatures_go_by_key(saved_v1):
     assert_verdict(a, model(outputs=[("p", 0), ("q", 1), ("r", 1)]), "different", "result 1")
 
 
+def test_a_function_and_a_signature_go_by_key(saved):
+    f = traced(lambda x: {"p": -x})
+    model = saved(f)
+    assert_verdict(f, model, "equivalent")
+    assert_verdict(traced(lambda x: {"q": -x}), model, "unknown", "other names")
+
+
+def test_a_model_with_a_fixed_input_is_checked(saved_v1):
+    def make():
+        x, flag = v1.placeholder(tf.float32, []), v1.placeholder_with_default(True, [])
+        return {"x": x, "training": flag}, {"y": v1.cond(flag, lambda: -x, lambda: x * 3)}
+
+    assert saturate.optimize(saved_v1(make), fixed={"training": "false"}, check=True).verdict
+
+
 def test_the_default_of_an_input_counts(saved_v1):
     def model(default):
         return saved_v1(lambda: ({"x": (x := v1.placeholder_with_default(default, []))}, {"y": -x}))

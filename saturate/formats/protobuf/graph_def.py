@@ -11,6 +11,7 @@ from saturate.errors import SaturateError
 from saturate.formats.entry import declared_names, entry_function
 from saturate.formats.fixed import fix_inputs
 from saturate.formats.paths import Format
+from saturate.formats.protobuf.bodies import keep_sheltering_calls
 from saturate.formats.protobuf.export_graph import ExportedGraph, export_graph
 from saturate.formats.protobuf.import_graph import GraphImporter
 from saturate.formats.protobuf.interface import (
@@ -56,6 +57,7 @@ class GraphSource(Source):
             partial_runs = self.importer.needs_partial_runs(interface)
             entry = self.importer.function(self.importer.entry_name(), interface, partial_runs)
             module = self.importer.module(entry, self.name, partial_runs)
+        keep_sheltering_calls(module)
         return finish(module, selection)
 
     def runnable(self, selection: Selection) -> Module:

@@ -67,8 +67,10 @@ class _Flat:
     """The ways in which a graph may name them."""
     outputs: Sequence[Sequence[str]] = ()
     targets: Sequence[str] = ()
-    is_keyed: bool = False
-    """Whether its callers go by those names."""
+    is_named: bool = True
+    """False if those names are made up, and its callers go by position."""
+    has_keys: bool = False
+    """Whether it returns a dict."""
     replay: Sequence[str] = ()
     contents: Contents = field(default_factory=dict)
     doubts: list[str] = field(default_factory=list)
@@ -88,8 +90,8 @@ def _flat_function(side: Side, other: Side) -> _Flat:
         function, captured = Function(source, side.selection), Captured(source.function)
         call = function.call(source.entry, captured)
         inputs, outputs = function.names()
-        is_keyed = isinstance(source.function.structured_outputs, dict)
-        flat = _Flat(call.module, source.entry, inputs, outputs, is_keyed=is_keyed)
+        has_keys = isinstance(source.function.structured_outputs, dict)
+        flat = _Flat(call.module, source.entry, inputs, outputs, has_keys=has_keys)
         return replace(flat, contents=captured.contents, can_run=not side.selection.fixed)
     entry, words = entry_function(module), [source.name, *side.selection.flags()]
     name = entry.attrs["sym_name"].value
@@ -99,10 +101,8 @@ def _flat_function(side: Side, other: Side) -> _Flat:
             if KEEP in op.attrs or op.attrs.value("device") == "":
                 op.attrs = op.attrs.without(KEEP, *["device"] * (not op.attrs.value("device")))
     targets = [f"^{name}" for name in declared_names(entry, "control_outputs")]
-    is_keyed = ENTRY in entry.attrs and len(entry.body.args) > 1
-    return _Flat(
-        module, name, [input_names(entry)], [output_names(entry)], targets, is_keyed, words
-    )
+    inputs, outputs = [input_names(entry)], [output_names(entry)]
+    return _Flat(module, name, inputs, outputs, targets, ENTRY in entry.attrs, replay=words)
 
 
 def _flat_graph(graph: Graph, leader: _Flat | None = None) -> _Flat:
@@ -114,14 +114,13 @@ def _flat_graph(graph: Graph, leader: _Flat | None = None) -> _Flat:
     doubts, library = [], list[str]()
     if leader is not None:
         ends, is_guess = _following(graph, own, leader)
-        if is_guess and leader.is_keyed:
+        if is_guess and leader.is_named:
             doubts.append("A and B have other names for their inputs or outputs")
         library = [each for each in entry_names(leader.module) if each != leader.entry]
         name = name if leader.entry in graph.library.functions else leader.entry
     module = graph.module({name: ends, **calls}, library)
     inputs, outputs = ([list(each.values()), list(each)] for each in own)
-    flat = _Flat(module, name, inputs, outputs, (), len(own.feeds) > 1, replay(graph, ends))
-    flat.doubts = doubts
+    flat = _Flat(module, name, inputs, outputs, replay=replay(graph, ends), doubts=doubts)
     if isinstance(graph, Model):
         flat.signature = next((k for k, each in graph.signatures.items() if each is own), None)
         name_variables(module)
@@ -143,7 +142,9 @@ def _following(graph: Graph, own: Ends, leader: _Flat) -> tuple[Ends, bool]:
     if outputs and len(set(outputs)) < len(outputs):  # one tensor, returned twice
         by_position = {f"result {index}": found.fetches[name] for index, name in enumerate(outputs)}
         ends = ends._replace(fetches=by_position | {name: name for name in targets})
-    return ends, inputs is None or outputs is None
+    is_keyed = len(own.fetches) > 1 or (leader.has_keys and isinstance(graph, Model))
+    guesses_inputs = inputs is None and len(own.feeds) > 1 and not graph.selection.inputs
+    return ends, guesses_inputs or (outputs is None and is_keyed and not graph.selection.outputs)
 
 
 def _pair_flat(a: _Flat, b: _Flat, function: str | None) -> Pairing:

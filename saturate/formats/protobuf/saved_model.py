@@ -76,8 +76,7 @@ class SavedModelSource(GraphSource):
             entry = importer.function(importer.entry_name(), interface, partial_runs=True)
             exported = references.exported_functions(meta_graph)
             module = importer.module(entry, self.name, True, exported)
-        if meta_graph.HasField("object_graph_def"):
-            keep_sheltering_calls(module)
+        keep_sheltering_calls(module)
         return finish(module, selection)
 
     def runnable(self, selection: Selection) -> Module:
