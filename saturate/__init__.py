@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from saturate.api import equivalent, load, optimize, parse, run, run_pipeline, start
+    from saturate.authoring.verify import RuleReport, verify
     from saturate.engine.costs import CostedOp
     from saturate.engine.extract.problem import Extraction, ExtractionProblem
     from saturate.engine.session import Session
@@ -27,6 +28,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "api": "equivalent load optimize parse run run_pipeline start",
+    "authoring.verify": "RuleReport verify",
     "engine.costs": "CostedOp",
     "engine.extract.problem": "Extraction ExtractionProblem",
     "engine.session": "Session",
@@ -49,6 +51,7 @@ __all__ = [
     "Outcome",
     "OutputDiffers",
     "Result",
+    "RuleReport",
     "SaturateError",
     "Session",
     "SourceError",
@@ -63,6 +66,7 @@ __all__ = [
     "show",
     "start",
     "sweep",
+    "verify",
 ]
 
 

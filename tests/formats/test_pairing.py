@@ -1,7 +1,6 @@
 """`equiv` pairs what callers pair, and says "unknown" of what it cannot compare."""
 
 import collections
-import shutil
 
 import pytest
 
@@ -250,8 +249,6 @@ def test_the_default_of_a_parameter_counts(saved):
 
     a, b = model(tf.constant(1.0)), model(tf.constant(2.0))
     assert_verdict(a, b, "different", "the default of y")
-    loaded = [tf.saved_model.load(str(folder)) for folder in (a, b)]
-    assert_verdict(*(each.signatures["serving_default"] for each in loaded), "unknown", "default")
 
 
 def test_variables_go_by_value_and_hold_for_later_calls(saved_v1):
@@ -299,20 +296,23 @@ def test_all_signatures_and_python_functions_count(saved):
     assert_verdict(a, more, "different", "only B has the signature other")
 
 
-def test_assets_and_saved_tables_count(saved, tmp_path):
-    (words := tmp_path / "words.txt").write_text("up\ndown\n")
-
+def test_saved_tables_count(saved):
     def model(count):
-        reader = tf.lookup.TextFileInitializer(str(words), tf.string, -2, tf.int64, -1)
-        ids = tf.lookup.StaticHashTable(reader, -1)
-        counts = tf.lookup.experimental.MutableHashTable(tf.int64, tf.int32, 0)
-        counts.insert(tf.constant(0, tf.int64), count)
-        serve = traced(lambda x: counts.lookup(ids.lookup(x)), tf.TensorSpec([], tf.string))
-        return saved(serve, ids=ids, counts=counts)
+        counts = tf.lookup.experimental.MutableHashTable(tf.string, tf.int32, 0)
+        counts.insert("up", count)
+        return saved(traced(counts.lookup, tf.TensorSpec([], tf.string)), counts=counts)
 
     a = model(7)
     assert_verdict(a, model(7), "equivalent")
-    assert_verdict(a, model(8), "unknown", "the checkpoint's counts")
-    edited = shutil.copytree(a, tmp_path / "edited")
-    (edited / "assets" / "words.txt").write_text("down\nup\n")
-    assert_verdict(a, edited, "unknown", "the asset words.txt")
+    assert_verdict(a, model(8), "unknown", "the checkpoint's counts", function="main")
+
+
+def test_assets_count(saved, tmp_path):
+    (words := tmp_path / "words.txt").write_text("up\ndown\n")
+    reader = tf.lookup.TextFileInitializer(str(words), tf.string, -2, tf.int64, -1)
+    ids = tf.lookup.StaticHashTable(reader, -1)
+    a = saved(traced(ids.lookup, tf.TensorSpec([], tf.string)), ids=ids)
+    b = tmp_path / "optimized"
+    assert saturate.optimize(a, output=b, check=True).verdict
+    (b / "assets" / "words.txt").write_text("down\nup\n")
+    assert_verdict(a, b, "unknown", "the asset words.txt; the rest is proved")

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 from tensorflow.python.util import nest
 
@@ -76,7 +75,6 @@ class Function:
         self.library = Library(module.with_op(clone(module.op, {})))
         self._spec = self.function.structured_input_signature
         parameters = self.function.function_type.parameters.values() if self._spec else ()
-        self._defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
         ordered = (p.name for p in parameters if p.kind is not inspect.Parameter.KEYWORD_ONLY)
         self.positional: list[str] = list(ordered)[: len(self._spec[0])] if self._spec else []
         leaves = nest.flatten(self._spec[0]) if self._spec else ()
@@ -114,18 +112,9 @@ class Function:
 
     def traits(self, other: Function) -> dict[str, object]:
         """What callers see besides tensors."""
-        found: dict[str, object] = {}
-        arguments = self._arguments(other)
-        for (root, each), name in zip(arguments, [*self.positional, *[""] * len(arguments)]):
-            if not any(_keys(root, each)):
-                continue
-            found[f"the structure of {root}"] = _outline(each)
-            if (name or root) in self._defaults:
-                found[f"a default for {root}"] = repr(
-                    nest.map_structure(_value, self._defaults[name or root])
-                )
-        found["the structure of the result"] = _outline(self.function.structured_outputs)
-        return found
+        structures = [each for each in self._arguments(other) if any(_keys(*each))]
+        structures.append(("the result", self.function.structured_outputs))
+        return {f"the structure of {root}": _outline(each) for root, each in structures}
 
     def constants(self, other: Function) -> dict[str, object]:
         """The arguments that were traced as Python values. Callers may leave them out."""
@@ -160,10 +149,6 @@ def _outline(structure: Any) -> object:
         for leaf, spec in leaves
     ]
     return repr(nest.map_structure(lambda _: 0, _sorted(structure))), others
-
-
-def _value(leaf: Any) -> object:
-    return np.asarray(leaf).tolist() if isinstance(leaf, tf.Tensor | np.ndarray) else leaf
 
 
 def _sorted(structure: Any) -> Any:
