@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from saturate.equiv.latitude import Inconclusive
 from saturate.equiv.referee import Case
 from saturate.interpreter.inputs import (
     Input,
@@ -102,7 +104,8 @@ class Cases:
         self._assume, self._filled = assume, filled
         self._landmarks = _landmarks(a, b)
 
-    def make(self, number: int) -> Case:
+    def make(self, number: int, deadline: float = math.inf) -> Case:
+        """Raises `Inconclusive` at the `deadline`: a model's weights take seconds to make up."""
         random = np.random.default_rng(number)
         size, rank = _DYNAMIC_SIZES[number % len(_DYNAMIC_SIZES)], (1, 2, 0, 3, 4)[number % 5]
         uniform, predicates = (
@@ -117,6 +120,8 @@ class Cases:
             ]
 
         def value(wanted: Input, key: str) -> Array:
+            if time.monotonic() > deadline:
+                raise Inconclusive("the time limit was reached")
             dtype, shape, style = wanted.type.dtype, dims(wanted.type.shape), _STYLES[number % 7]
             if math.prod(shape) > LARGE or (self.is_large and number % 4 < 3):  # a seed replays it
                 return random_input(wanted, number, key)

@@ -16,8 +16,11 @@ from saturate.interpreter.literals import LARGE
 from saturate.interpreter.machine import Observer
 from saturate.interpreter.pairs import Contents
 from saturate.interpreter.schedule import Schedule, Scripted
+from saturate.ir.attributes import Attrs
 from saturate.ir.core import Module
+from saturate.ops import kernels
 from saturate.ops.kernels import Array
+from saturate.ops.kernels.registry import MAX_ELEMENTS
 
 _SCHEDULES_OF_A = 400
 _SCHEDULES_OF_B = 12
@@ -48,6 +51,19 @@ class Finding(NamedTuple):
     difference: Difference
 
 
+class _Budget(Watchdog):
+    """Also ends a run before it makes a tensor of more than `limit` elements."""
+
+    def __init__(self, deadline: float, promised: Collection[str], limit: int) -> None:
+        super().__init__(deadline, promised)
+        self._limit = limit
+
+    def evaluate(
+        self, name: str, attrs: Attrs, operands: Sequence[Array], types: Sequence[str]
+    ) -> list[Array]:
+        return kernels.evaluate(name, attrs, operands, types, self._limit)
+
+
 class Referee:
     """Looks for an outcome of B that A cannot give.
 
@@ -68,6 +84,7 @@ class Referee:
     ) -> None:
         self.a, self.b, self.function, self.contents = a, b, function, contents
         self.assume, self.deadline, self.strict = assume, deadline, strict
+        self.element_limit = MAX_ELEMENTS
 
     @cached_property
     def step_limit(self) -> int:
@@ -110,7 +127,9 @@ class Referee:
         unexplored = self._outcomes_of_a(case)
         known = [next(unexplored)]
         for schedule in (None, *range(_SCHEDULES_OF_B)):
-            outcome = self.run(self.b, case, schedule, Watchdog(self.deadline))
+            outcome = self.run(
+                self.b, case, schedule, _Budget(self.deadline, (), self.element_limit)
+            )
             if not _is_among(outcome, known, unexplored) and (
                 difference := self._confirmed(case, known, schedule, outcome)
             ):
@@ -126,7 +145,8 @@ class Referee:
         for _ in range(_SCHEDULES_OF_A):
             if schedule is None:
                 return
-            outcome = self.run(self.a, case, schedule, Watchdog(self.deadline, self.assume))
+            watchdog = _Budget(self.deadline, self.assume, self.element_limit)
+            outcome = self.run(self.a, case, schedule, watchdog)
             if outcome.error and outcome.error.kind == "bad_operand":
                 raise Inconclusive(f"A fails: {outcome.error.message}")
             if outcome.error and outcome.error.kind == "bad_value" and not self.strict:

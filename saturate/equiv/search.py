@@ -16,10 +16,12 @@ from saturate.errors import SaturateError
 from saturate.interpreter.outcome import Endless
 from saturate.interpreter.pairs import Contents
 from saturate.ir.core import Module
+from saturate.ops.kernels.registry import MAX_ELEMENTS
 
 _HOPELESS = 40  # inconclusive inputs, with no other kind, after which the search gives up
 _SOLVER_SECONDS = 3.0
 _SHRINKING_SECONDS = 5.0
+_ELEMENTS, _HEADROOM = 2**20, 64
 
 
 class Search:
@@ -47,6 +49,7 @@ class Search:
         if self._obstacles:
             return None
         referee = self.referee
+        referee.element_limit = _element_limit(referee.a, referee.b)
         filled = {name for contents in referee.contents for name in contents}
         try:
             return Cases(referee.a, referee.b, self._function, referee.assume, filled)
@@ -94,7 +97,12 @@ class Search:
             if self._cases is None or hopeless or self.referee.out_of_time:
                 return
             self._made += 1
-            yield self._cases.make(self._made - 1)
+            try:
+                case = self._cases.make(self._made - 1, self.referee.deadline)
+            except Inconclusive as error:
+                self._obstacles[str(error)] += 1
+                return
+            yield case
 
     def _judge(self, case: Case) -> Finding | None:
         try:
@@ -112,3 +120,10 @@ class Search:
     def simplified(self, finding: Finding, deadline: float = math.inf) -> Finding:
         self.referee.deadline = min(deadline, time.monotonic() + _SHRINKING_SECONDS)
         return shrink(self.referee, finding) if self.is_cheap else finding
+
+
+def _element_limit(*modules: Module) -> int:
+    """An edge value may become a size. Tensors far beyond those declared are not worth the time."""
+    types = {v.type for module in modules for op in module.op.walk() for v in op.operands}
+    largest = max((math.prod(dim or 1 for dim in type.shape or ()) for type in types), default=1)
+    return min(MAX_ELEMENTS, max(_ELEMENTS, _HEADROOM * largest))

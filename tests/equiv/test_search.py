@@ -130,3 +130,14 @@ def test_a_program_that_cannot_be_run_is_an_obstacle():
     searching = Search(program(chain(F32, "Zeta x y")), program(chain(F32)), "main")
     assert searching.try_inputs(100, math.inf) is None
     assert searching.obstacle == "in A, there is no kernel for tf.Zeta"
+
+
+def test_an_edge_value_does_not_become_a_huge_tensor():
+    text = """func.func @main(%dims: tensor<1xi32>, %x: $F) -> tensor<?xf32> {
+      %0 = "tf.Fill"(%dims, %x) : (tensor<1xi32>, $F) -> tensor<?xf32>
+      func.return %0 : tensor<?xf32>
+    }"""
+    searching = Search(program(text), program(text), "main")
+    assert searching.is_cheap
+    with pytest.raises(Inconclusive, match="past the limit"):
+        searching.referee.judge(Case((np.int32([2**24]), np.float32(1))))

@@ -86,6 +86,14 @@ def test_results_go_by_structure(f, g, status):
     assert_verdict(traced(f), traced(g), status)
 
 
+def test_a_frozen_function_is_not_called_different():
+    from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+    w = tf.Variable(2.0)
+    f = traced(lambda x: {"y": x * w})
+    assert_verdict(f, convert_variables_to_constants_v2(f), "unknown", "structure", time_limit=1)
+
+
 def test_a_composite_is_not_its_parts():
     ragged = tf.RaggedTensorSpec([None, None], tf.float32)
     f = traced(lambda r: r, ragged)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.python.eager.wrap_function import WrappedFunction
 from tensorflow.python.util import nest
 
 from saturate.analysis.effects import Effects
@@ -80,6 +81,9 @@ class Function:
         leaves = nest.flatten(self._spec[0]) if self._spec else ()
         self.labels = [leaf.name for leaf in leaves if isinstance(leaf, tf.TensorSpec)]
         """Tensors can be passed by these names too."""
+        is_list = isinstance(self.function.structured_outputs, list)
+        self.is_flat = is_list and isinstance(self.function, WrappedFunction)
+        """Freezing a function turns whatever it returned into a list."""
 
     def call(self, name: str, captured: Captured, other: Function | None = None) -> Call:
         """With no `other`, it is called by position."""
@@ -89,7 +93,7 @@ class Function:
             if len(inputs) + len(captures) == len(call.inputs):
                 call = call._replace(inputs=[*inputs, *call.inputs[len(inputs) :]])
             outputs = list(_keys("result", self.function.structured_outputs))
-            if len(outputs) == len(call.outputs):
+            if len(outputs) == len(call.outputs) and not (self.is_flat or other.is_flat):
                 call = call._replace(outputs={key: index for index, key in enumerate(outputs)})
         return bind_captures(call, captures)
 
