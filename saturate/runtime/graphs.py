@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
@@ -66,17 +67,18 @@ class GraphRunner:
     def _forward(self) -> _Graph:
         return self._opened()
 
-    @cached_property
     def _backward(self) -> _Graph | None:
         """A copy, since differentiating a loop rewrites it."""
         if not self._forward.is_differentiable():
             return None
+        if self._forward.graph._functions:
+            gc.collect()  # the last copy's rewritten functions have the names that these will get
         graph = self._opened()
         graph.differentiate()
         return graph
 
     def run(self, calls: Sequence[Call], setting: Setting) -> list[Seen]:
-        graph = self._backward if setting.gradients else self._forward
+        graph = self._backward() if setting.gradients else self._forward
         if graph is None:
             return [Seen({})] * len(calls)
         config = v1.ConfigProto(allow_soft_placement=True, inter_op_parallelism_threads=_THREADS)

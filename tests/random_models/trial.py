@@ -12,7 +12,7 @@ from saturate.errors import SaturateError
 from saturate.rewrite.rule import expand_assumptions
 from saturate.runtime import process
 from saturate.runtime.judge import compare
-from saturate.runtime.programs import Call, GraphFile, Program, SavedModel
+from saturate.runtime.programs import BACKWARD, FORWARD, Call, GraphFile, Program, SavedModel
 
 KINDS = ("V1 graph", "graph with If and While", "function", "SavedModel", "V1 SavedModel")
 _MIX = (0, 2, 1, 0, 3, 2, 1, 0, 2, 4, 1)
@@ -123,6 +123,8 @@ def trial(recipe, folder=None):
         else:
             kind = GraphFile if recipe.is_graph else SavedModel
             programs = [kind(str(path), recipe.inputs, recipe.fetches) for path in paths]
-        found = compare(*programs, recipe.calls(), expand_assumptions(recipe.assume))
+        settings = (*FORWARD, BACKWARD[recipe.seed % 2])
+        assume = expand_assumptions(recipe.assume)
+        found = compare(*programs, recipe.calls(), assume, settings=settings)
         fault = found.mismatch and str(found.mismatch)
         return Report(recipe, ops, fault, found.obstacle, found.gradients, not stats.skipped)
