@@ -292,6 +292,8 @@ def own_gradient(s, x):
 def in_place(s, x):
     """The product is the only copy between the write and the other users of `row`."""
     row = s.shaped(2, 3, source=x)
+    if s.level or (s.state.is_saved and s.chance(0.8)):  # in a callee it would stop the optimizer
+        return row
     copy = tf.stop_gradient(row) * s.choice(1.0, 2.0)
     written = raw.InplaceAdd(x=copy, i=[s.below(2)], v=s.array(1, 3))
     return row + tf.stop_gradient(written)
