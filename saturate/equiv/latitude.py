@@ -32,6 +32,11 @@ class Inconclusive(Exception):
     """This input cannot tell the programs apart, for the reason given."""
 
 
+class BrokenPromise(Inconclusive):
+    def __init__(self) -> None:
+        super().__init__("the inputs break the assumptions")
+
+
 def breaks_assumptions(arrays: Sequence[Array], assume: Collection[str]) -> bool:
     checks = [test for name, test in (("no_nan", np.isnan), ("no_inf", np.isinf)) if name in assume]
     return any(test(x).any() for test in checks for x in arrays if _is_inexact(x))
@@ -47,7 +52,7 @@ class Watchdog(Observer):
         if time.monotonic() > self._deadline:
             raise Inconclusive("the time limit was reached")
         if breaks_assumptions(results, self._promised):
-            raise Inconclusive("the inputs break the assumptions")
+            raise BrokenPromise
         return results
 
 

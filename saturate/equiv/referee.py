@@ -9,7 +9,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from saturate.equiv.latitude import Inconclusive, Variant, Watchdog, breaks_assumptions, separated
+from saturate.equiv.latitude import (
+    BrokenPromise,
+    Inconclusive,
+    Variant,
+    Watchdog,
+    breaks_assumptions,
+    separated,
+)
 from saturate.interpreter import CannotRun, Difference, Outcome, first_difference, run
 from saturate.interpreter.comparison import compared_subjects, describe, observables
 from saturate.interpreter.literals import LARGE
@@ -123,7 +130,7 @@ class Referee:
     def judge(self, case: Case) -> Finding | None:
         """None if the programs agree on `case`. Raises `Inconclusive` if it shows nothing."""
         if breaks_assumptions([*case.inputs, *case.variables.values()], self.assume):
-            raise Inconclusive("the inputs break the assumptions")
+            raise BrokenPromise
         unexplored = self._outcomes_of_a(case)
         known = [next(unexplored)]
         for schedule in (None, *range(_SCHEDULES_OF_B)):

@@ -22,7 +22,11 @@ def save_function(function: Any, other: Any, folder: str) -> SavedFunction:
     Those variables are compared that the `other` program has too.
     """
     holder, others = tf.Module(), {id(v) for v in getattr(other, "variables", ())}
-    holder.function, holder.all = function, list(function.variables)
+    owners = (getattr(x, "_parent_trackable", lambda: None)() for x in function.captured_inputs)
+    holder.function, holder.all = (
+        function,
+        [*function.variables, *(x for x in owners if x is not None)],
+    )
     holder.shared = sorted((v for v in function.variables if id(v) in others), key=id)
     try:
         tf.saved_model.save(holder, folder, signatures={})

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from saturate.equiv.cases import Cases
-from saturate.equiv.latitude import Inconclusive, Watchdog
+from saturate.equiv.latitude import BrokenPromise, Inconclusive, Variant, Watchdog
 from saturate.equiv.referee import Case, Referee
 from saturate.equiv.verdict import Verdict
 from saturate.errors import SaturateError
@@ -144,12 +144,16 @@ def _screened(
     referee, deadline = Referee(a, b, function), time.monotonic() + _SCREENING_SECONDS
     kept, is_random = [], False
     for number, case in enumerate(candidates):
+        is_safe = number < _ORDINARY_INPUTS or _is_tame(case)
         try:
             outcome = referee.run(a, case, None, Watchdog(deadline, assume))
-        except Inconclusive as error:
-            is_random = True
-            if "assumptions" not in str(error) and (number < _ORDINARY_INPUTS or _is_tame(case)):
-                kept.append(case)
+            if not is_safe:  # this refuses an overflow that depends on the order of a sum
+                referee.run(a, case, None, Variant(0, assume, deadline))
+        except BrokenPromise:
+            continue
+        except Inconclusive:
+            is_random |= is_safe
+            kept += [case] * is_safe
         else:
             is_random |= outcome.random
             kept += [] if outcome.races or outcome.stale_alias else [case]
