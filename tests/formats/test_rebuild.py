@@ -211,3 +211,15 @@ def test_frozen_and_wrapped_functions():
     for original in (frozen, tf.compat.v1.wrap_function(plain, [tf.TensorSpec([2])])):
         rebuilt = saturate.optimize(original).model
         assert_close(gradients(rebuilt, [X]), gradients(original, [X]))
+
+
+def test_a_branch_whose_operands_became_one_is_still_differentiable():
+    with tf.Graph().as_default() as graph:
+        x = tf.compat.v1.placeholder(tf.float32, [], "x")
+        same = x * 1.0
+        tf.identity(tf.cond(x > 0, lambda: tf.sin(x) * same, lambda: x - same), "y")
+    optimized = saturate.optimize(graph.as_graph_def(), outputs=["y"]).model
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        x, y = tf.import_graph_def(optimized, return_elements=["x:0", "y:0"])
+        [slope] = session.run(tf.gradients(y, x), {x: 2.0})
+    assert slope == pytest.approx(np.sin(2) + 2 * np.cos(2))

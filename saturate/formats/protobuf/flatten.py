@@ -13,6 +13,7 @@ from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op, Value
 from saturate.ir.types import CONTROL, TOKEN, Type
 from saturate.ops.table import BUILTIN
+from saturate.ops.traits import BRANCHES
 
 _RENAMED = {
     "arith.constant": "Const",
@@ -165,6 +166,8 @@ class Flattened:
     def _add_op(self, op: Op, controls: list[Node], label: NodeName | None) -> Node:
         name, attrs = self._node_op(op)
         inputs = [self._ports[value] for value in op.operands]
+        if op.name in BRANCHES:
+            inputs[1:] = self._distinct(inputs[1:])
         node = Node(name, inputs, [value.type for value in op.results], attrs, controls, label, op)
         if _is_idle_anchor(node):
             node = inputs[0].node
@@ -173,6 +176,14 @@ class Flattened:
             self.add(node)
         self._ports.update(zip(op.results, node.ports))
         return node
+
+    def _distinct(self, ports: Sequence[Port]) -> list[Port]:
+        """TensorFlow cannot differentiate a branch that is given one tensor twice."""
+        first = {port: index for index, port in reversed(list(enumerate(ports)))}
+        return [
+            port if first[port] == index else Port(self.add(identity([port])), 0)
+            for index, port in enumerate(ports)
+        ]
 
     def _node_op(self, op: Op) -> tuple[str, Attrs]:
         attrs = op.attrs
