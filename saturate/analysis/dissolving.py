@@ -39,17 +39,19 @@ class Dissolving:
     def __init__(self, module: Module, is_traced: Callable[[Op], bool]) -> None:
         self.is_traced = is_traced
         self.bodies: dict[str, Body] = {}
-        """Callees come first. A module with recursion has none, and its ops count as whole."""
+        """Callees come first. One function of each recursion is absent, and counts as whole."""
         functions = {name: op for name, op in module.functions.items() if op.regions[0]}
 
         def callees(name: str) -> Iterable[str]:
             calls = filter(None, map(functional_op, _nodes(functions[name])))
             return [symbol for op in calls for symbol in op.attrs.symbols if symbol in functions]
 
-        try:
-            names = dependencies_first(functions, callees)
-        except CycleError:
-            names = []
+        names = None
+        while names is None:
+            try:
+                names = dependencies_first(functions, callees)
+            except CycleError as cycle:
+                del functions[cycle.args[1][0]]
         for name in names:
             self.bodies[name] = Body(functions[name], self)
 

@@ -32,6 +32,8 @@ UNKNOWN_OPS_FINISH = "saturate.unknown_ops_finish"
 """On a module: no op that the table lacks waits for another op."""
 AS_IS = "saturate.as_is"
 """On a function of whose calls and control flow TensorFlow may run only a part."""
+OVERLAPS = "saturate.overlaps"
+"""On a loop's body whose effects TensorFlow need not finish before the next iteration starts."""
 
 
 class Effect(NamedTuple):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from saturate.analysis.dataflow import SINK
+from saturate.analysis.effects import OVERLAPS
 from saturate.engine.choosing import Needs
 from saturate.engine.egraph import EGraph
 from saturate.engine.emit_graph import GraphBuilder
@@ -46,12 +47,12 @@ class Emitter:
     def functions(self, ends: Mapping[Op, Sequence[int]]) -> dict[Op, Op]:
         for node in self._order([end for each in ends.values() for end in each]):
             self._emit(node)
-        return {
-            old: Op(
-                old.name, (), (), old.attrs, [[self._ends[e] for e in own]], (), old.loc, old.offset
-            )
-            for old, own in ends.items()
-        }
+        return {old: self._function(old, own) for old, own in ends.items()}
+
+    def _function(self, old: Op, ends: Sequence[int]) -> Op:
+        blocks = [self._ends[end] for end in ends]
+        attrs = old.attrs.without(OVERLAPS)  # export gives it control returns
+        return Op(old.name, (), (), attrs, [blocks], (), old.loc, old.offset)
 
     def _order(self, roots: list[int]) -> list[int]:
         """As close to the input's as dependencies allow, and with a block's effects just so."""

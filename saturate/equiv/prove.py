@@ -9,7 +9,7 @@ from functools import partial
 from itertools import zip_longest
 
 from saturate.analysis.dataflow import GRAPH, ISLAND
-from saturate.analysis.effects import PARTIAL_RUNS
+from saturate.analysis.effects import OVERLAPS, PARTIAL_RUNS
 from saturate.analysis.opaque import elided_identity
 from saturate.engine.egraph import EGraph
 from saturate.engine.limits import LimitReached
@@ -156,6 +156,9 @@ class _Prover:
         """From the cheapest way to the most thorough."""
         a, b = self._programs
         ops, deadline = self._lean.ops, self._deadline
+        for name, function in b.module.functions.items():
+            if OVERLAPS in function.attrs:
+                return Proof(False, reason=f"in B, the effects of @{name} may overlap in a loop")
         calls = Calls(b.module, self._entry, ops)
         if pair := next(calls.fragile_order(), None):
             first, second = (_where(b.module, op) for op in pair)
@@ -163,8 +166,8 @@ class _Prover:
             return Proof(False, reason=reason)
         check_time(deadline)
         for name in calls.racy_functions() - {self._entry}:
-            for function in filter(None, (each.module.functions.get(name) for each in (a, b))):
-                function.attrs = function.attrs.updated({"no_inline": Attr.of(True)})
+            for racy in filter(None, (each.module.functions.get(name) for each in (a, b))):
+                racy.attrs = racy.attrs.updated({"no_inline": Attr.of(True)})
         if inline_calls(a.module, ops, deadline) | inline_calls(b.module, ops, deadline):
             self._prepared.add("inline_call")
         check_time(deadline)

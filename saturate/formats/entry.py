@@ -10,8 +10,6 @@ from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
 from saturate.ir.core import Module, Op
 
 ENTRY = "tf.entry_function"
-PARTIAL_RUNS = "saturate.partial_runs"
-"""On a module whose callers fetch any subset of its outputs."""
 
 
 def entry_function(module: Module, name: str | None = None) -> Op:

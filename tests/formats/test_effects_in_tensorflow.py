@@ -170,6 +170,36 @@ def test_a_write_is_followed_round_a_v1_loop_into_a_call():
     assert saturate.optimize(graph.as_graph_def(), outputs=names).stats.skipped
 
 
+def iterations_ordered_by_an_argument(x):
+    count = counter()
+
+    def step(i, a, b):
+        with tf.control_dependencies([a]):
+            following = counted(count, tf.tanh(a))
+        return i + 1, following, -b
+
+    return tf.while_loop(lambda i, a, b: i < 9, step, (0, x, x))[1:]
+
+
+def test_a_control_edge_from_an_argument_stays():
+    before, names = graph_of(iterations_ordered_by_an_argument)
+    optimized = saturate.optimize(before, outputs=names).model
+    nodes = (node for function in optimized.library.function for node in function.node_def)
+    assert any(node.input for node in nodes if node.op == "Const")
+    assert saturate.equivalent(before, optimized, outputs=names).status == "equivalent"
+
+
+def test_the_iterations_of_a_loop_that_writes_are_kept_apart():
+    before, names = graph_of(lambda x: iterations_ordered_by_an_argument(x)[:1])
+    optimized = saturate.optimize(before, outputs=names[:1]).model
+    assert saturate.equivalent(before, optimized, outputs=names[:1]).status == "equivalent"
+    for function in optimized.library.function:
+        function.ClearField("control_ret")
+        function.signature.ClearField("control_output")
+    verdict = saturate.equivalent(before, optimized, outputs=names[:1], time_limit=2)
+    assert verdict.status == "unknown"
+
+
 def test_python_functions_that_wait_for_each_other_still_meet():
     barrier = threading.Barrier(2, timeout=20)
 

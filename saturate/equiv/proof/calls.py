@@ -7,19 +7,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from saturate.analysis.dataflow import GRAPH, Dataflow, functional_op
+from saturate.analysis.dataflow import GRAPH, ISLAND, Dataflow, functional_op
 from saturate.analysis.effects import KEEP, Effect, Effects
 from saturate.analysis.liveness import GraphLiveness
 from saturate.equiv.proof.events import BARRIERS, Events, has_races
 from saturate.equiv.proof.order import awaited_by
-from saturate.ir.core import Module, Op
+from saturate.ir.core import Module, Op, Value
 from saturate.ops.table import EffectKind, OpTable
-from saturate.transforms.graphs import is_entry
+from saturate.ops.traits import CALLS
+from saturate.transforms.graphs import is_entry, sole_graph, wrapped_op
 
 
 class Calls:
     def __init__(self, module: Module, entry: str, ops: OpTable) -> None:
-        self._ops = ops
+        self._ops, self._functions = ops, module.functions
         graphs = [
             (name, function, op)
             for name, function in module.functions.items()
@@ -58,10 +59,28 @@ class Calls:
         if earlier.name in BARRIERS or later.name in BARRIERS:
             return True
         effect: Effect | None = events.flow.effects[later]
-        if functional_op(later):  # what it does through a handle waits for that handle
+        if functional_op(later):  # what it does with an operand waits for that operand
             awaited = {v for v in later.operands if events.surely_before([v]) & events.bit[earlier]}
+            if later.name in CALLS and self._needs_any(later, awaited):
+                return False
             effect = self._effects.apart_from(later, awaited)
         return effect is not None and effect.conflicts(events.flow.effects[earlier])
+
+    def _needs_any(self, call: Op, operands: set[Value]) -> bool:
+        """Whether each effect of a call depends on one of these operands."""
+        for name, graph in self._graphs:
+            if (name,) == call.attrs.symbols and sole_graph(self._functions[name]):
+                arguments = zip(self._functions[name].body.args, call.operands)
+                late = {argument for argument, given in arguments if given in operands}
+                for node in graph.flow.nodes:
+                    op = wrapped_op(node)
+                    used = op.operands if op and not functional_op(op) else []
+                    if node.name == ISLAND and not late.isdisjoint([*node.operands, *used]):
+                        late.update(node.results)
+                    elif node in graph.flow.effects:
+                        return False
+                return True
+        return False
 
     def _acts(self, op: Op) -> bool:
         """An op that is kept only for its name has no time of its own."""

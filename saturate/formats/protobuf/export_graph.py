@@ -8,8 +8,8 @@ from typing import NamedTuple
 import tensorflow as tf
 from tensorflow.core.framework.graph_pb2 import GraphDef
 
+from saturate.analysis.effects import PARTIAL_RUNS
 from saturate.formats.entry import (
-    PARTIAL_RUNS,
     argument_attrs,
     declared_names,
     entry_function,

@@ -51,7 +51,9 @@ def export_library(
         effects = Effects(module, BUILTIN)
         # A V1 function has no control returns, and gets them only if something relies on them.
         old = {name for name, original in origin.functions.items() if not original.control_ret}
-        awaited = awaited_functions(module, {proto.signature.name for _, proto in pairs} - old)
+        awaited = awaited_functions(
+            module, {proto.signature.name for _, proto in pairs} - old, effects
+        )
         for function, proto in pairs:
             is_awaited = proto.signature.name in awaited and AS_IS not in function.attrs
             _define(module, function, origin, effects if is_awaited else None, proto)

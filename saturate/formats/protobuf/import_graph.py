@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 
 from tensorflow.core.framework.graph_pb2 import GraphDef
 
-from saturate.analysis.effects import KEEP
-from saturate.formats.entry import ENTRY, PARTIAL_RUNS, declare_names
+from saturate.analysis.effects import KEEP, PARTIAL_RUNS
+from saturate.formats.entry import ENTRY, declare_names
 from saturate.formats.locations import NodeName
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import read_attr

@@ -118,9 +118,8 @@ class BodyBuilder:
         node, edges = self._topology.nodes[name], self._topology.inputs[name]
         operands = [self.values[edge] for edge in edges if edge.port != CONTROL_PORT]
         self._check_operands(node, operands)
-        # An argument is there from the start, so a control edge from one says nothing.
-        waited = dict.fromkeys(e for e in edges if e.port == CONTROL_PORT and e in self.values)
-        controls = [self.values[edge] for edge in waited]
+        waited = dict.fromkeys(edge for edge in edges if edge.port == CONTROL_PORT)
+        controls = [control for edge in waited for control in self._control(edge)]
         attrs = self._attrs(node) | dict(extra)
         types = result_types(self._topology, name)
         location = NodeName(name, self._scope).location
@@ -136,6 +135,14 @@ class BodyBuilder:
         else:
             op = Op(self._op_name(node, attrs), operands, types, Attrs(attrs), loc=location)
             self._define(name, self.add_island(op, controls))
+
+    def _control(self, edge: Edge) -> list[Value]:
+        """A feed is there from the start. An argument is not, once its function is inlined."""
+        if edge not in self.values and self._scope:
+            argument = self.values[Edge(edge.node, 0)]
+            op = Op("tf.Identity", [argument], [tensor(argument.type.dtype, None)])
+            self.values[edge] = self.add_island(op)[-1]
+        return [self.values[edge]] if edge in self.values else []
 
     def _define(self, name: str, results: Sequence[Value]) -> None:
         ports = [*range(len(results) - 1), CONTROL_PORT]

@@ -7,7 +7,7 @@ is known to keep that, so such functions are marked to stay as they are.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 
 from tensorflow.python.framework import op_def_registry
@@ -15,11 +15,11 @@ from tensorflow.python.framework import op_def_registry
 from saturate.analysis.buffers import writes_in_place
 from saturate.analysis.dataflow import ISLAND, functional_op
 from saturate.analysis.dissolving import Body, Dissolving, union
-from saturate.analysis.effects import AS_IS, KEEP, Effects
+from saturate.analysis.effects import AS_IS, KEEP, OVERLAPS, Effects
 from saturate.ir.attributes import UNIT, Attr
 from saturate.ir.core import Module, Op, Value
 from saturate.ops.table import BUILTIN, EffectKind
-from saturate.ops.traits import FUNCTIONAL
+from saturate.ops.traits import FUNCTIONAL, LOOPS
 from saturate.transforms.graphs import control_of, is_entry
 from saturate.transforms.order import observable
 
@@ -33,6 +33,10 @@ class _Stake(Enum):
     """To wait for it needlessly may deadlock."""
 
 
+_Claim = tuple[Body, _Stake, int, int]
+"""The nodes that are needed, a mask, include those of the ones reached that are at stake."""
+
+
 def mark_partial_calls(module: Module, partial_runs: bool) -> None:
     """With `partial_runs`, a session may fetch each output of an entry function by itself."""
     if any(op.name in FUNCTIONAL for op in module.op.walk()):
@@ -40,6 +44,8 @@ def mark_partial_calls(module: Module, partial_runs: bool) -> None:
         partial = [name for name, body in check.bodies.items() if not check.is_whole(body)]
         for function in _connected(module, partial):
             function.attrs = function.attrs.updated({AS_IS: Attr.of(UNIT)})
+        for function in check.overlapping():
+            function.attrs = function.attrs.updated({OVERLAPS: Attr.of(UNIT)})
 
 
 class _Check:
@@ -61,7 +67,20 @@ class _Check:
 
     def is_whole(self, body: Body) -> bool:
         """Whether the function does the same with its functional ops dissolved as with none."""
-        pending = list(dict.fromkeys(self._claims(body)))
+        return self._hold(self._claims(body))
+
+    def overlapping(self) -> Iterator[Op]:
+        """The bodies of loops that write, and whose control returns miss some effect."""
+        ops = (functional_op(node) for body in self.bodies.values() for node in body.bits)
+        for loop in (op for op in ops if op and op.name in LOOPS):
+            for body in filter(None, map(self.bodies.get, loop.attrs["body"].symbols)):
+                done = body.behind(1 << len(loop.results))
+                claim = body, _Stake.ENDS, done, body.reaches(body.ends)
+                if self._masks[body, _Stake.RUNS] and not self._hold([claim]):
+                    yield body.function
+
+    def _hold(self, claims: Iterable[_Claim]) -> bool:
+        pending = list(dict.fromkeys(claims))
         seen = set(pending)
         for where, stake, needed, reached in pending:
             for node, bits in where.bits.items() if reached & self._masks[where, stake] else ():
@@ -76,8 +95,7 @@ class _Check:
                     seen.add(claim)
         return True
 
-    def _claims(self, body: Body) -> Iterator[tuple[Body, _Stake, int, int]]:
-        """In each, the nodes that are needed must include those reached that are at stake."""
+    def _claims(self, body: Body) -> Iterator[_Claim]:
         if not any(map(functional_op, body.nodes)):
             return
         *_, fetch = body.function.body.ops[0].body.ops

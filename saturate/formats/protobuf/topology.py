@@ -93,7 +93,7 @@ class Topology:
         if self._arguments is None:
             return [self.edge(text)]
         if text.removeprefix("^") in self._arguments:
-            return [] if text.startswith("^") else [Edge(text, 0)]
+            return [Edge.parse(text)]
         if text.startswith("^"):
             return [self.edge(text)]
         name, _, rest = text.partition(":")

@@ -14,13 +14,16 @@ from saturate.analysis.effects import Effects
 from saturate.formats.protobuf.flatten import Flattened, Node, Port, identity
 from saturate.ir.core import Module
 from saturate.ir.types import CONTROL
+from saturate.ops.traits import LOOPS
 from saturate.transforms.order import observable
 
 
-def awaited_functions(module: Module, names: Iterable[str]) -> set[str]:
-    """Those given, those of an op that a control edge waits for, and all that they call."""
+def awaited_functions(module: Module, names: Iterable[str], effects: Effects) -> set[str]:
+    """Those given, those of a loop that writes or of an op that is awaited, and their callees."""
     functions, pending = module.functions, list(names)
     for op in module.op.walk():
+        if op.name in LOOPS and (effect := effects.of(op)) and effect.writes:
+            pending += op.attrs.symbols
         for value in op.operands:
             if value.op and value.type is CONTROL and (call := functional_op(value.op)):
                 pending += call.attrs.symbols
