@@ -8,7 +8,7 @@ from functools import cached_property
 from saturate.analysis.effects import Effect, Effects, combine
 from saturate.ir.core import Op, Value
 from saturate.ir.types import TOKEN
-from saturate.ops.traits import FUNCTIONAL
+from saturate.ops.traits import BRANCHES, FUNCTIONAL, LOOPS
 
 GRAPH = "tf_executor.graph"
 ISLAND = "tf_executor.island"
@@ -31,6 +31,12 @@ def functional_op(node: Op) -> Op | None:
     """
     ops = node.body.ops[:-1] if node.name == ISLAND else [node]
     return ops[0] if len(ops) == 1 and ops[0].name in FUNCTIONAL else None
+
+
+def leading_operands(op: Op) -> list[Value]:
+    """What all of a dissolved op waits for: its predicate, or its first loop variable."""
+    first = op.operands[:1] if op.name in BRANCHES or op.name in LOOPS else []
+    return [value for value in first if not value.type.is_resource]
 
 
 class Dataflow:

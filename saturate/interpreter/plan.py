@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from saturate.analysis.dataflow import Dataflow, functional_op
+from saturate.analysis.dataflow import Dataflow, functional_op, leading_operands
 from saturate.analysis.effects import Effects
 from saturate.ir.core import Module, Op, Value
 from saturate.ir.types import CONTROL, TOKEN
@@ -100,6 +100,7 @@ class Planner:
             if node.op not in flow.effects
             for value in node.inputs
             if value.op in late and value.type is not CONTROL
+            if value not in leading_operands(node.op.body.ops[0])
         ]  # fmt: skip
 
     @cached_property

@@ -200,6 +200,23 @@ def test_the_iterations_of_a_loop_that_writes_are_kept_apart():
     assert verdict.status == "unknown"
 
 
+def test_a_loop_that_must_wait_can_still_be_differentiated():
+    def build(x):
+        count = counter()
+        start = (0, counted(count, x))
+        return tf.while_loop(lambda i, a: i < 2, lambda i, a: (i + 1, a * a * count), start)[1:]
+
+    before, names = graph_of(build)
+    outputs = [names[0], "^init"]
+    optimized = saturate.optimize(before, outputs=outputs).model
+    assert saturate.equivalent(before, optimized, outputs=outputs[:1]).status == "equivalent"
+    with session(optimized) as opened, opened.graph.as_default():
+        y, x = map(opened.graph.get_tensor_by_name, ("y0:0", "x:0"))
+        (gradient,) = tf.gradients(y, x)
+        opened.run("init")
+        assert opened.run(gradient, {x: X}).tolist() == [4, 32]
+
+
 def test_python_functions_that_wait_for_each_other_still_meet():
     barrier = threading.Barrier(2, timeout=20)
 

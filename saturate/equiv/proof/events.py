@@ -8,7 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from saturate.analysis.dataflow import ENTER, EXIT, ISLAND, MERGE, SOURCE, TRIGGER, functional_op
+from saturate.analysis.dataflow import (
+    ENTER,
+    EXIT,
+    ISLAND,
+    MERGE,
+    SOURCE,
+    TRIGGER,
+    functional_op,
+    leading_operands,
+)
 from saturate.analysis.dissolving import members, union
 from saturate.analysis.liveness import GraphLiveness
 from saturate.analysis.resources import EVERYTHING
@@ -22,7 +31,7 @@ class Events:
     """Sets of events and barriers are bit masks."""
 
     def __init__(self, liveness: GraphLiveness, dissolves: bool = False) -> None:
-        """With `dissolves`, no order passes through the data edges of a functional op."""
+        """With `dissolves`, a functional op waits only for its controls and its leading operand."""
         self.liveness, self.flow, self._dissolves = liveness, liveness.flow, dissolves
         self.points: list[Op] = []
         self.bit: dict[Op, int] = {}
@@ -90,8 +99,8 @@ class Events:
     def _visit(self, node: Op) -> None:
         inputs = self.flow.inputs[node]
         nearest, surely, possibly = self._before(inputs)
-        if self._dissolves and functional_op(node):
-            nearest, surely, possibly = self._before(node.operands)
+        if self._dissolves and (call := functional_op(node)):
+            nearest, surely, possibly = self._before([*node.operands, *leading_operands(call)])
             self._early.update(dict.fromkeys(node.results[:-1], (nearest, surely, possibly)))
         if node.name == MERGE:
             surely = self.surely_before(value for value in inputs if value.type is CONTROL)

@@ -24,7 +24,7 @@ from saturate.formats.protobuf.flatten import Flattened, Node, Port, identity, o
 from saturate.formats.protobuf.naming import Names, legal_name, name_nodes
 from saturate.formats.protobuf.origin import Origin
 from saturate.formats.protobuf.topology import Edge
-from saturate.formats.protobuf.waiting import barrier
+from saturate.formats.protobuf.waiting import barrier, wait_through_operands
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import Module, Op
 from saturate.ir.types import Type
@@ -57,6 +57,7 @@ def export_graph(
     # Under partial runs each effect is behind the kept nodes that need it, and behind no other.
     targets = [] if PARTIAL_RUNS in module.op.attrs else body.targets
     outputs = _name_outputs(entry, body, inputs, barrier(body, body.results, targets), origin)
+    wait_through_operands(body, origin)
     nodes = [*inputs, *body.nodes]
     name_nodes(nodes, body.kept, "", (node.name for node in origin.graph_def.node))
     NodeWriter(module, origin, nodes, None).write(graph_def.node)

@@ -9,9 +9,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from saturate.analysis.dataflow import functional_op
+from saturate.analysis.dataflow import functional_op, leading_operands
 from saturate.analysis.effects import Effects
 from saturate.formats.protobuf.flatten import Flattened, Node, Port, identity
+from saturate.formats.protobuf.origin import Origin
 from saturate.ir.core import Module
 from saturate.ir.types import CONTROL
 from saturate.ops.traits import LOOPS
@@ -48,6 +49,17 @@ def effects_of(body: Flattened, effects: Effects) -> list[Node]:
                 found.append(node)
     # An effect in a branch may be dead, and one in a loop is out of reach.
     return producers if found and body.has_branches else found[::-1]
+
+
+def wait_through_operands(body: Flattened, origin: Origin) -> None:
+    """A session fails on the gradient of a While with control inputs, so an operand gets ours."""
+    for node in list(body.nodes) if not body.has_branches else ():
+        if node.controls and node.source and node.source.name in LOOPS:
+            original = origin.nodes.get(node.label) if node.label else None
+            had_some = original and any(name.startswith("^") for name in original.input)
+            if not had_some and leading_operands(node.source):
+                gate = body.add(identity(node.inputs[:1], node.controls))
+                node.inputs[0], node.controls = gate.ports[0], []
 
 
 def barrier(body: Flattened, results: Sequence[Port], targets: Sequence[Node]) -> list[Node]:

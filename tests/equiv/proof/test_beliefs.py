@@ -12,19 +12,19 @@ from tests.sketches import call, counting_loop, function, graph, names, ops_name
 
 PAIR = function("%a %x", "%b = Neg(%a); %y = Square(%x); return %b, %y", "private @pair",
                 "attributes {tf._noinline = true}")  # fmt: skip
-TEST = function("%a %x", "%p = Less(%x, %x); return %p", "private @test")
+TEST = function("%a %x", "%p = Less(%a, %a); return %p", "private @test")
 FUNCTIONAL = {
-    "call": "StatefulPartitionedCall(%a, %x) {f = @pair}",
-    "if": "If(%p, %a, %x) {then_branch = @pair, else_branch = @pair, is_stateless = true}",
-    "case": "Case(%x, %a, %x) {branches = [@pair], is_stateless = true}",
-    "while": "While(%a, %x) {cond = @test, body = @pair, is_stateless = true}",
+    "call": "%b, %y, %c_op = StatefulPartitionedCall(%a, %x) {f = @pair}",
+    "if": "%b, %y, %c_op = If(%p, %a, %x) {then_branch = @pair, else_branch = @pair}",
+    "case": "%b, %y, %c_op = Case(%x, %a, %x) {branches = [@pair]}",
+    "while": "%y, %b, %c_op = While(%x, %a) {cond = @test, body = @pair}",
 }
 
 
 def read_then_write(op, edge, name="@main"):
     nodes = f"""
         %a, %c_read = ReadVariableOp(%v)
-        %b, %y, %c_op = {FUNCTIONAL[op]}
+        {FUNCTIONAL[op]}
         %c_write = AssignVariableOp(%v, %y{", %c_read" * edge})
         fetch %b, %c_write
     """
