@@ -19,7 +19,7 @@ from saturate.errors import EngineError, SaturateError
 from saturate.runtime.process import Crash, Request
 
 _IDLE_SECONDS = 120
-_REQUESTS_PER_CHILD = 400  # TensorFlow never frees some of what it loads
+_REQUESTS_PER_CHILD = 1000  # TensorFlow never frees some of what it loads
 _WORN_OUT = 75
 
 

@@ -123,7 +123,8 @@ def trial(recipe, folder=None):
         else:
             kind = GraphFile if recipe.is_graph else SavedModel
             programs = [kind(str(path), recipe.inputs, recipe.fetches) for path in paths]
-        settings = (*FORWARD, BACKWARD[recipe.seed % 2])
+        # The settings that cost most and show least take turns.
+        settings = (*FORWARD[:2], FORWARD[2 + recipe.seed // 2 % 2], BACKWARD[recipe.seed % 2])
         assume = expand_assumptions(recipe.assume)
         found = compare(*programs, recipe.calls(), assume, settings=settings)
         fault = found.mismatch and str(found.mismatch)
