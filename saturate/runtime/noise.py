@@ -48,7 +48,8 @@ def gaps(a: Seen, b: Seen, are_gradients: bool) -> Iterator[Gap]:
         if (y := b.values.get(subject)) is None:  # a variable that B does without
             continue
         if are_gradients:
-            x, y = _filled(x, y), _filled(y, x)
+            x = _filled(x, y)
+            y = _filled(y, x)
         if (x.dtype, x.shape) != (y.dtype, y.shape):
             forms = [f"{each.dtype} of shape {list(each.shape)}" for each in (x, y)]
             yield _FormGap(subject, x, f"{subject} is {forms[0]} in A and {forms[1]} in B")
