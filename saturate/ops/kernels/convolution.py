@@ -114,9 +114,10 @@ def convolve(call: Call, images: Array, filters: Array) -> Any:
     windows = _filtering(call, images, filters)
     groups, rest = divmod(windows.images.shape[-1], filters.shape[-2])
     require(groups and not rest and not filters.shape[-1] % groups, "the channels do not match")
+    # Not np.dot, which forgets a NaN when the other operand is a single zero.
     inputs = np.split(windows.padded(windows.images), groups, -1)
     parts = [
-        sum(np.tensordot(pixels, weights[place], 1) for place, pixels in windows.taps(group))
+        sum(pixels @ weights[place] for place, pixels in windows.taps(group))
         for group, weights in zip(inputs, np.split(widened(filters), groups, -1))
     ]
     return windows.in_layout(np.concatenate(parts, -1))
@@ -134,7 +135,7 @@ def input_gradient(call: Call, sizes: Array, filters: Array, dy: Array) -> Any:
     windows, dy = _ungrouped(call, _blank(call, sizes, dy), filters, dy)
     result = windows.padded(windows.images)
     for place, pixels in windows.taps(result):
-        pixels += np.tensordot(dy, widened(filters[place]).T, 1)
+        pixels += dy @ widened(filters[place]).T
     return windows.in_layout(windows.unpadded(result))
 
 
@@ -143,7 +144,7 @@ def filter_gradient(call: Call, images: Array, sizes: Array, dy: Array) -> Array
     result = _blank(call, sizes, dy)
     windows, dy = _ungrouped(call, images, result, dy)
     for place, pixels in windows.taps(windows.padded(windows.images)):
-        result[place] = np.tensordot(pixels, dy, ((0, 1, 2), (0, 1, 2)))
+        result[place] = pixels.reshape(-1, pixels.shape[3]).T @ dy.reshape(-1, dy.shape[3])
     return result
 
 

@@ -7,6 +7,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+from saturate.ir.attributes import Attr, Attrs
 from saturate.ops.dtypes import from_numpy, to_numpy
 from saturate.ops.kernels import KernelError, Unsupported, evaluate, is_exact
 from saturate.ops.kernels.certainty import evaluate_surely
@@ -92,3 +93,10 @@ def test_the_interpreter_follows_tensorflows_steps(tf, name, operands):
     [ours] = evaluate(name, as_mlir(name, {}), operands, [dtype])
     [theirs] = in_tensorflow(tf, name, operands, {})
     np.testing.assert_array_equal(ours.astype(float), theirs.astype(float))
+
+
+def test_a_convolution_by_a_single_zero_keeps_a_nan():
+    attrs = Attrs({"strides": Attr.of([1] * 4), "padding": Attr.of("VALID")})
+    operands = [F32([[[[np.nan]], [[1]]]]), F32([[[[0]]]])]
+    [result] = evaluate("tf.Conv2D", BUILTIN.with_defaults("tf.Conv2D", attrs), operands, ["f32"])
+    assert np.isnan(result).ravel().tolist() == [True, False]
