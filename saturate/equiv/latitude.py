@@ -180,7 +180,7 @@ def _scale(
     if not in_range:
         raise Unsupported("whether it overflows depends on the order of its terms")
     if x.itemsize < 4 and name not in _PRODUCTS:  # some kernels round after every term
-        ones = [np.ones_like(each) if _is_inexact(each) else each for each in operands]
+        ones = [np.ones_like(x, np.float32) if _is_inexact(x) else x for x in operands]
         scale = scale * np.maximum(1, applied(ones)[0].astype(np.float32) / _ULPS)
     return scale
 

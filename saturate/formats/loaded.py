@@ -37,12 +37,14 @@ class Loaded:
         """`options` with what this program's format, and that of the `output`, ask for."""
         to_graph = output is not None and self.check_output(output) is not Format.MLIR
         stays_graph = (to_graph or output is None) and options.target is None
+        may_run = self.source.is_tensorflows or to_graph
+        is_lowered = "tf.*" in options.expanded().illegal
         return replace(
             options,
             illegal=options.illegal
             or (self.source.avoided_ops(self.module) if stays_graph else ()),
             partial_runs=options.partial_runs or self.partial_runs,
-            for_runtime=options.for_runtime or self.source.is_tensorflows or to_graph,
+            for_runtime=options.for_runtime or (may_run and not is_lowered),
         )
 
     def check_output(self, path: Output) -> Format:

@@ -56,6 +56,12 @@ def test_real_networks_agree_with_tensorflow(tf, model):
     assert relative_error(SHARED / f"models/{model}.mlir") < 1e-3
 
 
+def test_a_graph_is_lowered_whatever_tensorflows_gradients_are(tf):
+    with tf.Graph().as_default() as graph:
+        tf.nn.relu6(tf.compat.v1.placeholder(tf.float32, [2]), name="y")
+    assert "stablehlo.maximum" in str(lower(graph.as_graph_def(), outputs=["y"]))
+
+
 def test_the_target_is_short_for_its_rules(command):
     path = ROOT / "examples/convnet.mlir"
     short = command("opt", path, "--target", "stablehlo")
