@@ -35,7 +35,7 @@ _FROM_PATTERN = 32
 _FOR_STUBBORN_RULE = 1500
 _PER_STUBBORN_MEMBER = 12
 _RETYPED = 480
-_MUTATED = 400
+_MUTATED = 500
 _NEW_LAYOUTS = 45
 
 _ASKED_SIZES = 8
@@ -150,11 +150,11 @@ class Explorer:
     def _persist(self) -> Iterator[Found]:
         """Keep at the directions and family members that have not fired."""
         for_members = _FOR_STUBBORN_RULE // 5 + _PER_STUBBORN_MEMBER * len(self.unreached)
-        for _ in range((for_members if self.fired else _FOR_STUBBORN_RULE) * self.effort):
+        for attempt in range((for_members if self.fired else _FOR_STUBBORN_RULE) * self.effort):
             if not (unreached := self.unreached):
                 return
             wanted, way = self.rng.choice(unreached), self.rng.random()
-            is_tall = self.rng.random() < 0.2
+            is_tall = attempt > _FOR_STUBBORN_RULE // 5 and self.rng.random() < 0.3
             shape = draw_shape(self.rng, range(4, MAX_RANK + 1)) if is_tall else None
             if self.fired and way < 0.7:
                 some = self.rng.choices(list(self.fired), k=8)

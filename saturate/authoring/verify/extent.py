@@ -56,7 +56,7 @@ def passed(
     ops: OpTable,
 ) -> RuleReport:
     agreed = {*oracle.agreed, *oracle.differentiated} if oracle else set()
-    compared = {*trials.passed, *(firing for firing in agreed if not firing.is_in_layer)}
+    compared = {*trials.passed, *(agreed & trials.unrunnable.keys())}
     tests = f"on {counted(len(compared), 'instance')}"
     if oracle:
         tests += in_tensorflow(len(agreed), len(oracle.differentiated))

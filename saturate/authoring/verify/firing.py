@@ -163,7 +163,7 @@ class Matcher:
         self._settings = [
             RuleSet(rules.rules.values(), rules.units, granted).for_output(for_runtime)
             for granted in dict.fromkeys(grants)
-            for for_runtime in (True, False)[: 1 + ("for_runtime" in names)]
+            for for_runtime in ((False, True) if "for_runtime" in names else (True,))
         ]
 
     def fire(self, instance: Instance) -> Iterator[Firing | Miss]:
@@ -176,7 +176,15 @@ class Matcher:
             for outcome in self._outcomes(rules, instance):
                 if isinstance(outcome, Miss):
                     yield outcome
-                elif (key := (outcome.steps, outcome.right, outcome.assumed)) not in seen:
+                    continue
+                key = (
+                    outcome.steps,
+                    outcome.left,
+                    outcome.right,
+                    outcome.assumed,
+                    outcome.for_runtime,
+                )
+                if key not in seen:
                     seen.add(key)
                     asks |= "no_gradients" in outcome.assumed  # perhaps for one reading only
                     yield outcome

@@ -139,6 +139,8 @@ class Builder:
         facts = self.ops.infer(name, attrs, operands, None, results)
         if name in _ON_WHOLE_VARIABLE and len({contents(x.type) for x in operands + facts}) > 1:
             raise InferenceError(f"{name} must keep to its variable's type")
+        if name == "tf.Einsum" and len(operands) > 2:
+            raise InferenceError("TensorFlow's Einsum takes one or two operands")
         target = operands[1].constant if name == "tf.Reshape" else None
         if target and {0, -1} <= set(target.array.flat):
             raise InferenceError("beside a size of 0, the -1 could stand for any size")

@@ -134,6 +134,12 @@ class Variation:
         self._replace_size(0, 2)
         return self
 
+    def outrank(self, number: int) -> Variation:
+        """Leading axes of size 1 for a data leaf, until it has more axes than any had."""
+        leaf, rank = self.data[number], max(len(each.shape or ()) for each in self.data)
+        _reshape(leaf, (1,) * (rank + 1 - len(leaf.shape or ())) + (leaf.shape or ()))
+        return self
+
     def clash(self) -> Variation:
         """Sizes that do not broadcast, behind types that do not show it."""
         for number, leaf in enumerate(self.data):

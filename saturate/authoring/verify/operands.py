@@ -340,11 +340,11 @@ def _window(r: Request) -> None:
         spatial = [draw() for _ in range(r.rank - 2)]
         return [neutral, neutral, *spatial] if r.channel_axis == 1 else [neutral, *spatial, neutral]
 
-    for name, sizes in (
-        ("strides", (1, 1, 1, 2, 2, 3)),
-        ("dilations", (1, 1, 2)),
-        ("ksize", (1, 2, 2, 3)),
-    ):
+    if r.rng.random() < 0.6:  # TensorFlow's CPU kernels often take no other
+        stride = r.rng.choice((1, 2))
+        r.attr("strides", by_axis(1, lambda: stride))
+        r.attr("dilations", by_axis(1, lambda: 1))
+    for name, sizes in (("strides", (1, 1, 2, 3)), ("dilations", (1, 2)), ("ksize", (1, 2, 2, 3))):
         r.attr(name, by_axis(1, partial(r.rng.choice, sizes)))
     if r.attr("padding", "VALID") == "EXPLICIT":
         pairs = by_axis([0, 0], lambda: r.rng.choices((0, 1), k=2))

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from saturate.authoring.verify.firing import CASTS, Firing, Side
-from saturate.authoring.verify.instance import CONST, INPUT, Ref, Step, contents, sizes
+from saturate.authoring.verify.instance import CONST, INPUT, Ref, Step, contents, sizes, weight
 from saturate.authoring.verify.programs import side_by_side, steps_of
 from saturate.authoring.verify.trials import Trials, landmarks_of
 from saturate.equiv.cases import draw_array
@@ -25,9 +25,9 @@ from saturate.errors import EngineError, SaturateError
 from saturate.interpreter import first_difference
 from saturate.ir.attributes import NO_ATTRS
 from saturate.ir.types import tensor
-from saturate.ops import dtypes, support
+from saturate.ops import dtypes, kernels, support
 from saturate.ops.facts import Fact
-from saturate.ops.kernels import Array
+from saturate.ops.kernels import Array, Precision
 from saturate.ops.table import BUILTIN, EffectKind
 from saturate.ops.traits import tf_ops
 from saturate.runtime.judge import Comparison, compare
@@ -41,9 +41,12 @@ _VALUE_STYLES = ("ties", "ordinary", "edge", "edge")
 _GRADIENT_STYLES = ("ties", "ties", "ties", "ties", "ordinary")
 
 _PER_GRAPH = 24
+_LEAST_OPERANDS = {"tf.Assert": 2, "tf.Concat": 3, "tf.ConcatV2": 3}
+"""MLIR takes fewer, and TensorFlow does not."""
 _USUAL = ("f32", "i32", "i1", "complex<f32>")
 _TIES = (0, 1, 6)
 _ROUGHLY = 1e-3
+_INEXACT = (Precision.SUMMED, Precision.COMPOSITE, Precision.APPROXIMATE)
 _FUSED = tf_ops("BatchMatMulV2 Conv2D Conv3D DepthwiseConv2dNative MatMul")
 """The runtime merges these with a bias and an activation that follow."""
 
@@ -69,6 +72,7 @@ class Oracle:
 
     def ask(self, firings: Sequence[Firing]) -> Disagreement | None:
         runnable = [x for x in firings if x.for_runtime and not x.is_large and has_kernels(x)]
+        runnable = [x for x in runnable if _is_moderate(x) or not _is_inexact(x)]
         smooth = [firing for firing in runnable if _has_gradients(firing)]
         for_values = _varied(runnable, _FOR_VALUES * self.effort)
         for_values += _varied([*filter(None, map(_in_layer, runnable))], _FOR_VALUES * self.effort)
@@ -109,21 +113,26 @@ class Oracle:
             if style == "ordinary" and dtypes.is_float(dtype):
                 values = random.uniform(0.25, 4, shape) * random.choice((1, 1, -1), shape)
                 return np.asarray(values, dtypes.to_numpy(dtype))
-            own = style if style == "edge" else "small"
-            return draw_array(dtype, shape, random, own, firing.assumed, landmarks)
+            small = draw_array(dtype, shape, random, "small")
+            if style != "edge":
+                return small
+            edges = draw_array(dtype, shape, random, style, firing.assumed, landmarks)
+            is_floating = dtypes.is_float(dtype) or dtypes.is_complex(dtype)
+            if is_floating and _is_inexact(firing):
+                return np.where(np.isfinite(edges) | dtypes.is_complex(dtype), small, edges)
+            return edges
 
         return [array(firing.steps[step].actual[0]) for step in firing.inputs]
 
     def _is_fair(self, firing: Firing, inputs: Sequence[Array]) -> bool:
         """TensorFlow cannot see a NaN inside A, or that the result hangs on what is left open."""
-        if firing in self.trials.unrunnable:
-            return firing.elements > 0 and all(x.all() for x in inputs if x.dtype.kind in "iu")
         referee, case = self.trials.referee(firing), Case(tuple(inputs))
         try:
             a = referee.run(referee.a, case, None, Watchdog(math.inf, firing.assumed))
             b = referee.run(referee.b, case, None, Watchdog(math.inf))
-        except Inconclusive:
-            return False
+        except Inconclusive as obstacle:
+            is_safe = firing.elements > 0 and all(x.all() for x in inputs if x.dtype.kind in "iu")
+            return is_safe and "there is no kernel" in str(obstacle)
         return not a.error and first_difference(a, b, _ROUGHLY) is None
 
     def _halved(self, trials: Sequence[Trial], settings: Sequence[Setting]) -> Disagreement | None:
@@ -132,12 +141,21 @@ class Oracle:
             record = self.differentiated if wants_gradients else self.agreed
             record |= dict.fromkeys(trial.firing for trial in trials)
             return None
-        if half := len(trials) // 2:
-            return self._halved(trials[:half], settings) or self._halved(trials[half:], settings)
+        if len(trials) > 1:
+            first, second = _split(trials, found.obstacle or "")
+            return self._halved(first, settings) or self._halved(second, settings)
         if mismatch := found.mismatch:
             inputs = mismatch.call.arrays if mismatch.call else trials[0].inputs[0]
             return Disagreement(trials[0].firing, inputs, str(mismatch))
         return None
+
+
+def _split(trials: Sequence[Trial], error: str) -> tuple[Sequence[Trial], Sequence[Trial]]:
+    """Those with an op that TensorFlow's error names, and the others; or else two halves."""
+    parts: tuple[list[Trial], list[Trial]] = [], []
+    for trial in trials:
+        parts[any(f"'{op.removeprefix('tf.')}'" in error for op in trial.firing.ops)].append(trial)
+    return parts if all(parts) else (trials[: len(trials) // 2], trials[len(trials) // 2 :])
 
 
 def _compared(trials: Sequence[Trial], settings: Sequence[Setting]) -> Comparison:
@@ -177,6 +195,8 @@ def has_kernels(firing: Firing) -> bool:
         operands = [firing.steps[at].actual[position] for at, position in step.operands]
         op = BUILTIN.lookup(step.op)
         if op and step.operands:
+            if len(operands) < _LEAST_OPERANDS.get(step.op, 0):
+                return False
             if support.missing_dtype(op, operands, step.actual):
                 return False
             if support.excess_axes(step.op, operands, step.actual):
@@ -187,6 +207,16 @@ def has_kernels(firing: Firing) -> bool:
 def _is_moderate(firing: Firing) -> bool:
     constants = (step.known[0].constant for step in firing.steps if step.op == CONST)
     return all(is_moderate(constant.array) for constant in constants if constant)
+
+
+def _is_inexact(firing: Firing) -> bool:
+    """Whether TensorFlow's own paths through some op may differ on huge or tiny numbers."""
+    return any(
+        not kernels.has_kernel(step.op)
+        or kernels.precision(step.op, step.actual[0].type.dtype) in _INEXACT
+        for step in firing.steps
+        if step.operands and step.actual and not step.effect
+    )
 
 
 def _takes_edges(firing: Firing) -> bool:
@@ -209,9 +239,13 @@ def _has_gradients(firing: Firing) -> bool:
 
 
 def _in_layer(firing: Firing) -> Firing | None:
-    """With a bias and an activation after both sides, if the runtime may then fuse ops."""
+    """With a bias and an activation after both sides, if the rule makes a new form of fused op."""
     sides = firing.left, firing.right
-    if _FUSED.isdisjoint(firing.ops) or len(firing.left.results) != 1 or not firing.elements:
+    old, new = (
+        {(step.op, step.attrs) for step in steps if step.op in _FUSED}
+        for steps in (firing.instance, firing.steps)
+    )
+    if old == new or len(firing.left.results) != 1 or not firing.elements:
         return None
     fact = firing.steps[firing.root].actual[firing.left.results[0].position]
     if fact.type.dtype != "f32" or len(sizes(fact)) < 2 or not _is_moderate(firing):
@@ -244,11 +278,11 @@ def _varied(firings: Sequence[Firing], count: int) -> list[Firing]:
 def _usual(firing: Firing) -> tuple[object, ...]:
     """Best is of f32, with elements enough for some ties."""
     is_static = all(step.known == step.actual for step in firing.instance)
-    elements = min(firing.elements, 24) - firing.elements // 64
+    size = min(firing.elements, 12), -weight(firing.instance)[1]
     rare = sum(
         contents(fact.type).dtype not in _USUAL for step in firing.steps for fact in step.actual
     )
-    return -rare, "f32" in firing.dtypes, -firing.data_constants, is_static, elements
+    return -rare, "f32" in firing.dtypes, -firing.data_constants, is_static, size
 
 
 def _features(firing: Firing) -> Iterator[Hashable]:

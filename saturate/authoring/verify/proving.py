@@ -45,6 +45,7 @@ class Prover:
 
     def __init__(self, granted: frozenset[str], effort: int) -> None:
         self.granted, self.effort = granted, effort
+        self.suspicious: list[Attempt] = []
         self._wasted: Counter[bool] = Counter()
 
     def of_cases(self, cases: Sequence[Case]) -> list[Firing]:
@@ -82,6 +83,7 @@ class Prover:
         budget = Budget(seconds, _SOLVER_STEPS * self.effort)
         attempt = _attempt(firing, firing.assumed | self.granted, budget)
         self._wasted[has_floats] += budget.was_wasted
+        self.suspicious += [attempt] * (attempt.suspects is not None)
         return attempt
 
 

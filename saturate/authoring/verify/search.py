@@ -23,7 +23,7 @@ _RECAST = 300
 _CAST_TYPINGS = 24
 _PER_ARITY = 4
 _TALL_LAYOUTS = 16
-_TRIES_PER_LAYOUT = 4
+_TRIES_PER_LAYOUT = 3
 _STRIPED = 30
 _AS_ASKED = 60
 _NARROW_FORMS = 10
@@ -37,8 +37,8 @@ _PAST_16_BITS = (2**16 + 1, 2**16 + 2**8 + 1)
 def search(explorer: Explorer, briefly: bool = False) -> Iterator[Found]:
     """`briefly` is for a rule that has been proved for every shape."""
     yield from explorer.explore()
-    # Large instances come last, or they would have large offspring.
-    small = _casts, _attributes, _arities, _ranks, _stripes, _empty, Explorer.mutated
+    # Tall and large instances come last, or their offspring would crowd out the small ones.
+    small = _casts, _attributes, _arities, Explorer.mutated, _empty, _ranks, _broadcasts
     stages = (_ranks,) if briefly else (*small, _asked, _narrow)
     for stage in stages if explorer.firings else ():
         explorer.renew()
@@ -95,7 +95,11 @@ def _configured(
     by_floats = sorted(typings, key=lambda typing: sum(map(dtypes.is_float, typing)))
     for typing in by_floats[-_CAST_TYPINGS:] if op in CASTS else ():
         yield from starts(typings[typing])
-    seed = max(firings, key=telling)
+
+    def has_value(firing: Firing) -> bool:
+        return any(step.op == op and step.attrs.value(name) == value for step in firing.instance)
+
+    seed = max([x for x in e.firings if x.can_vary and has_value(x)] or firings, key=telling)
     for old, new in product(seed.dtypes[:1], ("f32", "i32", "complex<f32>")):
         yield from (each.retype(old, new) for each in starts(seed))
 
@@ -116,8 +120,13 @@ def _ranks(e: Explorer) -> Iterator[Found]:
             yield from _reshaped(e, e.any_firing(), draw_shape(e.rng, [rank]))
 
 
-def _stripes(e: Explorer) -> Iterator[Found]:
-    parents = [x for x in e.firings if TRAITS["broadcasting"] & {*x.ops} and not x.is_elementwise]
+def _broadcasts(e: Explorer) -> Iterator[Found]:
+    """One operand with more axes than the others, and then in many runs of axes."""
+    parents = [x for x in e.firings if TRAITS["broadcasting"] & {*x.ops}]
+    for parent in e.rng.choices(parents, k=2 * e.effort) if parents else ():
+        for leaf in range(len(e.vary(parent).data)):
+            yield from e.attempt(e.vary(parent).outrank(leaf))
+    parents = [parent for parent in parents if not parent.is_elementwise]
     for parent in e.rng.choices(parents, k=_STRIPED * e.effort) if parents else ():
         yield from _reshaped(e, parent, striped(6))
 
@@ -154,13 +163,18 @@ def _narrow(e: Explorer) -> Iterator[Found]:
     for firing in e.firings:
         if firing.can_vary and not firing.is_elementwise:
             forms[_conversions(firing, e.rules.ops)].append(firing)
+    limits: list[int] = []
     for form in sorted(forms, key=lambda form: sum(map(bool, form)))[: _NARROW_FORMS * e.effort]:
         parents = sorted(forms[form], key=_stretchable, reverse=True)
-        lengths = _PAST_16_BITS * 2 if any(form) else (_PAST_16_BITS[1], _PAST_8_BITS)
+        lengths = (
+            _PAST_16_BITS * (1 + (len(forms) < 4))
+            if any(form)
+            else (_PAST_16_BITS[1], _PAST_8_BITS)
+        )
         for parent, size in zip(cycle(parents), lengths * e.effort):
             axes = e.vary(parent).axes
             for axis in e.rng.sample(axes, min(len(axes), MAX_RANK if any(form) else 1)):
-                yield from e.fire(_longest(e, parent, axis, size))
+                yield from e.fire(_longest(e, parent, axis, size, limits))
 
 
 def _conversions(firing: Firing, ops: OpTable) -> tuple[str, ...]:
@@ -183,8 +197,10 @@ def _stretchable(firing: Firing) -> tuple[int, ...]:
     return is_usable, is_static, -firing.elements - rank
 
 
-def _longest(e: Explorer, parent: Firing, axis: Axis, size: int) -> Instance | None:
-    """At `size`, or else at the longest size that the guards let through."""
+def _longest(
+    e: Explorer, parent: Firing, axis: Axis, size: int, limits: list[int]
+) -> Instance | None:
+    """At `size`, or else at the longest that the guards let through, which joins `limits`."""
     seed, limit = e.rng.random(), min(4 * size, LARGEST)
 
     def stretched(others: str, size: int) -> Instance | None:
@@ -194,11 +210,13 @@ def _longest(e: Explorer, parent: Firing, axis: Axis, size: int) -> Instance | N
         return found if found and any(map(is_found, e.matcher.fire(found))) else None
 
     for others in STRETCHES:
-        low, middle, high = 6, size, size + 1
+        low, high = 6, size + 1
         if best := stretched(others, low):
-            while low < middle:
+            guesses = [*(limit + step for limit in limits for step in (0, 1)), size]
+            while high - low > 1:
+                middle = next((n for n in guesses if low < n < high), (low + high) // 2)
                 found = stretched(others, middle)
                 best, low, high = (found, middle, high) if found else (best, low, middle)
-                middle = (low + high) // 2
+            limits += [low] * (low not in guesses)
             return best
     return None

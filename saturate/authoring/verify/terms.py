@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import chain, combinations
+from itertools import chain, combinations, cycle, islice
 
 from saturate.authoring.verify import extent
 from saturate.authoring.verify.cases import cases
@@ -25,12 +25,12 @@ from saturate.rewrite.library import RuleSet
 from saturate.rewrite.rule import FAST_MATH, Rule
 
 # At an effort of 1.
-_RUNS_PER_FIRING = 2
-_MIN_RUNS = 100
+_SPECIAL_RUNS = 70
 _SHRINKING_ATTEMPTS = 150
 _HOPELESS = 24
 """Firings that cannot be run, with none that can, after which the search ends."""
 _ENOUGH_CONFLICTS = 24
+_ALIKE = 4
 _NO_OPS = "it matches no ops: its family is empty, or the engine has it built in"
 
 
@@ -40,7 +40,8 @@ class TermVerifier:
     ) -> None:
         self.ops, self.rule, self.seed, self.effort = rules.ops, rule, seed, effort
         self._cases = cases(rule, self.ops) or []
-        self._general = cache(lambda granted: Prover(granted, effort).of_cases(self._cases))
+        self._prover = cache(lambda granted: Prover(granted, effort))
+        self._general = cache(lambda granted: self._prover(granted).of_cases(self._cases))
         self.explorer = Explorer(rules, rule, seed, effort)
         self.trials = Trials(seed)
         self.oracle = Oracle(self.trials, effort) if tensorflow else None
@@ -61,7 +62,7 @@ class TermVerifier:
             return self._refuted(self._simplest(failure))
         if exposing := [each for each in self.firings if unstopped_input(each) is not None]:
             return self._lost_marker(min(exposing, key=_size))
-        if self.oracle and (found := self.oracle.ask(self.firings)):
+        if self.oracle and (found := self.oracle.ask(self.explorer.firings)):
             return self._refuted_in_tensorflow(found)
         if not (self.trials.passed or (self.oracle and self.oracle.agreed)):
             return RuleReport.on(self.rule, "unchecked", self._obstacle())
@@ -79,27 +80,33 @@ class TermVerifier:
             if is_hopeless and not (self.oracle and any(map(has_kernels, self.firings))):
                 return
             if isinstance(found, Firing):
-                self.firings.append(found)
-                yield found
+                earlier = self.firings[-_ALIKE:]
+                if not any(_implies(firing, found) for firing in earlier):
+                    self.firings.append(found)
+                    yield found
             elif len(self.conflicts) < _ENOUGH_CONFLICTS and _can_run(found.firing):
                 self.conflicts.append(found)
 
     def _look(self, trials: Trials) -> Failure | None:
-        """A few inputs for each firing. The exploration goes only as far as it has to."""
+        """An input for each firing. The exploration goes only as far as it has to."""
         firings = chain(list(self.firings), self._unseen)
-        return next(filter(None, (trials.try_edges(x, _RUNS_PER_FIRING) for x in firings)), None)
+        return next(filter(None, map(trials.try_once, firings)), None)
 
     def _look_closer(self, trials: Trials) -> Failure | None:
-        """More inputs where there were few firings; then the solver's."""
+        """More special values, first for the small firings found first; then the solver's."""
         passed = [firing for firing in trials.passed if firing.elements and not firing.is_large]
-        for firing in passed:
-            if failure := trials.try_edges(firing, _MIN_RUNS * self.effort // len(passed)):
+        for firing in islice(cycle(passed), _SPECIAL_RUNS * self.effort):
+            if failure := trials.try_edges(firing, 1):
                 return failure
         return trials.try_combinations() or self._prove(trials)
 
     def _prove(self, trials: Trials) -> Failure | None:
         """All cases if possible. In dtypes where that fails, some of the firings."""
         general = self._general(trials.granted)
+        for case, _, inputs in self._prover(trials.granted).suspicious:
+            for found in self.explorer.matcher.fire(case.instance):  # its guards may not hold
+                if isinstance(found, Firing) and (failure := trials.judge(found, inputs or ())):
+                    return failure
         settled = {firing.dtypes for firing in general}
         is_whole = 0 < len(general) == len(self._cases)
         rest = [x for x in trials.passed if not is_whole and x.dtypes not in settled]
@@ -177,6 +184,13 @@ class TermVerifier:
             rejection = self.explorer.nearest[0].rejection
             return f"no instance satisfies the guards (line {rejection.line}: {rejection.reason})"
         return "no well-typed instance of the pattern was found; a test would show one"
+
+
+def _implies(earlier: Firing, firing: Firing) -> bool:
+    """In another setting, a rule often makes the same of an instance."""
+    is_same = earlier.instance is firing.instance and earlier.steps == firing.steps
+    has_same_sides = (earlier.left, earlier.right) == (firing.left, firing.right)
+    return is_same and has_same_sides and earlier.assumed <= firing.assumed
 
 
 def _shown(firing: Firing, inputs: Sequence[Array]) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import cycle, islice
 from typing import Any, NamedTuple
 
@@ -22,7 +22,8 @@ from saturate.ops import dtypes
 from saturate.ops.facts import Fact
 from saturate.ops.kernels import Array
 
-_STYLES = ("edge", "small", "mixed", "spread", "edge", "splat", "spread")
+_STYLES = ("edge", "small", "mixed", "spread", "edge", "splat", "edge")
+_PLAIN_STYLES = ("small", "spread", "mixed")
 _ENDINGS = {"peak": 1, "pit": 0}
 """Zeros with a last 1, and ones with a last 0: these give the largest indices and counts."""
 _LONG = 8
@@ -44,7 +45,7 @@ class Trials:
         self.obstacles: Counter[str] = Counter()
         self._random = np.random.default_rng(seed)
         self._referees: dict[Firing, Referee] = {}
-        self._styles = cycle(_STYLES)
+        self._styles, self._plain_styles = cycle(_STYLES), cycle(_PLAIN_STYLES)
 
     def referee(self, firing: Firing) -> Referee:
         if firing not in self._referees:
@@ -71,7 +72,13 @@ class Trials:
         self.unrunnable.pop(firing, None)
         return None
 
-    def try_edges(self, firing: Firing, count: int) -> Failure | None:
+    def try_once(self, firing: Firing) -> Failure | None:
+        """On elements that differ, which show where each one goes."""
+        return self.try_edges(firing, 1, self._plain_styles)
+
+    def try_edges(
+        self, firing: Firing, count: int, source: Iterator[str] | None = None
+    ) -> Failure | None:
         """Special values, those near the firing's constants, and ordinary ones."""
         facts = [firing.steps[step].actual[0] for step in firing.inputs]
         if not all(dtypes.has_numpy(contents(fact.type).dtype) for fact in facts):
@@ -92,7 +99,9 @@ class Trials:
             return self.judge(firing, inputs)
 
         can_vary = any(fact.constant is None and all(sizes(fact)) for fact in facts)
-        styles = list(islice(self._styles, count if can_vary and not firing.is_large else 1))
+        styles = list(
+            islice(source or self._styles, count if can_vary and not firing.is_large else 1)
+        )
         is_long = any(size > _LONG for shape in firing.shapes for size in shape)
         if is_long and dtypes.STRING not in firing.dtypes:
             styles += _ENDINGS
