@@ -122,6 +122,8 @@ class _Check:
         kind = definition.effect if definition else EffectKind.ANY
         if kind in (EffectKind.ANY, EffectKind.OUTPUT) and not _has_state(op):
             return False
+        if KEEP in op.attrs and (kind is EffectKind.PURE or op.name == "tf.VarHandleOp"):
+            return False  # it is kept only for its name
         holds = {
             _Stake.RUNS: effect.writes,
             _Stake.ENDS: kind is not EffectKind.UNIQUE and KEEP not in op.attrs,
