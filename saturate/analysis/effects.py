@@ -119,7 +119,7 @@ class Effects:
         self.spellings = {attrs for _, attrs in samples}
         """The attributes that ops have, which are far fewer than the ops."""
         self._has_refs = any(type.is_ref for type in types)
-        buffers = Buffers(module, ops, back_edges)
+        self._buffers = buffers = Buffers(module, ops, back_edges)
         self.mutable: set[Value] = set()
         """The tensors that may be written in place."""
         if any(map(writes_in_place, samples.values())):
@@ -135,6 +135,16 @@ class Effects:
         """Whether it may make a buffer that is written in place, and so is like no other op."""
         is_edge = op.name.startswith("tf_executor.") or _only_passes_on(op)
         return not is_edge and not self.mutable.isdisjoint(op.results)
+
+    def is_fragile(self) -> bool:
+        """Whether an op without state computes a buffer that is written in place.
+
+        TensorFlow merges equal ones, so any rewrite might give that buffer another user.
+        """
+        made = (value for value in self.mutable if value.op and value.op.operands)
+        makers = (value.op for value in made if value.op and not self._buffers.sources(value))
+        definitions = (self._lookup(op.name) for op in makers)
+        return any(each and each.effect is EffectKind.PURE for each in definitions)
 
     def apart_from(self, op: Op, handles: Container[Value]) -> Effect | None:
         """Those of a functional op, but for what its functions do through these operands."""

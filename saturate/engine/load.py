@@ -40,6 +40,7 @@ class Loader:
         self.effects = Effects(module, ruleset.ops, self._options.partial_runs)
         self.assumed: set[str] = set()
         self._opaque = self._find_opaque("no_gradients" in ruleset.assumptions)
+        self._shares_written_buffer = self._options.for_runtime and self.effects.is_fragile()
         self.facts = infer_facts(module, ruleset.ops, self._opaque)
         self.place_rules = PlaceRules(module, ruleset)
         self.places: dict[int, Place] = {}
@@ -63,6 +64,8 @@ class Loader:
         """The end of each block. Raises `Unsupported`."""
         if AS_IS in function.attrs:
             raise Unsupported("TensorFlow may run only some effects of a call, If, Case or While")
+        if self._shares_written_buffer:
+            raise Unsupported("TensorFlow may merge an op whose result is written in place")
         self._entry = function.attrs.get("tf.entry_function")
         return self.region(function.regions[0], function, ())
 

@@ -229,3 +229,32 @@ def test_python_functions_that_wait_for_each_other_still_meet():
         config = v1.ConfigProto(session_inter_op_thread_pool=[{"num_threads": 4}])
         with v1.Session(config=config) as opened:
             assert opened.run("y0:0") == 1
+
+
+def in_a_default_session(graph_def, feeds):
+    with tf.Graph().as_default(), v1.Session() as opened:
+        tf.import_graph_def(graph_def, name="")
+        return opened.run("y:0", feeds).tolist()
+
+
+def test_a_value_added_to_itself_in_a_v1_branch_survives_grappler():
+    with v1_graph() as graph:
+        x = tf.sin(v1.placeholder(tf.float32, [2], name="x"))
+        doubled = tf.cond(x[0] > 0, lambda: tf.cos(x + tf.maximum(x, x)), lambda: -x)
+        tf.add(doubled, 1, name="y")
+    optimized = saturate.optimize(graph.as_graph_def(), outputs=["y"]).model
+    assert "Maximum" not in [node.op for node in optimized.node]
+    assert in_a_default_session(optimized, {"x:0": X}) == pytest.approx(np.cos(2 * np.sin(X)) + 1)
+
+
+@pytest.mark.parametrize("is_deep", [False, True])
+def test_no_rewrite_lets_tensorflow_merge_a_buffer_that_is_written(is_deep):
+    with tf.Graph().as_default() as graph:
+        x = v1.placeholder(tf.float32, [2], name="x")
+        copy = tf.sin(tf.maximum(x, x))
+        copy = tf.raw_ops.DeepCopy(x=copy) if is_deep else tf.identity(copy)
+        written = tf.raw_ops.InplaceAdd(x=copy, i=[0], v=[1.0])
+        tf.identity(after(written, tf.sin(x)), name="y")
+    result = saturate.optimize(graph.as_graph_def(), outputs=["y"])
+    assert bool(result.stats.skipped) != is_deep
+    assert in_a_default_session(result.model, {"x:0": X}) == pytest.approx(np.sin(X))

@@ -155,6 +155,7 @@ def _operands(s):
     if s.state and s.chance(0.4):
         _write(s)
         _read(s)
+    s.fence()
     return _carried(s), s.shaped(*CARRIED, source=s.choice(*s.values))
 
 
@@ -197,6 +198,7 @@ def _call(s, ops):
             given = function(*given)
         if not is_pure:
             s.done(given[0])
+            s.fence()
     if is_pure:
         with s.in_order():
             given = tf.identity(given[0]), given[1]

@@ -110,5 +110,10 @@ class Scope:
         with tf.control_dependencies(self.last if self.state and self.state.is_graph else []):
             yield
 
+    def fence(self):
+        """TensorFlow omits a control edge beside a data edge, which a lowered op does not keep."""
+        if self.last and self.state and self.state.is_graph:
+            self.done(tf.group(self.last))
+
     def done(self, *events):
         self.last = list(events)

@@ -290,10 +290,10 @@ def own_gradient(s, x):
 
 @step()
 def in_place(s, x):
-    """The product is the only copy between the write and the other users of `row`."""
+    """A product as the copy is rare, since a program that has one is left as it is."""
     row = s.shaped(2, 3, source=x)
-    if s.level or (s.state.is_saved and s.chance(0.8)):  # in a callee it would stop the optimizer
+    if s.level:
         return row
-    copy = tf.stop_gradient(row) * s.choice(1.0, 2.0)
+    copy = tf.stop_gradient(row) * 1.0 if s.chance(0.05) else raw.DeepCopy(x=tf.stop_gradient(row))
     written = raw.InplaceAdd(x=copy, i=[s.below(2)], v=s.array(1, 3))
     return row + tf.stop_gradient(written)
