@@ -22,6 +22,7 @@ def run_in_tensorflow(module, cases, function="main"):
     import tensorflow as tf
 
     from saturate.formats.protobuf.export_graph import export_graph
+    from saturate.runtime.graphs import spare_calls
 
     if any(op.name.endswith("Region") for op in module.op.walk()):
         pipeline = "tf-region-control-flow-to-functional"  # a GraphDef has no regions
@@ -30,7 +31,8 @@ def run_in_tensorflow(module, cases, function="main"):
     arguments = arguments_of(module.functions[function])
     with tempfile.TemporaryDirectory() as folder, tf.Graph().as_default() as graph:
         printed = Path(folder, "printed")
-        _instrument(graph_def, printed, _untouched(tf))
+        _print_to(printed, graph_def)
+        spare_calls(graph_def)
         tf.import_graph_def(graph_def, name="")
         feeds, stores, variables = [], [], {}
         for index, (name, argument) in enumerate(zip(names, arguments)):
@@ -74,14 +76,11 @@ def run_in_tensorflow(module, cases, function="main"):
             return [outcome(session, inputs) for inputs in cases]
 
 
-def _instrument(graph_def, path, config):
-    """Send prints to a file, and keep calls from optimizing their functions."""
+def _print_to(path, graph_def):
     for nodes in (graph_def.node, *(each.node_def for each in graph_def.library.function)):
         for node in nodes:
             if node.op == "PrintV2":
                 node.attr["output_stream"].s = f"file://{path}".encode()
-            if node.op.endswith("PartitionedCall"):
-                node.attr["config_proto"].s = config.SerializeToString()
 
 
 def _untouched(tf):

@@ -12,7 +12,15 @@ from tensorflow.python.saved_model.loader_impl import SavedModelLoader
 
 from saturate.errors import SaturateError
 from saturate.ops.kernels import Array
-from saturate.runtime.graphs import GraphRunner, as_arrays, by_source, cause_of, cotangents, seen
+from saturate.runtime.graphs import (
+    GraphRunner,
+    as_arrays,
+    by_source,
+    cause_of,
+    cotangents,
+    seen,
+    spare_calls,
+)
 from saturate.runtime.programs import Call, SavedFunction, SavedModel, Seen, Setting
 
 
@@ -97,8 +105,8 @@ class SavedModelRunner:
     is_reusable = True
 
     def __init__(self, program: SavedModel) -> None:
-        self._program, self._loader = program, SavedModelLoader(program.path)
-        graphs = self._loader.saved_model.meta_graphs
+        self._program = program
+        graphs = SavedModelLoader(program.path).saved_model.meta_graphs
         self._meta_graph = min(graphs, key=lambda graph: _preference(graph.meta_info_def.tags))
         self._tags = list(self._meta_graph.meta_info_def.tags)
         self._signature = self._meta_graph.signature_def.get(program.signature)
@@ -113,12 +121,15 @@ class SavedModelRunner:
         infos = getattr(self._signature, side, {})
         return str(infos[name].name) if name in infos else name
 
-    def _load(self) -> Callable[[Any], None]:
-        saver, _ = self._loader.load_graph(tf.compat.v1.get_default_graph(), self._tags)
+    def _load(self, grappler: bool) -> Callable[[Any], None]:
+        loader = SavedModelLoader(self._program.path)
+        if not grappler:
+            spare_calls(loader.get_meta_graph_def_from_tags(self._tags).graph_def)
+        saver, _ = loader.load_graph(tf.compat.v1.get_default_graph(), self._tags)
 
         def prepare(session: Any) -> None:
-            self._loader.restore_variables(session, saver)
-            self._loader.run_init_ops(session, self._tags)
+            loader.restore_variables(session, saver)
+            loader.run_init_ops(session, self._tags)
 
         return prepare
 

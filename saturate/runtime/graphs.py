@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import gc
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,8 @@ from saturate.runtime.programs import Call, GraphFile, Mlir, Seen, Setting
 
 v1 = tf.compat.v1
 
-Loader = Callable[[], Callable[[Any], None] | None]
-"""Fills the default graph, and gives what prepares a new session, if anything does."""
+Loader = Callable[[bool], Callable[[Any], None] | None]
+"""Fills the default graph for a run with Grappler or without. Gives what prepares a session."""
 
 _VARIABLES = ("VarHandleOp", "VariableV2", "Variable")
 _CORNER = 1 << 16
@@ -49,10 +50,29 @@ def open_graph(program: GraphFile) -> GraphRunner:
 
 
 def _importer(graph_def: GraphDef) -> Loader:
-    def load() -> None:
-        tf.import_graph_def(graph_def, name="")
+    def load(grappler: bool) -> None:
+        chosen = copy.deepcopy(graph_def)
+        if not grappler:
+            spare_calls(chosen)
+        tf.import_graph_def(chosen, name="")
 
     return load
+
+
+def _config(grappler: bool) -> Any:
+    config = v1.ConfigProto(allow_soft_placement=True, inter_op_parallelism_threads=_THREADS)
+    if not grappler:
+        config.graph_options.rewrite_options.disable_meta_optimizer = True
+        config.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
+    return config
+
+
+def spare_calls(graph_def: GraphDef) -> None:
+    """A call runs Grappler on its function whatever the session says, unless it is told not to."""
+    for nodes in (graph_def.node, *(each.node_def for each in graph_def.library.function)):
+        for node in nodes:
+            if node.op.endswith("PartitionedCall"):
+                node.attr["config_proto"].s = _config(False).SerializeToString()
 
 
 class GraphRunner:
@@ -62,30 +82,23 @@ class GraphRunner:
         self, load: Loader, inputs: Sequence[str], outputs: Sequence[str], fixed: Mapping[str, str]
     ) -> None:
         self._opened = partial(_Graph, load, inputs, outputs, fixed)
+        self._forward = cache(self._opened)
 
-    @cached_property
-    def _forward(self) -> _Graph:
-        return self._opened()
-
-    def _backward(self) -> _Graph | None:
+    def _backward(self, grappler: bool) -> _Graph | None:
         """A copy, since differentiating a loop rewrites it."""
-        if not self._forward.is_differentiable():
+        if not self._forward(grappler).is_differentiable():
             return None
-        if self._forward.graph._functions:
+        if self._forward(grappler).graph._functions:
             gc.collect()  # the last copy's rewritten functions have the names that these will get
-        graph = self._opened()
+        graph = self._opened(grappler)
         graph.differentiate()
         return graph
 
     def run(self, calls: Sequence[Call], setting: Setting) -> list[Seen]:
-        graph = self._backward() if setting.gradients else self._forward
+        graph = (self._backward if setting.gradients else self._forward)(setting.grappler)
         if graph is None:
             return [Seen({})] * len(calls)
-        config = v1.ConfigProto(allow_soft_placement=True, inter_op_parallelism_threads=_THREADS)
-        if not setting.grappler:
-            config.graph_options.rewrite_options.disable_meta_optimizer = True
-            config.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
-        with graph.graph.as_default(), v1.Session(config=config) as session:
+        with graph.graph.as_default(), v1.Session(config=_config(setting.grappler)) as session:
             if graph.prepare:
                 graph.prepare(session)
             return [seen(graph.call, session, call) for call in calls]
@@ -95,10 +108,15 @@ class _Graph:
     """A loaded graph, with nodes added that store and read its variables."""
 
     def __init__(
-        self, load: Loader, inputs: Sequence[str], outputs: Sequence[str], fixed: Mapping[str, str]
+        self,
+        load: Loader,
+        inputs: Sequence[str],
+        outputs: Sequence[str],
+        fixed: Mapping[str, str],
+        grappler: bool,
     ) -> None:
         with tf.Graph().as_default() as self.graph:
-            self.prepare = load()
+            self.prepare = load(grappler)
             self._inputs, self._outputs = (list(map(self._find, n)) for n in (inputs, outputs))
             present = {op.name for op in self.graph.get_operations()}
             fed = {self._find(n): x for n, x in fixed.items() if n.partition(":")[0] in present}
