@@ -175,3 +175,17 @@ def test_tensorflow_sees_what_the_interpreter_cannot(here, command, tf):
     assert "rule at fault: wrong" in result.stderr
     verdict = saturate.equivalent("in.mlir", "in.mlir", tensorflow=True)
     assert (verdict.status, verdict.tensorflow.split()[0]) == ("equivalent", "agreed")
+
+
+def test_an_elided_constant_equals_itself_only_in_its_own_file(tmp_path):
+    a, b, link = (tmp_path / f"{name}.mlir" for name in ("a", "b", "link"))
+    for path in (a, b):
+        path.write_text("""func.func @main() -> tensor<3xi8> {
+          %w = "tf.Const"() {value = dense_resource<__elided__> : tensor<3xi8>} : () -> tensor<3xi8>
+          %y = "tf.Identity"(%w) : (tensor<3xi8>) -> tensor<3xi8>
+          return %y : tensor<3xi8>
+        }""")
+    link.symlink_to(a)
+    assert saturate.equivalent(a, b).status == "unknown"
+    assert saturate.equivalent(a, link).status == "equivalent"
+    assert saturate.optimize(a, output=tmp_path / "out.mlir", check=True).verdict

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Hashable
 
@@ -25,7 +26,11 @@ def is_elided(attrs: Attrs) -> bool:
 
 
 def elided_identity(module: Module, op: Op) -> Hashable:
-    """Constants without data are equal only if they come from one place in one text."""
+    """Constants without data are equal only if they come from one place in one file."""
     if not is_elided(op.attrs):
         return None
-    return (module.source, op.offset) if module.source and op.offset >= 0 else op
+    if not module.source or op.offset < 0:
+        return op
+    # Two files with the same text may have had other data. Copies of a module share its string.
+    origin = os.path.realpath(module.path) if os.path.isfile(module.path) else id(module.source)
+    return origin, module.source, op.offset
