@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import filecmp
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
 from pathlib import Path
@@ -20,6 +21,7 @@ _MODEL_PARTS = (
     "fingerprint.pb",
     "keras_metadata.pb",
 )
+_CHECKPOINT_PART = re.compile(r"variables/variables\.(index|data-\d{5}-of-\d{5})")
 
 
 class Format(Enum):
@@ -96,14 +98,14 @@ def files_in(folder: Path) -> list[str]:
 
 def foreign_files(model: Path, source: Path | None) -> Iterator[str]:
     """What a SavedModel's folder holds that is no part of it, and that `source` has no copy of."""
-    message = find_saved_model(model).read_bytes()
+    declared: set[Path] = set()
+    if files_in(model / "assets"):
+        from saturate.formats.protobuf.meta_graph import asset_names
+
+        declared = {Path("assets", name) for name in asset_names(find_saved_model(model)) if name}
     for name in files_in(model):
-        folder, _, inner = name.partition("/")
-        is_part = (
-            name in _MODEL_PARTS
-            or name.startswith("variables/variables.")
-            or (folder == "assets" and inner.partition("/")[0].encode() in message)
-        )
+        is_asset = not declared.isdisjoint([Path(name), *Path(name).parents])
+        is_part = is_asset or name in _MODEL_PARTS or _CHECKPOINT_PART.fullmatch(name)
         if not is_part and not (source and same_bytes(model / name, source / name)):
             yield name
 

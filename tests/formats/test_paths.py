@@ -111,3 +111,15 @@ def test_without_tensorflow_mlir_works_and_a_graph_gets_the_install_command(tmp_
     refused = convert("b.pb")
     assert refused.returncode == 2
     assert "pip install 'tf-saturate[tf]'" in refused.stderr
+
+
+def test_only_the_parts_of_a_saved_model_are_replaced(tmp_path):
+    pytest.importorskip("tensorflow")
+    from tests.formats.models import v1_tables
+
+    v1_tables(model := tmp_path / "model")
+    assert list(paths.foreign_files(model, None)) == []
+    mine = ["assets/serving", "assets/words", "variables/variables.index.bak"]
+    for name in mine:
+        (model / name).write_text("mine")
+    assert list(paths.foreign_files(model, None)) == mine

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from google.protobuf.message import DecodeError
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.framework.types_pb2 import DT_RESOURCE
 from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef, MetaGraphDef, TensorInfo
+from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from tensorflow.python.framework import op_def_registry
 from tensorflow.python.framework.ops import get_collection_proto_type
 
+from saturate.formats.paths import read_bytes
 from saturate.formats.protobuf.import_library import called_by
+from saturate.formats.protobuf.messages import parse_message
 from saturate.formats.protobuf.topology import Edge, Topology
 
 # Python's record of which nodes are in which tf.cond or tf.while_loop. Sessions do not use it.
@@ -56,14 +60,25 @@ def fed_tensors(meta_graph: MetaGraphDef) -> list[str]:
     return [name for name in (*names, meta_graph.saver_def.filename_tensor_name) if name]
 
 
-def assets(meta_graph: MetaGraphDef) -> dict[str, str]:
-    """The tensors that a loader feeds with paths, by the name of the file."""
+def _declared_assets(meta_graph: MetaGraphDef) -> list[AssetFileDef]:
     listed = list(meta_graph.asset_file_def)
     if "saved_model_assets" in meta_graph.collection_def:
         packed = meta_graph.collection_def["saved_model_assets"].any_list.value
         listed += [AssetFileDef.FromString(asset.value) for asset in packed]
+    return listed
+
+
+def asset_names(file: Path) -> set[str]:
+    """The files and folders in `assets` that any graph of this SavedModel declares."""
+    model = SavedModel()
+    parse_message(read_bytes(file), file, model)
+    return {asset.filename for graph in model.meta_graphs for asset in _declared_assets(graph)}
+
+
+def assets(meta_graph: MetaGraphDef) -> dict[str, str]:
+    """The tensors that a loader feeds with paths, by the name of the file."""
     found: dict[str, str] = {}
-    for asset in listed:
+    for asset in _declared_assets(meta_graph):
         key = f"the path of {asset.filename}"
         while found.setdefault(key, asset.tensor_info.name) != asset.tensor_info.name:
             key += " again"
