@@ -116,3 +116,12 @@ def test_a_set_is_not_a_rule(command):
     result = command("why-not", "identity", ROOT / "examples/convnet.mlir")
     assert result.exit_code == 2
     assert "name one, such as remove_identity" in result.stderr
+
+
+def test_a_swap_that_changes_the_gradient_names_its_assumption(why_not):
+    program = PROGRAM.replace('"tf.Sub"(%a, %b)', '"tf.Maximum"(%a, %n)').replace(
+        "  %3 =", '  %n = "tf.Abs"(%b) : (tensor<2x2xf32>) -> tensor<2x2xf32>\n  %3 ='
+    )
+    rule = "tf.Maximum(tf.Abs(x), _) => tf.Abs(x)"
+    assert "it needs --assume no_gradients" in why_not(rule, program=program)
+    assert "r fired" in why_not(rule, "--assume", "no_gradients", program=program)
