@@ -26,6 +26,8 @@ from saturate.ops.traits import BRANCHES, CALLS, LOOPS
 
 KEEP = "_saturate_keep"
 """With this attribute an op counts as unknown: it is never dropped, shared or rewritten."""
+SHARED_STATE = "_saturate_state"
+"""In a comparison, names the state of a node that several runs use."""
 PARTIAL_RUNS = "saturate.partial_runs"
 """On a module of which a session may fetch any part, and then another."""
 UNKNOWN_OPS_FINISH = "saturate.unknown_ops_finish"
@@ -231,7 +233,8 @@ class Effects:
                 is_source = op.name.startswith("tf_executor.")
                 # A later run that needs a seeded draw sees whether this one drew.
                 is_seeded = op.attrs.value("seed") or op.attrs.value("seed2")
-                stream = frozenset({op}) if is_seeded and self._partial_runs else NONE
+                is_shared = self._partial_runs or SHARED_STATE in op.attrs
+                stream = frozenset({op}) if is_seeded and is_shared else NONE
                 return None if is_named or is_source else Effect(shared, stream, unique=True)
             case EffectKind.READ:
                 return Effect(shared | self._handled(op))

@@ -300,6 +300,7 @@ def test_all_signatures_and_python_functions_count(saved):
     b = saved(serve, extra=traced(lambda x, name=None: tf.square(x)))
     assert_verdict(a, b, "different", "model.extra")
     assert_verdict(a, b, "equivalent", function="main")
+    assert_verdict(saved(serve), a, "unknown", "`--function main` compares that signature")
     more = saved({"serving_default": serve, "other": serve})
     assert_verdict(a, more, "different", "only B has the signature other")
 
@@ -324,3 +325,65 @@ def test_assets_count(saved, tmp_path):
     assert saturate.optimize(a, output=b, check=True).verdict
     (b / "assets" / "words.txt").write_text("down\nup\n")
     assert_verdict(a, b, "unknown", "the asset words.txt; the rest is proved")
+
+
+def test_a_queue_without_a_name_is_the_one_that_was_filled(saved_v1):
+    def model(read, names="pq"):
+        def make():
+            queues = [tf.queue.FIFOQueue(1, tf.int32, [[]], name=name) for name in names]
+            filled = [queue.enqueue(index) for index, queue in enumerate(queues)]
+            return {}, {"y": queues[read].dequeue()}, tf.group(filled)
+
+        return saved_v1(make)
+
+    a = model(0)
+    assert saturate.optimize(a, check=True).verdict
+    assert_verdict(a, model(0, "sr"), "equivalent")
+    assert_verdict(a, model(1), "unknown", time_limit=2)
+    assert_verdict(a, model(1, "sr"), "unknown", time_limit=2)
+
+
+def draw(name=None):
+    return tf.raw_ops.RandomUniform(shape=[1], dtype=tf.float32, seed=3, seed2=4, name=name)
+
+
+@pytest.mark.parametrize("is_called", [False, True])
+def test_signatures_share_the_same_streams(tmp_path, is_called):
+    def model(name, count, last=tf.subtract):
+        builder = v1.saved_model.Builder(str(tmp_path / name))
+        with v1_graph(), v1.Session() as opened:
+            x, source = v1.placeholder(tf.float32, [1]), traced(draw, None) if is_called else draw
+            draws = [source() for _ in range(count)]
+            signatures = {
+                key: v1.saved_model.predict_signature_def({"x": x}, {"y": y, "z": -x})
+                for key, y in (("first", x - draws[0]), ("last", last(x, draws[-1])))
+            }
+            builder.add_meta_graph_and_variables(opened, ["serve"], signatures)
+        builder.save()
+        return tmp_path / name
+
+    one, two = model("one", 1), model("two", 2)
+    assert saturate.optimize(one, check=True).verdict
+    assert_verdict(one, two, "unknown", time_limit=2)
+    in_vain, never = model("vain", 1, lambda x, r: after(r, x)), model("never", 1, lambda x, _: x)
+    assert_verdict(in_vain, never, "unknown", time_limit=2)
+
+
+def test_fetches_advance_the_same_streams():
+    def make(name, waits):
+        def nodes():
+            r, x = draw(name), v1.placeholder(tf.float32, [], "x")
+            tf.identity(r, "p")
+            tf.identity(after(r, x) if waits else x, "q")
+
+        return build(nodes)
+
+    assert_verdict(make("r", True), make("s", True), "equivalent")
+    assert_verdict(make("r", True), make("s", False), "unknown", time_limit=2)
+
+
+def test_a_draw_in_a_dead_branch_does_not_count(saved):
+    noise = traced(draw, None)
+    first = traced(lambda x: x + noise())
+    dead = traced(lambda x: tf.cond(tf.size(x) > 1, lambda: noise()[0], lambda: -x))
+    assert saturate.optimize(saved({"f": first, "g": dead}), check=True).verdict

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from saturate.formats.calls import Call, arrange, pair_calls
@@ -13,6 +14,7 @@ from saturate.formats.protobuf.import_graph import make_module
 from saturate.formats.protobuf.import_library import import_library
 from saturate.formats.protobuf.interface import Interface, find_interface, needs
 from saturate.formats.protobuf.library import Library, pair_uncalled
+from saturate.formats.protobuf.pair_nodes import NodeState, pair_nodes
 from saturate.formats.protobuf.partial_calls import mark_partial_calls
 from saturate.formats.protobuf.topology import CONTROL_FLOW, Edge, Topology, blame, kind
 from saturate.formats.source import Selection
@@ -40,6 +42,7 @@ class Graph:
         with blame(source.name):
             functions = import_library(graph_def.library, self.topology.signatures, (), {})
         self.library = Library(make_module(functions, graph_def, source.name, partial_runs=False))
+        self.state = NodeState()
 
     def ends(self, inputs: Sequence[str], outputs: Sequence[str]) -> Ends:
         """By these names, which may be a signature's keys."""
@@ -91,7 +94,9 @@ class Graph:
         inputs = [" and ".join(keys.get(node, [node])) for node in nodes]
         named = [*zip(inputs, nodes), *ends.fetches.items()]
         names = {key: tensor for key, tensor in named if " " in key or "," in key}
-        return Call(module, name, inputs, outputs, replay, names)
+        call = Call(module, name, inputs, outputs, replay, names)
+        self.state.add(call, partial(self.behind, ends))
+        return call
 
     def module(self, calls: Mapping[str, Ends], others: Sequence[str]) -> Module:
         """A function for each call, to be called by position, and those `others` that it has."""
@@ -114,19 +119,17 @@ class Graph:
         keys = {Edge.parse(tensor).node: key for key, tensor in ends.feeds.items()}
         return {key: {keys[n] for n in nodes} for key, nodes in self.behind(ends, [*keys]).items()}
 
-    def effects(self, ends: Ends) -> tuple[list[str], list[str]]:
-        """The nodes that it needs which may change something, and those that draw from a seed."""
-        acting, seeded = [], []
+    def effects(self, ends: Ends) -> list[str]:
+        """The nodes that it needs which may change something."""
+        acting = []
         for name in sorted(self.interface(ends).nodes):
             node = self.topology.nodes[name]
             definition = BUILTIN.lookup(f"tf.{node.op}")
             effect = definition.effect if definition else EffectKind.ANY
-            if any(key in node.attr and node.attr[key].i for key in ("seed", "seed2")):
-                seeded.append(name)
             is_quiet = effect in (EffectKind.PURE, EffectKind.READ, EffectKind.UNIQUE)
             if not is_quiet and kind(node) not in CONTROL_FLOW:
                 acting.append(name)
-        return acting, seeded
+        return acting
 
 
 def pair_graphs(a: Graph, b: Graph, gradients: bool) -> Pairing:
@@ -134,6 +137,7 @@ def pair_graphs(a: Graph, b: Graph, gradients: bool) -> Pairing:
     for pair in pairing.pairs:
         name_variables(pair.a)
         name_variables(pair.b)
+    pairing.doubts += pair_nodes(a.state, b.state)
     pair_uncalled(pairing, a.library, b.library, gradients)
     return pairing
 
@@ -166,7 +170,7 @@ def pair_runs(
 
 
 def _add_subsets(pairing: Pairing, name: str, a: Graph, own: Ends, b: Graph, theirs: Ends) -> None:
-    (acting_a, seeded_a), (acting_b, seeded_b) = a.effects(own), b.effects(theirs)
+    acting_a, acting_b = a.effects(own), b.effects(theirs)
     runs_a, runs_b = a.behind(own, acting_a), b.behind(theirs, acting_b)
     groups: dict[tuple[frozenset[str], frozenset[str]], list[str]] = {}
     for key in own.fetches:
@@ -178,13 +182,6 @@ def _add_subsets(pairing: Pairing, name: str, a: Graph, own: Ends, b: Graph, the
                 some = ends._replace(fetches={key: ends.fetches[key] for key in keys})
                 calls.append(graph.call(f"{name}[{keys[0]}]", some, replay(graph, some)))
             pairing.extend(pair_calls(*calls))
-    if seeded := sorted(set(seeded_a).intersection(seeded_b)):
-        draws_a, draws_b = a.behind(own, seeded), b.behind(theirs, seeded)
-        pairing.doubts += (
-            f"fetching {key} advances the stream of {min(draws)} in only one of A and B"
-            for key in own.fetches
-            if (draws := draws_a[key] ^ draws_b[key])
-        )
 
 
 def _name_like(pairing: Pairing, a: Topology, b: Topology) -> None:

@@ -21,6 +21,7 @@ from saturate.formats.protobuf.library import add_secondary, pair_uncalled
 from saturate.formats.protobuf.meta_graph import INIT_SIGNATURE
 from saturate.formats.protobuf.objects import Objects
 from saturate.formats.protobuf.pair_graphs import Ends, Graph, listed, pair_runs, pair_tensors
+from saturate.formats.protobuf.pair_nodes import pair_nodes
 from saturate.formats.protobuf.saved_model import SavedModelSource
 from saturate.formats.protobuf.topology import Edge, blame
 from saturate.formats.source import Selection
@@ -164,17 +165,25 @@ def pair_models(a: Model, b: Model, function: str | None, gradients: bool) -> Pa
     if not is_chosen:
         _pair_signatures(pairing, a, b, function)
     _pair_secondary(pairing, a, a.loading(), b, b.loading())
+    of_objects = []
     if is_whole:
         _pair_secondary(pairing, a, a.training(), b, b.training())
-        _pair_objects(pairing, a, b)
+        of_objects = _pair_objects(pairing, a, b)
         pairing.doubts += unlike(a.source.other_graphs(), b.source.other_graphs())
+    pairing.doubts += pair_nodes(a.state, b.state)
     pair_uncalled(pairing, a.library, b.library, gradients)
 
     has_tables = any(pair.function == _RESTORE for pair in pairing.pairs)
-    if has_tables or (is_whole and a.objects and b.objects):
+    if has_tables:
         pairing.doubts += checkpoint_difference(a.folder, b.folder)
+    elif is_whole and a.objects and b.objects:
+        of_objects += checkpoint_difference(a.folder, b.folder)
     pairing.doubts += _asset_differences(a, b)
     _pair_state(pairing, a, b)
+    if of_objects and not pairing.doubts and (names := list(a.calls())):
+        name = "main" if "main" in names else names[0]
+        of_objects[0] += f" (`--function {name}` compares that signature without the objects)"
+    pairing.doubts[:0] = of_objects
     pairing.scope.append("each model as it is loaded, with its own checkpoint and assets")
     return pairing
 
@@ -214,15 +223,18 @@ def _pair_secondary(
             add_secondary(pairing, a.call(name, own[name]), b.call(name, theirs[name]))
 
 
-def _pair_objects(pairing: Pairing, a: Model, b: Model) -> None:
-    """What `tf.saved_model.load` gives. It takes even the signatures from there."""
+def _pair_objects(pairing: Pairing, a: Model, b: Model) -> list[str]:
+    """What `tf.saved_model.load` gives, even the signatures. Returns how the objects differ."""
     own, theirs = a.objects.traits(), b.objects.traits()
-    pairing.doubts += unlike(own, theirs)
     names = [name for name in a.objects.functions if own[name] == theirs.get(name)]
     for name in names:
-        add_secondary(pairing, a.objects.call(name), b.objects.call(name))
+        first, second = a.objects.call(name), b.objects.call(name)
+        a.state.add(first)
+        b.state.add(second)
+        add_secondary(pairing, first, second)
     if names:
         pairing.scope.append("the functions of their Python objects")
+    return unlike(own, theirs)
 
 
 def _asset_differences(a: Model, b: Model) -> list[str]:
