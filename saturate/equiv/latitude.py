@@ -21,6 +21,7 @@ from saturate.ops.kernels import Array, Precision, Unsupported
 from saturate.ops.kernels.registry import INEXACT, kind_of
 
 _ULPS = 8
+_SUMS = ("tf.Add", "tf.AddV2", "tf.Sub")
 _PRODUCTS = ("tf.Prod", "tf.Cumprod")
 _ANY_ZERO = ("tf.RsqrtGrad", "tf.Xlog1py", "tf.Xlogy")
 
@@ -110,7 +111,10 @@ class Variant(Watchdog):
             precision = Precision.EXACT
         rounds, limits = "rounding" in self._assume, dtypes.float_limits(x.dtype)
         if rounds or precision not in (Precision.EXACT, Precision.ZERO_TIE):
-            error = _ULPS * float(limits.eps) * _scale(name, precision, applied, operands, x)
+            scale = _scale(name, precision, applied, operands, x)
+            if rounds and name in _SUMS:  # terms that cancel may have been rounded themselves
+                scale = np.maximum(*map(_magnitudes, operands))
+            error = _ULPS * float(limits.eps) * scale
             if rounds and _may_underflow(precision, operands, float(limits.tiny)):
                 error = np.maximum(error, _ULPS * float(limits.tiny))
 

@@ -17,6 +17,7 @@ import numpy as np
 from saturate.authoring.verify.firing import CASTS, Firing, Side
 from saturate.authoring.verify.instance import CONST, INPUT, Ref, Step, contents, sizes, weight
 from saturate.authoring.verify.programs import side_by_side, steps_of
+from saturate.authoring.verify.shapes import MAX_RANK
 from saturate.authoring.verify.trials import Trials, landmarks_of
 from saturate.equiv.cases import draw_array
 from saturate.equiv.latitude import Inconclusive, Watchdog
@@ -71,20 +72,16 @@ class Oracle:
         self._random = np.random.default_rng(trials.seed)
 
     def ask(self, firings: Sequence[Firing]) -> Disagreement | None:
-        runnable = [x for x in firings if x.for_runtime and not x.is_large and has_kernels(x)]
-        runnable = [x for x in runnable if _is_moderate(x) or not _is_inexact(x)]
+        runnable = [firing for firing in firings if _is_suitable(firing)]
         smooth = [firing for firing in runnable if _has_gradients(firing)]
         for_values = _varied(runnable, _FOR_VALUES * self.effort)
         for_values += _varied([*filter(None, map(_in_layer, runnable))], _FOR_VALUES * self.effort)
         # Where little can be fused, Grappler and oneDNN are only switched together.
         fuses = any(not _FUSED.isdisjoint(firing.ops) for firing in runnable)
+        for_gradients = _varied(smooth, _FOR_GRADIENTS * self.effort)
         for chosen, styles, settings in (
             (for_values, _VALUE_STYLES, FORWARD if fuses else (PLAIN, DEFAULT)),
-            (
-                _varied(smooth, _FOR_GRADIENTS * self.effort),
-                _GRADIENT_STYLES,
-                BACKWARD[: 1 + fuses],
-            ),
+            (for_gradients, _GRADIENT_STYLES, BACKWARD if fuses else BACKWARD[:1]),
         ):
             trials = [trial for firing in chosen if (trial := self._trial(firing, styles)).inputs]
             for start in range(0, len(trials), _PER_GRAPH):
@@ -100,9 +97,8 @@ class Oracle:
     def _drawn(self, firing: Firing, style: str) -> list[Array]:
         """Gradients are ambiguous where elements equal each other, or the rule's constants."""
         landmarks, random = landmarks_of(firing), self._random
-        ties = random.choice(
-            [*_TIES, *(x for x in landmarks * 2 if abs(x) < 100 and is_moderate(np.asarray(x)))], 2
-        )
+        near = [x for x in landmarks if abs(x) < 100 and is_moderate(np.asarray(x))]
+        ties = random.choice([*_TIES, *near, *near], 2)
 
         def array(fact: Fact) -> Array:
             dtype, shape = contents(fact.type).dtype, sizes(fact)
@@ -202,6 +198,14 @@ def has_kernels(firing: Firing) -> bool:
             if support.excess_axes(step.op, operands, step.actual):
                 return False
     return all(dtypes.has_numpy(contents(fact.type).dtype) for fact in firing.data)
+
+
+def _is_suitable(firing: Firing) -> bool:
+    """Past rank 8, which ops and gradients have kernels is haphazard."""
+    rank = max(len(sizes(fact)) for step in firing.steps for fact in step.actual)
+    is_steady = _is_moderate(firing) or not _is_inexact(firing)
+    is_plain = rank <= MAX_RANK and not firing.is_large
+    return firing.for_runtime and is_plain and is_steady and has_kernels(firing)
 
 
 def _is_moderate(firing: Firing) -> bool:
