@@ -158,6 +158,53 @@ def shortcut(activation):
     )
 
 
+def norm(*steps, keeps="true"):
+    """Before the `steps`, 0 is the input, 1 an axis, 2 a constant and 3 the mean."""
+    return program(
+        ["2x2"],
+        ints(1),
+        constant([0.5, 2.0], "2xf32"),
+        ("Mean", [0, 1], "2x1" if keeps == "true" else "2", f"keep_dims = {keeps}"),
+        *((name, operands, "*") for name, *operands in steps),
+    )
+
+
+SCALED = ("Rsqrt", 0), ("Mul", 4, 2), ("Mul", 0, 5)
+NORMS = [
+    [("SquaredDifference", 0, 3), ("Mean", 4, 1), ("AddV2", 5, 2), ("Rsqrt", 6)],
+    [("Sub", 0, 3), ("Square", 4), ("Mean", 5, 1), ("Add", 2, 6), ("Rsqrt", 7)],
+    [*SCALED, ("Mul", 3, 5), ("Sub", 2, 7), ("Add", 6, 8)],
+    [*SCALED, ("Mul", 3, 5), ("Neg", 7), ("AddV2", 8, 2), ("AddV2", 6, 9)],
+    [("Rsqrt", 0), ("Sub", 0, 3), ("Mul", 5, 4), ("Mul", 6, 2), ("AddV2", 7, 2)],
+]
+
+
+def batch_norm(result):
+    image, vector = "tensor<1x2x2x1xf32>", "tensor<2xf32>"
+    return f"""
+    func.func @f(%x: tensor<?xf32>, %s: tensor<?xi32>, %c: tensor<f32>) -> tensor<*xf32> {{
+      %0 = "tf.Reshape"(%x, %s) : (tensor<?xf32>, tensor<?xi32>) -> {image}
+      %1 = "tf.Fill"(%s, %c) : (tensor<?xi32>, tensor<f32>) -> {vector}
+      %2:6 = "tf.FusedBatchNormV3"(%0, %1, %1, %x, %x) {{data_format = "NCHW"}}
+        : ({image}, {vector}, {vector}, tensor<?xf32>, tensor<?xf32>)
+        -> ({image}, {", ".join(["tensor<*xf32>"] * 5)})
+      %3 = "tf.Reshape"(%2#0, %s) : ({image}, tensor<?xi32>) -> tensor<*xf32>
+      %4 = "tf.Mul"(%3, %x) : (tensor<*xf32>, tensor<?xf32>) -> tensor<*xf32>
+      %5 = "tf.{result}"(%4, %x) : (tensor<*xf32>, tensor<?xf32>) -> tensor<*xf32>
+      return %5 : tensor<*xf32>
+    }}"""
+
+
+def largest(axis, shape):
+    return program(["?x3"], ints(axis), ("Exp", [0], "?x3"), ("Max", [2, 1], shape))
+
+
+def test_signs_do_not_make_a_norm_that_is_fused():
+    text = norm(*SCALED, ("Neg", 3), ("Mul", 7, 5), ("AddV2", 8, 2), ("AddV2", 6, 9))
+    assert "tf.Sub" in str(saturate.optimize(text).module)
+    assert "tf.Sub" not in str(saturate.optimize(text, for_runtime=True).module)
+
+
 @pytest.mark.parametrize(
     ("hazard", "near_miss"),
     [
@@ -168,8 +215,11 @@ def shortcut(activation):
         (leaky(2.0), leaky(0.5)),
         (masked(2), masked(1)),
         (shortcut("Relu6"), shortcut("Elu")),
+        (batch_norm("AddV2"), batch_norm("Sub")),
+        (largest(0, "3"), largest(1, "?")),
+        *((norm(*steps), norm(*steps, keeps="false")) for steps in NORMS),
     ],
-    ids=["pad", "leaky", "mask", "shortcut"],
+    ids=["pad", "leaky", "mask", "shortcut", "batch_norm", "largest", *["norm"] * len(NORMS)],
 )
 def test_the_shipped_patterns(hazard, near_miss):
     for text in (hazard, near_miss):
