@@ -223,3 +223,53 @@ def test_a_branch_whose_operands_became_one_is_still_differentiable():
         x, y = tf.import_graph_def(optimized, return_elements=["x:0", "y:0"])
         [slope] = session.run(tf.gradients(y, x), {x: 2.0})
     assert slope == pytest.approx(np.sin(2) + 2 * np.cos(2))
+
+
+def hinted(x):
+    kept = tf.boolean_mask(tf.exp(x), x > 0)
+    kept.set_shape([2])
+    return kept * WEIGHT
+
+
+def orthogonal(x):
+    """The gradient of Qr needs static shapes."""
+    return tf.linalg.qr(tf.stack([hinted(x), CAPTURED]))[0][0] + 2
+
+
+@pytest.mark.parametrize(
+    "program",
+    [orthogonal, cond(orthogonal), loop(cond(orthogonal)), lambda x: orthogonal(custom(x))],
+    ids=["plain", "cond", "nested", "custom"],
+)
+def test_static_shapes_carry_over(program):
+    original = traced(program).get_concrete_function()
+    rebuilt = saturate.optimize(original).model
+    assert rebuilt.outputs[0].shape == original.outputs[0].shape == [2]
+    assert_close(gradients(rebuilt), gradients(original))
+    assert saturate.equivalent(original, rebuilt).status == "equivalent"
+
+
+def test_gradients_of_control_flow_compile():
+    def program(x):
+        return tf.scan(lambda total, each: total * WEIGHT[0] + each, cond(plain)(x))
+
+    original = traced(program).get_concrete_function()
+    rebuilt = saturate.optimize(original).model
+    compiled = tf.function(lambda: gradients(rebuilt), jit_compile=True, autograph=False)
+    assert_close(compiled(), gradients(original))
+
+
+def test_no_rule_trusts_a_shape_that_holds_only_in_a_branch():
+    def program(x):
+        kept = tf.boolean_mask(x, x > 0.7)
+        count = tf.shape(kept)[0]
+
+        def both():
+            kept.set_shape([2])
+            return tf.reduce_sum(kept)
+
+        return tf.cond(count == 2, both, lambda: tf.cast(count, tf.float32))
+
+    for wrapped in (program, cond(lambda x: x * program(x))):
+        original = traced(wrapped).get_concrete_function()
+        assert_close([saturate.optimize(original).model(X)], [original(X)])

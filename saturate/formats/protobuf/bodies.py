@@ -7,6 +7,8 @@ not find their tensors. A function that a body calls is not built anew, and shel
 
 from __future__ import annotations
 
+from typing import Any
+
 from tensorflow.core.framework.function_pb2 import FunctionDef, FunctionDefLibrary
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.framework.types_pb2 import DT_RESOURCE
@@ -56,10 +58,21 @@ def _takes_resource(op: Op) -> bool:
     return any(operand.type.is_resource for operand in op.operands)
 
 
+def bodies_of(library: FunctionDefLibrary) -> set[str]:
+    nodes = (node for function in library.function for node in function.node_def)
+    return called_by(filter(_is_control_flow, nodes))
+
+
+def keep_shapes(body: Any) -> None:
+    """Have the definition of a body's graph state its shapes, since it is built anew from that."""
+    for op in body.get_operations():
+        if op.outputs:
+            op._set_shape_list_attr("_output_shapes", [tensor.shape for tensor in op.outputs])
+
+
 def shelter_bodies(library: FunctionDefLibrary) -> None:
     """Move the nodes of each body that needs it into a function, which the body then calls."""
-    nodes = (node for function in library.function for node in function.node_def)
-    bodies = called_by(filter(_is_control_flow, nodes))
+    bodies = bodies_of(library)
     names = Names(function.signature.name for function in library.function)
     for body in list(library.function):
         if body.signature.name in bodies and any(map(_needs_shelter, body.node_def)):

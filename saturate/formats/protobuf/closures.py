@@ -131,6 +131,7 @@ def _keep_operands(node: NodeDef, count: int, topology: Topology, signatures: Si
     total = len(node.attr["T"].list.type)
     behind = [edge.node for edge in topology.inputs[node.name][count:total]]
     del node.input[count:total], node.attr["T"].list.type[count:]
+    del node.attr["_output_shapes"].list.shape[count:]
     seen = set()
     for name in behind:
         if name in topology.nodes and name not in seen:

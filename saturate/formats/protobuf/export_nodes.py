@@ -20,7 +20,7 @@ from saturate.formats.protobuf.signatures import Signature
 from saturate.formats.protobuf.topology import Edge
 from saturate.ir.attributes import Attr, Attrs, ShapeAttr
 from saturate.ir.core import Module
-from saturate.ir.types import Type
+from saturate.ir.types import Shape, Type
 from saturate.ops import dtypes
 from saturate.ops.facts import subtype
 
@@ -42,7 +42,7 @@ class NodeWriter:
         self._module, self._origin, self._in_function = module, origin, arguments is not None
         self._nodes, self._producer = nodes, producer_of(module)
         self._lacks_add_v2 = "AddV2" in origin.newer_ops(self._producer)
-        self._records_shapes = OUTPUT_SHAPES in module.op.attrs
+        self._records_shapes = OUTPUT_SHAPES in module.op.attrs or bool(origin.traced_shapes)
         labelled = [(node.label, node.name) for node in (*(arguments or ()), *nodes) if node.label]
         self._renamed = dict(labelled) | {label: n for label, n in labelled if label.name == n}
         self._output_names: dict[Node, list[str]] = {}
@@ -84,9 +84,20 @@ class NodeWriter:
         if signature is not None:
             self._complete(node, proto, signature)
         if self._records_shapes and node.types:
-            write_attr([ShapeAttr(type.shape) for type in node.types], proto.attr["_output_shapes"])
+            write_attr(list(map(ShapeAttr, self._shapes(node))), proto.attr["_output_shapes"])
         if node.label in self._origin.nodes:
             _copy_annotations(self._origin.nodes[node.label], proto)
+
+    def _shapes(self, node: Node) -> list[Shape]:
+        """With what tracing knew, if the node is still that op. Gradients need static shapes."""
+        shapes = [type.shape for type in node.types]
+        if node.label not in self._origin.nodes or self._origin.nodes[node.label].op != node.op:
+            return shapes
+        traced = self._origin.traced_shapes.get(node.label, [])
+        pairs = list(zip(traced, map(tensors.write_shape, shapes)))
+        if len(traced) != len(shapes) or not all(old.is_compatible_with(new) for old, new in pairs):
+            return shapes
+        return [tensors.read_shape(old.merge_with(new).as_proto()) for old, new in pairs]
 
     def _respell(self, node: Node) -> None:
         dtype = node.types[0].dtype if node.types else ""

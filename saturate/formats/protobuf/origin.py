@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Any
 
 from tensorflow.core.framework.function_pb2 import FunctionDef
 from tensorflow.core.framework.graph_pb2 import GraphDef
@@ -44,6 +45,8 @@ class Origin:
         self.nodes: dict[NodeName, NodeDef] = {NodeName(n.name): n for n in graph_def.node}
         for scope, function in self.functions.items():
             self.nodes.update((NodeName(node.name, scope), node) for node in function.node_def)
+        self.traced_shapes: dict[NodeName, list[Any]] = {}
+        """Of a concrete function's tensors. Nothing checks a `set_shape`, so no rule sees them."""
         self._strips_defaults = strips_defaults
         self._ops = {node.op for node in self.nodes.values()}
         self._given = {(node.op, name) for node in self.nodes.values() for name in node.attr}

@@ -13,7 +13,8 @@ from tensorflow.python.framework.ops import get_resource_handle_data
 from tensorflow.python.ops.gradients_util import POSSIBLE_GRADIENT_TYPES_NONE
 from tensorflow.python.ops.handle_data_util import copy_handle_data
 
-from saturate.formats.protobuf.bodies import shelter_bodies
+from saturate.formats.locations import NodeName
+from saturate.formats.protobuf.bodies import bodies_of, keep_shapes, shelter_bodies
 from saturate.formats.protobuf.closures import Closures, graphs_by_name
 from saturate.formats.protobuf.export_library import export_library
 from saturate.formats.protobuf.flatten import one_op_per_island
@@ -37,16 +38,25 @@ class Rebuilder:
     def __init__(self, original: Any, origin: Origin) -> None:
         self._original, self._origin = original, origin
         self._closures = Closures(original, origin)
+        origin.traced_shapes = {
+            NodeName(op.name, scope): [tensor.shape for tensor in op.outputs]
+            for scope, graph in graphs_by_name(original).items()
+            for op in graph.get_operations()
+        }
 
     def rebuild(self, module: Module, is_specialized: bool) -> object:
         """`is_specialized` if inputs were fixed, so that the original computes something else."""
-        definitions = {each.signature.name: each for each in self._library(module).function}
+        library = self._library(module)
+        bodies = bodies_of(library)
+        definitions = {each.signature.name: each for each in library.function}
         callees = {n: called_by(d.node_def) & definitions.keys() for n, d in definitions.items()}
         needed = [self._original.function_def.signature.name]
         *others, entry = dependencies_first(needed, lambda name: sorted(callees[name]))
         made: dict[str, Any] = {}
         for name in others:
             graph = self._graph(definitions[name], {each: made[each] for each in callees[name]})
+            if name in bodies:
+                keep_shapes(graph)
             made[name] = ConcreteFunction.from_func_graph(graph, None, definitions[name].attr)
         graph = self._graph(definitions[entry], {each: made[each] for each in callees[entry]})
         result = _standing_in(self._original, graph, definitions[entry].attr)
@@ -85,6 +95,8 @@ class Rebuilder:
             for callee in callees.values():
                 callee.add_to_graph(outer)
             graph = function_def_to_graph(definition)
+        # Gradients look there to learn whether they are made for XLA.
+        graph.outer_graph = self._original.graph._fallback_outer_graph
         _link(graph, definition, {callee.name.decode(): callee for callee in callees.values()})
         register_gradients(graph)
         return graph
@@ -97,9 +109,12 @@ def _link(graph: Any, definition: FunctionDef, callees: Mapping[str, Any]) -> No
     for node in definition.node_def:
         for name in called_by([node]) & callees.keys():
             op = graph.get_operation_by_name(node.name)
-            if op.type in ("PartitionedCall", "StatefulPartitionedCall"):
+            is_call = op.type in ("PartitionedCall", "StatefulPartitionedCall")
+            if is_call:
                 op._gradient_function = callees[name]._get_gradient_function()
             for inner, outer in zip(callees[name].outputs, op.outputs):
+                if is_call:
+                    outer.set_shape(inner.shape)
                 if inner.dtype == outer.dtype == tf.resource:
                     copy_handle_data(inner, outer)
 
@@ -119,6 +134,9 @@ def _standing_in(original: Any, graph: Any, attrs: Any) -> Any:
     graph.collective_manager_ids_used = getattr(original.graph, "collective_manager_ids_used", [])
     for old, new in zip(original.inputs, graph.inputs):
         copy_handle_data(old, new)
+    for old, new in zip(original.outputs, graph.outputs):
+        if new.shape.is_compatible_with(old.shape):
+            new.set_shape(old.shape)
     captures = original.captured_inputs
     for external, placeholder in zip(captures, graph.inputs[len(graph.inputs) - len(captures) :]):
         graph.replace_capture(external, placeholder)
