@@ -76,9 +76,11 @@ def algebra(s, value):
     )(), value.shape
 
 
-@step(3)
+@step(4)
 def selection(s, value):
     x, y = value.tensor, s.like(value)
+    if s.chance(0.6):  # exact zeros that have a gradient, so that there are ties
+        x -= tf.stop_gradient(tf.nn.relu(x))
     zero, six = s.splat(0.0, value.shape), s.splat(6.0, value.shape)
     compare = s.choice(tf.less, tf.less_equal, tf.greater, tf.equal, tf.not_equal)
     where = s.choice(tf.where, tf.compat.v1.where)
@@ -90,6 +92,7 @@ def selection(s, value):
         ),
         *(lambda: tf.minimum(tf.nn.relu(x * 4), six), lambda: tf.nn.relu(tf.minimum(x * 4, six))),
         *(lambda: tf.clip_by_value(x, 0.0, 6.0), lambda: tf.maximum(tf.minimum(x, 1.0), -1.0)),
+        *(lambda: tf.maximum(x, 0.0), lambda: tf.minimum(x, zero) + tf.minimum(zero, x) * 2),
         *(lambda: where(~compare(x, y), x, y), lambda: where(compare(x, y), x, x)),
         *(lambda: where(compare(x, x), x, y), lambda: tf.where(compare(x, y), 1.0, 0.0)),
         lambda: where(compare(x, y) & tf.constant(s.chance(0.5)), x, y),
