@@ -13,7 +13,7 @@ from saturate.engine.kinds import CROSS, Kind, Role
 from saturate.engine.places import GraphScope, Place
 from saturate.engine.retyping import Retyping
 from saturate.ir.attributes import Attr, Attrs
-from saturate.ir.core import Block, Op, Value
+from saturate.ir.core import MADE, Block, Op, Value
 from saturate.ir.types import Type
 from saturate.ops.facts import Constant, meet_types
 from saturate.topology import dependencies_first
@@ -153,7 +153,8 @@ class Emitter:
         op = self.ops[node] = Op(name, operands, types, attrs)
         self._retyping.note(op)
         if origin:
-            op.loc, op.offset = origin.loc, origin.offset
+            op.loc = origin.loc
+            op.offset = origin.offset if original or origin.offset >= 0 else MADE
         rest = children[1 + signature.operands :]
         if original and original.regions:
             ends = iter(rest[bool(signature.effect) :])

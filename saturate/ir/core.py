@@ -15,6 +15,9 @@ from saturate.ir.types import CONTROL, Type
 MAX_REGION_DEPTH = 100
 """How deep regions may nest. Code may recurse on this depth, and on no other."""
 
+MADE = -2
+"""The offset of an op that a rule made, in a program without text. Its name is borrowed."""
+
 TERMINATORS = frozenset(
     {
         "cf.br",

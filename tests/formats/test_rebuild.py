@@ -273,3 +273,18 @@ def test_no_rule_trusts_a_shape_that_holds_only_in_a_branch():
     for wrapped in (program, cond(lambda x: x * program(x))):
         original = traced(wrapped).get_concrete_function()
         assert_close([saturate.optimize(original).model(X)], [original(X)])
+
+
+def test_an_op_that_a_rule_made_does_not_get_the_traced_shape_of_its_namesake():
+    def program(x):
+        turned = tf.sin(tf.transpose(x))
+        turned.set_shape([3, 2])
+        return tf.transpose(turned) + 1
+
+    original = tf.function(program, autograph=False).get_concrete_function(
+        tf.TensorSpec([None] * 2)
+    )
+    optimized = saturate.optimize(original).model
+    [sine] = (op for op in optimized.graph.get_operations() if op.type == "Sin")
+    assert sine.outputs[0].shape.is_compatible_with([2, 3])
+    assert_close([optimized(tf.ones([2, 3]))], [original(tf.ones([2, 3]))])

@@ -19,7 +19,7 @@ from saturate.formats.protobuf.origin import Origin, producer_of
 from saturate.formats.protobuf.signatures import Signature
 from saturate.formats.protobuf.topology import Edge
 from saturate.ir.attributes import Attr, Attrs, ShapeAttr
-from saturate.ir.core import Module
+from saturate.ir.core import MADE, Module
 from saturate.ir.types import Shape, Type
 from saturate.ops import dtypes
 from saturate.ops.facts import subtype
@@ -92,6 +92,8 @@ class NodeWriter:
         """With what tracing knew, if the node is still that op. Gradients need static shapes."""
         shapes = [type.shape for type in node.types]
         if node.label not in self._origin.nodes or self._origin.nodes[node.label].op != node.op:
+            return shapes
+        if node.source is None or node.source.offset == MADE:
             return shapes
         traced = self._origin.traced_shapes.get(node.label, [])
         pairs = list(zip(traced, map(tensors.write_shape, shapes)))
