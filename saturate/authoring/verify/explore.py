@@ -118,12 +118,14 @@ class Explorer:
     def vary(self, parent: Found) -> Variation:
         return Variation(parent.instance, self.rules.ops, self.rng, self.free)
 
-    def attempt(self, variation: Variation, shape: Sizes | None = None) -> Iterator[Found]:
-        return self._realized(variation.sketch, shape, variation.elements)
+    def attempt(
+        self, variation: Variation, shape: Sizes | None = None, limit: int = 0
+    ) -> Iterator[Found]:
+        return self._realized(variation.sketch, shape, max(limit, variation.elements))
 
     def stretched(self, parent: Found, axis: Axis, size: int, others: str) -> Iterator[Found]:
         variation = self.vary(parent).stretch(axis, size, others)
-        return self._realized(variation.sketch, None, max(4 * size**2, variation.elements))
+        return self.attempt(variation, limit=4 * size**2)
 
     def from_pattern(
         self, alternative: Alternative, shape: Sizes | None = None, arity: int | None = None

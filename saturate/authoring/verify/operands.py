@@ -371,6 +371,8 @@ def _depthwise(r: Request) -> Proposal:
 @_proposes("Conv2D Conv3D")
 def _convolution(r: Request) -> Proposal:
     *window, channels, outputs = _filter(r)
+    if r.is_odd:  # convolutions side by side often must have one window
+        window = [1 + (min(r.shape[1:], default=0) > 2)] * len(window)
     groups = next((n for n in (2, 3) if r.is_odd and channels % n == 0), 1)
     return [
         (),

@@ -26,6 +26,7 @@ _TALL_LAYOUTS = 16
 _TRIES_PER_LAYOUT = 3
 _STRIPED = 30
 _AS_ASKED = 60
+_CUBES = 8
 _NARROW_FORMS = 10
 _EMPTY_SHAPES = ((0,), *permutations((0, 2)), *permutations((0, 2, 3)), *permutations((0, 0, 2)))
 
@@ -39,7 +40,7 @@ def search(explorer: Explorer, briefly: bool = False) -> Iterator[Found]:
     yield from explorer.explore()
     # Tall and large instances come last, or their offspring would crowd out the small ones.
     small = _casts, _attributes, _arities, Explorer.mutated, _empty, _ranks, _broadcasts
-    stages = (_ranks,) if briefly else (*small, _asked, _narrow)
+    stages = (_ranks,) if briefly else (*small, _asked, _cubes, _narrow)
     for stage in stages if explorer.firings else ():
         explorer.renew()
         yield from stage(explorer)
@@ -155,6 +156,15 @@ def _asked(e: Explorer) -> Iterator[Found]:
     for parent, axis, size in e.rng.sample(plans, min(len(plans), _AS_ASKED * e.effort)):
         for others in e.rng.sample(STRETCHES, 2):
             yield from e.stretched(parent, axis, size, others)
+
+
+def _cubes(e: Explorer) -> Iterator[Found]:
+    """Equal axes that together have more elements than the rule mentions."""
+    for asked, rank in product(e.sizes * e.effort, (2, 3)):
+        side = int(asked ** (1 / rank)) + 1
+        for _ in range(_CUBES if side > 4 else 0):
+            variation = e.vary(e.any_firing()).open_layout()
+            yield from e.attempt(variation, (side,) * rank, limit=4 * side**rank)
 
 
 def _narrow(e: Explorer) -> Iterator[Found]:

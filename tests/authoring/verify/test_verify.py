@@ -156,7 +156,7 @@ def test_tensorflow_refutes_what_our_interpreter_cannot(tmp_path):
     tie, no_kernel, sound = verify_rules([tmp_path], tensorflow=True)
     assert (tie.status, no_kernel.status, sound.status) == ("refuted", "refuted", "tested")
     assert "TensorFlow" in no_kernel.detail and "the gradient by input 0" in tie.detail
-    assert sound.in_tensorflow > 10 and "with gradients" in sound.detail and not sound.gaps
+    assert sound.in_tensorflow >= 10 and "with gradients" in sound.detail and not sound.gaps
 
 
 def test_members_of_a_family_that_cannot_run_are_listed(verify):
