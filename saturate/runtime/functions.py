@@ -11,6 +11,7 @@ import tensorflow as tf
 from tensorflow.python.saved_model.loader_impl import SavedModelLoader
 
 from saturate.errors import SaturateError
+from saturate.formats.protobuf.meta_graph import served_index
 from saturate.ops.kernels import Array
 from saturate.runtime.graphs import (
     GraphRunner,
@@ -31,10 +32,8 @@ def save_function(function: Any, other: Any, folder: str) -> SavedFunction:
     """
     holder, others = tf.Module(), {id(v) for v in getattr(other, "variables", ())}
     owners = (getattr(x, "_parent_trackable", lambda: None)() for x in function.captured_inputs)
-    holder.function, holder.all = (
-        function,
-        [*function.variables, *(x for x in owners if x is not None)],
-    )
+    holder.function = function
+    holder.all = [*function.variables, *(x for x in owners if x is not None)]
     holder.shared = sorted((v for v in function.variables if id(v) in others), key=id)
     try:
         tf.saved_model.save(holder, folder, signatures={})
@@ -106,8 +105,8 @@ class SavedModelRunner:
 
     def __init__(self, program: SavedModel) -> None:
         self._program = program
-        graphs = SavedModelLoader(program.path).saved_model.meta_graphs
-        self._meta_graph = min(graphs, key=lambda graph: _preference(graph.meta_info_def.tags))
+        model = SavedModelLoader(program.path).saved_model
+        self._meta_graph = model.meta_graphs[served_index(model)]
         self._tags = list(self._meta_graph.meta_info_def.tags)
         self._signature = self._meta_graph.signature_def.get(program.signature)
         self._session = GraphRunner(
@@ -154,7 +153,3 @@ class SavedModelRunner:
                 del self._in_python
             return runner.run(calls, setting)
         return self._session.run(calls, setting)
-
-
-def _preference(tags: Sequence[str]) -> tuple[bool, int]:
-    return "serve" not in tags, len(tags)

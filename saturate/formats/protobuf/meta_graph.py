@@ -60,6 +60,12 @@ def fed_tensors(meta_graph: MetaGraphDef) -> list[str]:
     return [name for name in (*names, meta_graph.saver_def.filename_tensor_name) if name]
 
 
+def served_index(model: SavedModel) -> int:
+    """Of the graph tagged `serve`, or else any, with the fewest other tags."""
+    tags = [graph.meta_info_def.tags for graph in model.meta_graphs]
+    return min(range(len(tags)), key=lambda i: ("serve" not in tags[i], len(tags[i])))
+
+
 def _declared_assets(meta_graph: MetaGraphDef) -> list[AssetFileDef]:
     listed = list(meta_graph.asset_file_def)
     if "saved_model_assets" in meta_graph.collection_def:

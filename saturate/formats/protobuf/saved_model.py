@@ -48,10 +48,9 @@ class SavedModelSource(GraphSource):
     def __init__(self, model: SavedModel, file: Path, is_on_disk: bool = True) -> None:
         self._is_on_disk = is_on_disk
         self._model, self._file, self.folder = model, file, file.parent
-        tags = [list(graph.meta_info_def.tags) for graph in self._model.meta_graphs]
-        if not tags:
+        if not model.meta_graphs:
             raise SaturateError(f"{file} is not a SavedModel, or has no graphs")
-        self._index = min(range(len(tags)), key=lambda i: ("serve" not in tags[i], len(tags[i])))
+        self._index = references.served_index(model)
         self.meta_graph: MetaGraphDef = self._model.meta_graphs[self._index]
         info = self.meta_graph.meta_info_def
         graph_def = self.meta_graph.graph_def
