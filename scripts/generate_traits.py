@@ -16,6 +16,7 @@ from saturate.ops.table import BUILTIN, EffectKind
 from saturate.ops.traits import DERIVED, TRAITS, tf_ops
 
 DIALECT = "tensorflow/compiler/mlir/tensorflow/ir"
+GRADIENTS = "tensorflow/core/ops"
 GRAPPLER = "tensorflow/core/grappler/op_types.cc"
 
 FORWARD_AFTER_ALL = tf_ops("""
@@ -67,6 +68,12 @@ def fresh(source: Path) -> frozenset[str]:
     return (never | TRAITS["elementwise"] | FRESH) - FORWARD_AFTER_ALL
 
 
+def symbolic_gradient(source: Path) -> frozenset[str]:
+    """The ops that have a gradient, or are known to need none, in C++."""
+    text = "".join(p.read_text(encoding="utf-8") for p in (source / GRADIENTS).glob("*_grad.cc"))
+    return tf_ops(" ".join(re.findall(r'^REGISTER_OP_(?:NO_)?GRADIENT\("(\w+)"', text, re.M)))
+
+
 def table(source: Path) -> str:
     ops = [op for name in BUILTIN.names() if (op := BUILTIN.lookup(name))]
     needed = must_execute(source)
@@ -78,6 +85,7 @@ def table(source: Path) -> str:
         "blocking": {name for name in unruly if not NEVER_WAITS.fullmatch(name)},
         "in_place": {op.name for op in ops if IN_PLACE.fullmatch(op.name)},
         "must_execute": needed,
+        "symbolic_gradient": symbolic_gradient(source) & {op.name for op in ops},
     }
     return "".join(
         f"{name}\t{' '.join(trait for trait in traits if name in traits[trait])}\n"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cached_property
 
+from saturate.analysis.gradients import symbolically_differentiable
 from saturate.engine.avoiding import avoided_nodes
 from saturate.engine.choosing import Choosing
 from saturate.engine.extract import extract
@@ -14,6 +15,7 @@ from saturate.engine.pricing import Pricing
 from saturate.engine.provenance import Provenance
 from saturate.engine.rewriting import Firing
 from saturate.engine.round import Output, Round
+from saturate.ops.traits import SYMBOLIC_GRADIENT
 from saturate.options import Options
 from saturate.rewrite.ruleset import RuleSet
 
@@ -37,7 +39,14 @@ class Best:
         with self._timed("extract"):
             choosing = self._round.choosing(self._pricing, self._options.partial_runs)
             choosing.forbid(avoided_nodes(self._round.egraph, self._ruleset, self._makers))
+            if self._options.for_runtime and "no_gradients" not in self._ruleset.assumptions:
+                choosing.forbid(self._without_gradient())
             return choosing
+
+    def _without_gradient(self) -> set[int]:
+        egraph, fragile = self._round.egraph, symbolically_differentiable(self._round.module)
+        made = (n for n in self._makers if egraph.kind[n].head and egraph.origin[n] in fragile)
+        return {node for node in made if egraph.kind[node].label not in SYMBOLIC_GRADIENT}
 
     @cached_property
     def extraction(self) -> Extraction:

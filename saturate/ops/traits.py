@@ -33,6 +33,9 @@ FUNCTIONAL = CALLS | BRANCHES | LOOPS | tf_ops("CaseRegion IfRegion SymbolicGrad
 IN_PLACE = _DERIVED["in_place"]
 """They write to an operand's buffer."""
 
+SYMBOLIC_GRADIENT = _DERIVED["symbolic_gradient"]
+"""The few that `tf.gradients` can pass in a function that an imported graph calls."""
+
 UNARY = tf_ops("""
     Abs Acos Acosh Angle Asin Asinh Atan Atanh BesselI0e BesselI1e Cast Ceil ComplexAbs Conj Cos
     Cosh Digamma Elu Erf Erfc Erfinv Exp Expm1 Floor Imag Inv Invert IsFinite IsInf IsNan LeakyRelu

@@ -131,6 +131,8 @@ class _Trial(NamedTuple):
         except process.Crash as crash:
             return Mismatch(self.setting, None, f"only on B, {crash}")
         found = list(self._gaps(of_a.seen, of_b, plain))
+        if found and self.setting.grappler:
+            found = self._despite_grappler(found)
         for calls, is_off_round in self._variations():
             if not found:
                 return None
@@ -149,6 +151,19 @@ class _Trial(NamedTuple):
                 if gap.outlasts(again[index], is_repeat, spares_ties=is_off_round)
             ]
         return Mismatch(self.setting, self.calls[found[0][0]], str(found[0][1])) if found else None
+
+    def _despite_grappler(self, found: list[tuple[int, Gap]]) -> list[tuple[int, Gap]]:
+        """Grappler may change what A gives. It even makes up a gradient where there is none."""
+        try:
+            untouched = observe(self.a, self.calls, self.setting._replace(grappler=False)).seen
+        except process.Crash:
+            return found
+        return [
+            (index, gap)
+            for index, gap in found
+            if not (self.setting.gradients and untouched[index].error)
+            if gap.outlasts(untouched[index], is_repeat=False)
+        ]
 
     def _gaps(
         self, of_a: Sequence[Seen], of_b: Sequence[Seen], plain: Sequence[Seen]

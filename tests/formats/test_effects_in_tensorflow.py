@@ -247,6 +247,57 @@ def test_a_value_added_to_itself_in_a_v1_branch_survives_grappler():
     assert in_a_default_session(optimized, {"x:0": X}) == pytest.approx(np.cos(2 * np.sin(X)) + 1)
 
 
+def there_and_back(x):
+    return tf.transpose(tf.transpose(tf.maximum(x, x)))
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda x: tf.reduce_min(tf.nn.elu(there_and_back(x)), 0),
+        lambda x: tf.reduce_max(-there_and_back(x), 0),
+        lambda x: tf.add_n([x, there_and_back(x) + 1]),
+        lambda x: tf.stack([x, there_and_back(x)]),
+        lambda x: there_and_back(x) * np.ones((2, 3), "f"),
+    ],
+)
+@pytest.mark.parametrize("source", ["split", "V1 loop", "While"])
+def test_grappler_does_not_take_a_later_output_for_the_first(source, use):
+    def step(count, x, _):
+        return count + 1, x, tf.reduce_sum(tf.sin(use(x)))
+
+    rows = np.array([[0.5], [-1], [2], [-3]], "f")
+    with v1_graph() if source == "V1 loop" else tf.Graph().as_default() as graph:
+        x = tf.split(v1.placeholder(tf.float32, [4, 1], name="x"), 2)[1]
+        start = 0, x, 0.0
+        ends = (
+            step(*start) if source == "split" else tf.while_loop(lambda n, *_: n < 2, step, start)
+        )
+        tf.add(ends[2], 1, name="y")
+    result = saturate.optimize(graph.as_graph_def(), outputs=["y"], check=True)
+    expected = step(0, tf.constant(rows[2:]), 0)[2].numpy() + 1
+    assert in_a_default_session(result.model, {"x:0": rows}) == pytest.approx(expected, rel=1e-5)
+    assert result.verdict.status == "equivalent"
+
+
+def test_a_call_in_an_imported_graph_keeps_its_gradient():
+    @tf.function(autograph=False)
+    def clipped(x):
+        return tf.sin(tf.cos(tf.maximum(tf.minimum(x, 1.5), -1.0)))
+
+    with tf.Graph().as_default() as graph:
+        x = v1.placeholder(tf.float32, [2], name="x")
+        tf.add(clipped(x), clipped(-x), name="y")
+    gradients = []
+    for each in graph.as_graph_def(), saturate.optimize(graph.as_graph_def(), outputs=["y"]).model:
+        with tf.Graph().as_default(), v1.Session() as opened:
+            y, x = tf.import_graph_def(each, return_elements=["y:0", "x:0"], name="")
+            gradients.append(opened.run(tf.gradients(y, x)[0], {x: [0.5, 1.25]}).tolist())
+    assert gradients[1] == pytest.approx(gradients[0])
+    unguarded = saturate.optimize(graph.as_graph_def(), outputs=["y"], assume="no_gradients")
+    assert "ClipByValue" in str(unguarded.module)
+
+
 @pytest.mark.parametrize("is_deep", [False, True])
 def test_no_rewrite_lets_tensorflow_merge_a_buffer_that_is_written(is_deep):
     with tf.Graph().as_default() as graph:

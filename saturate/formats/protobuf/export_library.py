@@ -18,6 +18,7 @@ from saturate.formats.protobuf.flatten import Flattened, Node, Port, identity
 from saturate.formats.protobuf.import_library import GRADIENT, GRADIENT_OF, STATEFUL, is_template
 from saturate.formats.protobuf.naming import Names, name_nodes
 from saturate.formats.protobuf.origin import Origin
+from saturate.formats.protobuf.shielding import shield_outputs
 from saturate.formats.protobuf.waiting import awaited_functions, barrier, effects_of
 from saturate.ir.attributes import ShapeAttr
 from saturate.ir.attributes import signature as function_signature
@@ -109,6 +110,7 @@ def _define(
     for node, argument in zip(arguments, signature.input_arg):
         node.name, node.label = argument.name, NodeName(argument.name, scope)
     body = Flattened(module, function, arguments)
+    shield_outputs(body, arguments)
     original = origin.functions.get(scope, FunctionDef())
     returned = [original.ret.get(output.name) for output in signature.output_arg]
     targets = body.targets

@@ -20,7 +20,6 @@ _RENAMED = {
     "func.call": "StatefulPartitionedCall",
     "tensor.cast": "Identity",
 }
-_SUMS = ("Add", "AddN", "AddV2")
 _NO_INFERENCE = "_disable_call_shape_inference"
 _SOURCE, _SINK = "tf_executor.NextIteration.Source", "tf_executor.NextIteration.Sink"
 
@@ -169,9 +168,6 @@ class Flattened:
         inputs = [self._ports[value] for value in op.operands]
         if op.name in BRANCHES:
             inputs[1:] = self._distinct(inputs[1:])
-        elif name in _SUMS and len(set(inputs)) == 1 and "Switch" in inputs[0].node.op:
-            # Grappler makes it a product, whose factor would wait for the Switch's first output.
-            inputs = [Port(self.add(identity(inputs[:1])), 0)] * len(inputs)
         node = Node(name, inputs, [value.type for value in op.results], attrs, controls, label, op)
         if _is_idle_anchor(node):
             node = inputs[0].node

@@ -1,0 +1,75 @@
+"""Keeps a node's later outputs from the stages of Grappler that take every output for the first.
+
+Rules lay such patterns bare by removing the ops in between, so no rule can avoid them.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from saturate.formats.protobuf.flatten import Flattened, Node, Port, identity
+from saturate.ir.attributes import Attr, Attrs, ShapeAttr
+from saturate.ops.traits import UNARY
+
+_SUMS = ("Add", "AddN", "AddV2")
+_EXTREMA = ("ArgMax", "ArgMin", "Max", "MaxPool", "MaxPool3D", "MaxPoolV2", "Min")
+
+
+def shield_outputs(body: Flattened, arguments: Sequence[Node] = ()) -> None:
+    """The `arguments` of a function become outputs of Switches when its If or While is lowered."""
+    exposed = {*_misread(body.nodes), *_repeated_addends(body.nodes, arguments)}
+    shields: dict[Port, Node] = {}
+    nodes, body.nodes = body.nodes, []
+    for node in nodes:
+        for index, port in enumerate(node.inputs):
+            if (node, port) in exposed:
+                shields[port] = shields.get(port) or body.add(_shield(port))
+                node.inputs[index] = Port(shields[port], 0)
+        body.nodes.append(node)
+
+
+def _shield(port: Port) -> Node:
+    """Grappler keeps an Identity only behind a Switch, but an EnsureShape needs a rank."""
+    if port.type.shape is None:
+        return identity([port])
+    any_sizes = ShapeAttr((None,) * len(port.type.shape))
+    return Node("EnsureShape", [port], [port.type], Attrs({"shape": Attr.of(any_sizes)}))
+
+
+def _misread(nodes: Sequence[Node]) -> Iterator[tuple[Node, Port]]:
+    """Grappler moves an extremum before a monotonic op, and makes a Tile of a Pack or a product."""
+    for node in nodes:
+        first = node.inputs[0] if node.inputs else None
+        if first and node.op in _EXTREMA and f"tf.{first.node.op}" in UNARY:
+            user = first.node
+        elif first and (_packs_copies(node) or _repeats_by_ones(node)):
+            user = node
+        else:
+            continue
+        if user.inputs[0].number:
+            yield user, user.inputs[0]
+
+
+def _packs_copies(node: Node) -> bool:
+    return node.op == "Pack" and len(node.inputs) > 1 and len(set(node.inputs)) == 1
+
+
+def _repeats_by_ones(node: Node) -> bool:
+    is_scaled = node.op == "Mul" and node.inputs[1].node.op == "Const"
+    return is_scaled and node.inputs[0].type.shape != node.types[0].shape
+
+
+def _repeated_addends(
+    nodes: Sequence[Node], arguments: Sequence[Node]
+) -> Iterator[tuple[Node, Port]]:
+    """Grappler makes a product of them, whose factor would wait for a Switch's first output."""
+    sums = [node for node in nodes if node.op in _SUMS]
+    outer = {port.node: node for node in sums for port in node.inputs if port.node.op in _SUMS}
+    whole: dict[Node, Node] = {}
+    for node in reversed(sums):
+        whole[node] = whole.get(outer.get(node, node), node)
+    switched = {*arguments, *(node for node in nodes if "Switch" in node.op)}
+    addends = [(node, port) for node in sums for port in node.inputs if port.node in switched]
+    counts = Counter((whole[node], port) for node, port in addends)
+    return ((node, port) for node, port in addends if counts[whole[node], port] > 1)
