@@ -14,8 +14,8 @@ from pathlib import Path
 from measure import print_header, print_row
 
 import saturate
-from saturate.engine.extract import extract
-from saturate.engine.extract.choices import evaluate
+from saturate.extract import extract
+from saturate.extract.choices import evaluate
 from saturate.lab.egraph_json import read_egraph
 
 

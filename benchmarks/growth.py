@@ -12,7 +12,7 @@ from pathlib import Path
 from measure import measure_opt, print_header, print_row
 from shapes import SHAPES
 
-from saturate.engine.ledger import STAGES
+from saturate.optimize.statistics import STAGES
 
 # A limit that stopped only the large programs would flatter them.
 NO_LIMITS = ("--time-limit", "3600", "--memory-limit", "65536")

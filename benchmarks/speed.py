@@ -15,7 +15,7 @@ from pathlib import Path
 
 from measure import measure, measure_opt, print_header, print_row
 
-from saturate.engine.ledger import STAGES
+from saturate.optimize.statistics import STAGES
 
 TENSORFLOW = """
 import pathlib, sys, time
@@ -28,9 +28,9 @@ print(time.perf_counter() - started)
 """
 SATURATE_AFTER_IMPORTS = """
 import sys, time
-import saturate.api, saturate.cli.opt, saturate.engine.session
+import saturate.api, saturate.cli.opt, saturate.optimize.session
 from saturate.cli import main
-from saturate.engine.egglog.process import acquire
+from saturate.egraph.process import acquire
 worker = acquire()
 worker.ask([], {}, [], lambda: None)  # it answers once it has imported egglog
 worker.release()

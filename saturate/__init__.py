@@ -12,26 +12,30 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from saturate.api import equivalent, load, optimize, parse, run, run_pipeline, start
     from saturate.authoring.verify import RuleReport, verify
-    from saturate.engine.costs import CostedOp
-    from saturate.engine.extract.problem import Extraction, ExtractionProblem
-    from saturate.engine.session import Session
     from saturate.equiv.verdict import OutputDiffers, Verdict
     from saturate.errors import SaturateError, SourceError
+    from saturate.extract.costs import CostedOp
+    from saturate.extract.problem import Extraction, ExtractionProblem
     from saturate.interpreter import Outcome
     from saturate.ir.core import Module
     from saturate.lab.show import show
     from saturate.lab.sweep import sweep
+    from saturate.optimize.session import Session
     from saturate.options import Options
     from saturate.results import Result, Stats
 
 __version__ = "0.1.0"
 
+# The first import of the package `optimize` binds that name here, which belongs to the function.
+importlib.import_module("saturate.optimize")
+del globals()["optimize"]
+
 _HOMES = {
     "api": "equivalent load optimize parse run run_pipeline start",
     "authoring.verify": "RuleReport verify",
-    "engine.costs": "CostedOp",
-    "engine.extract.problem": "Extraction ExtractionProblem",
-    "engine.session": "Session",
+    "extract.costs": "CostedOp",
+    "extract.problem": "Extraction ExtractionProblem",
+    "optimize.session": "Session",
     "equiv.verdict": "OutputDiffers Verdict",
     "errors": "SaturateError SourceError",
     "interpreter": "Outcome",

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Literal
 from saturate.errors import SaturateError
 
 if TYPE_CHECKING:
-    from saturate.engine.costs import CostedOp
-    from saturate.engine.extract.problem import Extractor
+    from saturate.extract.costs import CostedOp
+    from saturate.extract.problem import Extractor
 
 Form = Literal["minimal", "executor", "per-op"]
 FORMS = ("minimal", "executor", "per-op")

@@ -14,7 +14,10 @@ LAYERS = [
     ["analysis"],
     ["transforms", "interpreter"],
     ["rewrite", "options", "results"],
-    ["engine"],
+    ["egraph"],
+    ["translate"],
+    ["extract"],
+    ["optimize"],
     ["equiv", "formats"],
     ["passes", "runtime"],
     ["api"],
@@ -59,7 +62,7 @@ def test_no_layer_imports_a_higher_one():
 @pytest.mark.parametrize(
     ("library", "homes"),
     [
-        ("egglog", ["saturate/engine/egglog"]),
+        ("egglog", ["saturate/egraph"]),
         ("lark", ["dsl"]),
         ("tensorflow", ["saturate/formats/protobuf", "saturate/lab", "saturate/runtime"]),
         ("click", ["saturate/cli"]),

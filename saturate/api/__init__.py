@@ -21,10 +21,10 @@ from saturate.ir.reader import parse_module
 from saturate.options import Options
 
 if TYPE_CHECKING:
-    from saturate.engine.session import Session
     from saturate.equiv.verdict import Verdict
     from saturate.interpreter import Outcome
     from saturate.ir.core import Module
+    from saturate.optimize.session import Session
     from saturate.results import Result
 
 
@@ -134,7 +134,7 @@ def open_session(
     fixed: Mapping[str, str] | None = None,
     output: str | os.PathLike[str] | None = None,
 ) -> tuple[formats.Loaded, Session]:
-    from saturate.engine.session import Session
+    from saturate.optimize.session import Session
 
     kind = Session
     if lowers := options.expanded().lowers_to_stablehlo:

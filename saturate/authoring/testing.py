@@ -176,7 +176,7 @@ def _saturate(graph: TermGraph, ruleset: RuleSet, tested: Rule) -> list[tuple[in
 
 
 def _run_on_program(rule: Rule, test: Any, ruleset: RuleSet) -> None:
-    from saturate.engine.session import optimize_module  # most files need no engine
+    from saturate.optimize.session import optimize_module  # most files need no engine
     from saturate.options import Options
 
     options = Options(

@@ -13,19 +13,19 @@ from saturate.analysis.dataflow import GRAPH, ISLAND
 from saturate.analysis.effects import KEEP
 from saturate.authoring.misses import Miss, misses, root_ops
 from saturate.authoring.tables import Tables
-from saturate.engine.egraph import EGraph
-from saturate.engine.kinds import Role
-from saturate.engine.load import Loader
-from saturate.engine.round import Functions
-from saturate.engine.session import Session, rules_of
+from saturate.egraph.egraph import EGraph
+from saturate.egraph.kinds import Role
 from saturate.errors import SaturateError
 from saturate.ir.core import Module, Op
+from saturate.optimize.round import Functions
+from saturate.optimize.session import Session, rules_of
 from saturate.options import Options
 from saturate.results import Stats
 from saturate.rewrite.library import Library, load_rules
 from saturate.rewrite.query import Rejection, TermInfo
 from saturate.rewrite.rule import Rule, assume_flags
 from saturate.rewrite.ruleset import RuleSet
+from saturate.translate.load import Loader
 
 _TOKENS = {
     Role.START: "no write",

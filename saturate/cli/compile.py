@@ -5,8 +5,8 @@ from __future__ import annotations
 import click
 
 from saturate.cli.rule_options import rule_options
-from saturate.engine.egglog.listing import listing
 from saturate.formats import load
+from saturate.optimize.listing import listing
 from saturate.rewrite.library import load_rules
 
 

@@ -6,9 +6,9 @@ import time
 
 import click
 
-from saturate.engine.extract import extract
-from saturate.engine.extract.choices import chosen_nodes
 from saturate.errors import SaturateError
+from saturate.extract import extract
+from saturate.extract.choices import chosen_nodes
 from saturate.files import write_atomically
 from saturate.formats.paths import check_outputs
 from saturate.lab.egraph_json import read_egraph

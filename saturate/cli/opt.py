@@ -11,7 +11,7 @@ import click
 
 from saturate.cli.program_options import program_options
 from saturate.cli.rule_options import rule_options
-from saturate.engine.egglog.process import warm_up
+from saturate.egraph.process import warm_up
 from saturate.errors import SaturateError, describe
 from saturate.files import write_atomically
 from saturate.options import FORMS, Options

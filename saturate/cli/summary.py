@@ -12,8 +12,8 @@ from saturate.cli.colors import echo_diagnostics
 from saturate.formats.entry import has_public_function
 
 if TYPE_CHECKING:
-    from saturate.engine.session import Session
     from saturate.ir.core import Module
+    from saturate.optimize.session import Session
     from saturate.results import Result
     from saturate.rewrite.ruleset import RuleSet
 

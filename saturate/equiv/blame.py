@@ -24,7 +24,7 @@ def rules_at_fault(
     What remains is the fault and the rules that pave its way; the user's own are suspected first.
     Nothing remains if the output is wrong without any rule.
     """
-    from saturate.engine.session import optimize_module
+    from saturate.optimize.session import optimize_module
 
     deadline = time.monotonic() + _SECONDS
     ruleset, built_in = load_rules(options.rules, options.disable), load_rules(TRUSTED).rules

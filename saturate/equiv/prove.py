@@ -11,12 +11,9 @@ from itertools import zip_longest
 from saturate.analysis.dataflow import GRAPH, ISLAND
 from saturate.analysis.effects import OVERLAPS, PARTIAL_RUNS
 from saturate.analysis.opaque import elided_identity
-from saturate.engine.egraph import EGraph
-from saturate.engine.limits import LimitReached
-from saturate.engine.load import Unsupported
-from saturate.engine.provenance import Provenance
-from saturate.engine.rewriting import Firing
-from saturate.engine.session import optimize_module
+from saturate.egraph.answers import Firing
+from saturate.egraph.egraph import EGraph
+from saturate.egraph.provenance import Provenance
 from saturate.equiv.proof.attempt import Attempt
 from saturate.equiv.proof.calls import Calls
 from saturate.equiv.proof.guess import by_position
@@ -35,11 +32,14 @@ from saturate.errors import EngineError
 from saturate.ir.attributes import Attr
 from saturate.ir.clone import clone
 from saturate.ir.core import Block, Module, Op, Value
+from saturate.optimize.limits import LimitReached
+from saturate.optimize.session import optimize_module
 from saturate.options import Options
 from saturate.rewrite.library import load_rules
 from saturate.rewrite.ruleset import RuleSet
 from saturate.transforms.forms import wrap_in_graphs
 from saturate.transforms.graphs import needed_nodes
+from saturate.translate.load import Unsupported
 
 _MAX_ATTEMPTS = 30
 

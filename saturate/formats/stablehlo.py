@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from saturate.analysis.shapes import infer_facts
-from saturate.engine.session import Session, optimize_module
 from saturate.formats.entry import ENTRY, argument_attrs, declare_names, declared_names
 from saturate.formats.locations import NodeName
 from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
@@ -17,6 +16,7 @@ from saturate.ops import dtypes
 from saturate.ops.facts import subtype
 from saturate.ops.table import BUILTIN
 from saturate.ops.traits import tf_ops
+from saturate.optimize.session import Session, optimize_module
 from saturate.options import Options
 from saturate.transforms.symbols import is_private
 

@@ -7,11 +7,11 @@ from collections import Counter, defaultdict
 from dataclasses import astuple, replace
 from typing import Any
 
-from saturate.engine.session import Session, optimize_module
 from saturate.errors import SaturateError
 from saturate.ir.core import Module
 from saturate.ir.count import count_islands, count_ops
 from saturate.ir.reader import parse_module
+from saturate.optimize.session import Session, optimize_module
 from saturate.results import Result, RuleStats, Stats
 from saturate.rewrite.ruleset import RuleSet
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 
-from saturate.engine.extract.choices import chosen_nodes
-from saturate.engine.extract.problem import Extraction, ExtractionProblem
 from saturate.errors import SaturateError
+from saturate.extract.choices import chosen_nodes
+from saturate.extract.problem import Extraction, ExtractionProblem
 from saturate.lab.drawing import DEFAULT_VERTICES, Cluster, Drawing, Edge, Vertex
 
 _CLASS = {"style": "rounded,dashed", "color": "#9ca3af", "margin": "5"}

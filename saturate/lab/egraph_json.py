@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from saturate.engine.extract.choices import chosen_nodes
-from saturate.engine.extract.problem import ExtractionProblem
 from saturate.errors import SaturateError, SourceError
+from saturate.extract.choices import chosen_nodes
+from saturate.extract.problem import ExtractionProblem
 from saturate.files import read_text
 
 

@@ -16,9 +16,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from saturate.engine.ledger import STAGES
 from saturate.lab.runs import Record
 from saturate.lab.summary import Summary
+from saturate.optimize.statistics import STAGES
 
 _WIDTH = 9.0
 _MAX_PROGRAMS = 24

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from saturate.engine.ledger import STAGES
 from saturate.files import write_atomically
 from saturate.ir.core import TERMINATORS, Module
 from saturate.lab.environment import package_versions
@@ -19,6 +18,7 @@ from saturate.lab.program_drawing import draw_change
 from saturate.lab.runs import Record, Run
 from saturate.lab.summary import Summary
 from saturate.lab.tables import result_rows
+from saturate.optimize.statistics import STAGES
 from saturate.results import Result
 
 _MAX_REWRITES = 1000

@@ -6,13 +6,13 @@ import os
 from typing import Any
 
 from saturate.api import load, start
-from saturate.engine.extract import extract
-from saturate.engine.session import Session
 from saturate.errors import SaturateError
+from saturate.extract import extract
 from saturate.lab.drawing import DEFAULT_VERTICES, Drawing
 from saturate.lab.egraph_drawing import draw_egraph
 from saturate.lab.egraph_json import read_egraph
 from saturate.lab.program_drawing import draw_program
+from saturate.optimize.session import Session
 from saturate.options import Options
 from saturate.results import Result
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
-from saturate.engine.ledger import STAGES
 from saturate.lab.plan import AXES
 from saturate.lab.runs import Record, Run
+from saturate.optimize.statistics import STAGES
 from saturate.options import Options
 from saturate.results import IterationStats, RuleStats
 

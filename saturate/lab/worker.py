@@ -18,7 +18,7 @@ from pathlib import Path
 import psutil
 
 from saturate.api import open_session
-from saturate.engine.egglog.process import warm_up
+from saturate.egraph.process import warm_up
 from saturate.errors import SaturateError
 from saturate.files import write_atomically
 from saturate.formats import load

@@ -105,7 +105,7 @@ def _tidy(module: Module) -> None:
 
 
 def _optimized(module: Module, options: Options) -> Module:
-    from saturate.engine.session import Session  # the other passes start faster without it
+    from saturate.optimize.session import Session  # the other passes start faster without it
 
     with Session(module, options) as session:
         session.run()

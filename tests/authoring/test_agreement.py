@@ -4,12 +4,12 @@ import pytest
 
 from dsl import tree
 from saturate.authoring import testing
-from saturate.engine.session import optimize_module
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import Block, Module, Op
 from saturate.ir.reader import parse_module
 from saturate.ir.types import Type, function_type
 from saturate.ops.facts import Fact
+from saturate.optimize.session import optimize_module
 from saturate.options import Options
 from saturate.rewrite.constants import constant_term, natural_dtype, to_constant
 from saturate.rewrite.evaluator import Evaluator

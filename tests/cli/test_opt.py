@@ -10,7 +10,7 @@ import pytest
 
 import saturate
 from tests.corpus import ROOT
-from tests.engine import hostile
+from tests.optimize import hostile
 from tests.sketches import counting_loop, function, graph, names, ops_named
 
 SMALL = graph("%x", "%a, %c0 = Neg(%x); %b, %c1 = Identity(%a); fetch %b")

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 import saturate
-from saturate.engine.egglog import process as egglog
+from saturate.egraph import process as egglog
 from saturate.errors import SaturateError
 from saturate.lab.layout import lay_out
 
@@ -100,7 +100,7 @@ def test_a_forgotten_session_leaves_nothing(monkeypatch, tmp_path):
 
 def test_sigkill_leaves_nothing(tmp_path):
     script = f"""
-from saturate.engine.egglog.process import warm_up
+from saturate.egraph.process import warm_up
 from saturate.lab.layout import lay_out
 from saturate.lifetime import temporary_folder
 warm_up()

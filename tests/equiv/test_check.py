@@ -6,10 +6,10 @@ import random
 import pytest
 
 import saturate
-from saturate.engine.session import optimize_module
 from saturate.equiv.check import equivalent
 from saturate.equiv.prove import prove
 from saturate.equiv.search import Search
+from saturate.optimize.session import optimize_module
 from saturate.options import Options
 from saturate.rewrite.library import load_rules
 from tests.corpus import corpus

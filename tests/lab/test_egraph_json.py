@@ -4,7 +4,7 @@ import math
 import pytest
 
 from saturate.lab.egraph_json import dump_egraph, read_egraph
-from tests.engine.extract.problems import problem_of
+from tests.extract.problems import problem_of
 from tests.lab.experiment import PROGRAM
 
 PROBLEM = problem_of(
@@ -44,7 +44,7 @@ def test_the_command_prints_the_choice(command, egraph, extractor, bound):
 
 def test_the_command_takes_an_extractor_from_a_file(command, egraph, tmp_path):
     (tmp_path / "mine.py").write_text(
-        "from saturate.engine.extract.problem import Extraction\n"
+        "from saturate.extract.problem import Extraction\n"
         "def pick(problem): return Extraction([0, 2], 0, bound=1.25)\n"
         "def fail(problem): return 1 / 0\n"
     )

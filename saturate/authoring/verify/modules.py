@@ -43,7 +43,7 @@ def acts_on_programs(rule: Rule) -> bool:
 
 
 def verify_on_programs(rules: RuleSet, rule: Rule, effort: int, tensorflow: bool) -> RuleReport:
-    from saturate.engine.session import optimize_module  # most rules need no engine
+    from saturate.optimize.session import optimize_module  # most rules need no engine
 
     alone = RuleSet([rule], rules.units, rules.assumptions)
     clauses = (clause for clause in rule.tree.clauses if isinstance(clause, tree.Assumes))

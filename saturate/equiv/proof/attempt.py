@@ -6,9 +6,6 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable
 
-from saturate.engine.limits import LimitReached, Limits
-from saturate.engine.round import Functions
-from saturate.engine.saturation import Saturation
 from saturate.equiv.proof.branches import see_through_predicates
 from saturate.equiv.proof.gaps import Pair, Solver, gaps
 from saturate.equiv.proof.graph import Claim, LoadedGraph
@@ -16,6 +13,9 @@ from saturate.equiv.proof.order import OrderCheck
 from saturate.equiv.proof.pairing import Pairing
 from saturate.equiv.proof.side import Program, Setting, Side, check_time
 from saturate.ir.core import Op
+from saturate.optimize.limits import LimitReached, Limits
+from saturate.optimize.round import Functions
+from saturate.optimize.saturation import Saturation
 from saturate.options import Options
 
 _SPARE_NODES = 3000

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from saturate.analysis.dataflow import SWITCHES
-from saturate.engine.egraph import EGraph
-from saturate.engine.kinds import CROSS, Role
-from saturate.engine.term_facts import NOTHING
+from saturate.egraph.egraph import EGraph
+from saturate.egraph.facts import NOTHING
+from saturate.egraph.kinds import CROSS, Role
 
 
 def see_through_predicates(egraph: EGraph, branches: Iterable[int]) -> bool:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from saturate.engine.egraph import EGraph
+from saturate.egraph.egraph import EGraph
 from saturate.ir.attributes import NO_ATTRS
 
 if TYPE_CHECKING:

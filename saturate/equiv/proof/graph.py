@@ -24,8 +24,8 @@ from saturate.analysis.liveness import (
     contradict,
 )
 from saturate.analysis.predicates import Pivot
-from saturate.engine.kinds import WAIT, Kind, Role, as_set
-from saturate.engine.term_facts import NOTHING
+from saturate.egraph.facts import NOTHING
+from saturate.egraph.kinds import WAIT, Kind, Role, as_set
 from saturate.equiv.proof.events import Events
 from saturate.ir.attributes import NO_ATTRS
 from saturate.ir.core import Op, Value

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from saturate.analysis.effects import Effect
-from saturate.engine.egraph import EGraph
-from saturate.engine.state import BlockState
+from saturate.egraph.egraph import EGraph
+from saturate.translate.state import BlockState
 
 
 class History(BlockState):

@@ -7,9 +7,8 @@ from collections.abc import Hashable
 
 from saturate.analysis.dataflow import ENTER, FETCH, ISLAND, MERGE, SWITCHES, TRIGGER
 from saturate.analysis.shapes import infer_facts
-from saturate.engine.egraph import EGraph
-from saturate.engine.limits import LimitReached
-from saturate.engine.rewriting import Rewriter
+from saturate.egraph.answers import Rewriter
+from saturate.egraph.egraph import EGraph
 from saturate.equiv.proof.attempt import start_saturation
 from saturate.equiv.proof.branches import originals
 from saturate.equiv.proof.side import Program, Racy, Setting, Side, check_time
@@ -18,6 +17,7 @@ from saturate.ir.core import Module, Op, Value
 from saturate.ir.count import count_ops
 from saturate.ops.table import OpTable
 from saturate.ops.traits import CALLS, tf_ops
+from saturate.optimize.limits import LimitReached
 from saturate.rewrite.ruleset import RuleSet
 from saturate.transforms.graphs import graphs_in
 from saturate.transforms.restructure import restructure

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from saturate.engine.egraph import EGraph
-from saturate.engine.kinds import CROSS, Kind, Role
-from saturate.engine.rewriting import Firing
+from saturate.egraph.answers import Firing
+from saturate.egraph.egraph import EGraph
+from saturate.egraph.kinds import CROSS, Kind, Role
 from saturate.ops.facts import Constant
 
 _MAX_ELEMENTS = _MAX_OPERANDS = 8

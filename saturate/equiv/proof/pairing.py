@@ -11,7 +11,7 @@ from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
-from saturate.engine.kinds import Role
+from saturate.egraph.kinds import Role
 from saturate.equiv.proof.events import Events
 from saturate.equiv.proof.side import Side, check_time
 from saturate.ir.core import Op

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from saturate.engine.egraph import EGraph
-from saturate.engine.kinds import Kind, Role
-from saturate.engine.rewriting import Firing
+from saturate.egraph.answers import Firing
+from saturate.egraph.egraph import EGraph
+from saturate.egraph.kinds import Kind, Role
 
 
 def replays(egraph: EGraph, goals: Iterable[tuple[int, int]]) -> bool:

@@ -16,11 +16,9 @@ from saturate.analysis.effects import KEEP, PARTIAL_RUNS, UNKNOWN, Effect
 from saturate.analysis.liveness import GraphLiveness
 from saturate.analysis.opaque import GRADIENT_OVERRIDE, elided_identity, overrides_gradient
 from saturate.analysis.resources import is_handle
-from saturate.engine.egraph import EGraph
-from saturate.engine.kinds import Kind, Role
-from saturate.engine.limits import LimitReached
-from saturate.engine.load import Access, Loader, Unsupported
-from saturate.engine.term_facts import NOTHING
+from saturate.egraph.egraph import EGraph
+from saturate.egraph.facts import NOTHING
+from saturate.egraph.kinds import Kind, Role
 from saturate.equiv.proof.events import has_races
 from saturate.equiv.proof.graph import LoadedGraph
 from saturate.equiv.proof.history import History
@@ -28,9 +26,11 @@ from saturate.ir.attributes import NO_ATTRS, Attrs
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.ops.facts import Fact
 from saturate.ops.traits import tf_ops
+from saturate.optimize.limits import LimitReached
 from saturate.rewrite.query import Head
 from saturate.rewrite.ruleset import RuleSet
 from saturate.topology import CycleError, dependencies_first
+from saturate.translate.load import Access, Loader, Unsupported
 
 _CONTROL_FLOW = tf_ops("""
     Case CaseRegion If IfRegion StatelessCase StatelessIf StatelessWhile While WhileRegion

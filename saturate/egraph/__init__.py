@@ -1,0 +1,1 @@
+"""The e-graph, which egglog holds: its schema, its process, and our snapshot of it."""

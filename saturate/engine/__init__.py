@@ -1,1 +1,0 @@
-"""Equality saturation: load, run, extract and emit. The only importer of egglog."""

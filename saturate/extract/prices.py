@@ -1,0 +1,54 @@
+"""What ops cost under the options of a run."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Mapping, Sequence
+
+from saturate.extract.costs import CostedOp, cost_model, illegal_matcher
+from saturate.ir.attributes import Attrs
+from saturate.ir.core import Module, Value
+from saturate.ir.count import is_counted
+from saturate.ops.facts import Fact
+from saturate.options import Options
+from saturate.rewrite.ruleset import RuleSet
+
+
+class Pricing:
+    def __init__(self, options: Options, ruleset: RuleSet) -> None:
+        self._ruleset, self._model = ruleset, cost_model(options.cost)
+        self.is_illegal = illegal_matcher(options.illegal)
+        self._is_count = options.cost == "ops" and not any(unit.costs for unit in ruleset.units)
+        self._known: dict[Hashable, float] = {}
+        self._flat: dict[str, float | None] = {}
+
+    def flat(self, name: str) -> float | None:
+        """The cost in extraction of every op of this name, if it is the same for all."""
+        if name not in self._flat:
+            is_free = name.startswith("tf_executor.")
+            same = 0.0 if is_free else 1.0 if self._is_count else None
+            self._flat[name] = math.inf if self.is_illegal(name) else same
+        return self._flat[name]
+
+    def of(
+        self, name: str, attrs: Attrs, operands: Sequence[Fact], results: Sequence[Fact]
+    ) -> float:
+        key = name, attrs, *operands, None, *results
+        if key not in self._known:
+            attrs = self._ruleset.ops.with_defaults(name, attrs)
+            declared = self._ruleset.declared_cost(name, attrs, operands, results)
+            types = (tuple(fact.type for fact in facts) for facts in (operands, results))
+            op = CostedOp(name, attrs, *types)
+            self._known[key] = self._model(op) if declared is None else declared
+        return self._known[key]
+
+    def total(self, module: Module, facts: Mapping[Value, Fact], count: int) -> float:
+        """The cost of a module of `count` ops."""
+        if self._is_count:
+            return float(count)
+
+        def known(values: Sequence[Value]) -> list[Fact]:
+            return [facts.get(value) or Fact(value.type) for value in values]
+
+        ops = filter(is_counted, module.op.walk())
+        return math.fsum(self.of(o.name, o.attrs, known(o.operands), known(o.results)) for o in ops)

@@ -1,0 +1,1 @@
+"""Programs into terms, and the chosen terms back into programs."""

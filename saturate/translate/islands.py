@@ -1,0 +1,127 @@
+"""Writes scheduled nodes as islands and executor ops, with their results and control edges."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from saturate.analysis.dataflow import ENTER, GRAPH, ISLAND, SOURCE, YIELD
+from saturate.analysis.liveness import Conditions
+from saturate.ir.core import Block, Op, Value
+from saturate.ir.types import CONTROL
+from saturate.transforms.forms import drop_implied_controls
+from saturate.transforms.graphs import identity, new_island, no_op, substitute
+from saturate.translate.places import GraphScope
+
+
+@dataclass(eq=False)
+class Node:
+    """An island to be, or an executor op. Its ops still use each other's results directly."""
+
+    ops: list[Op]
+    is_island: bool
+    conditions: Conditions = frozenset()
+    passed: dict[Value, Value] = field(default_factory=dict)
+    """For each of its gates' results, the value that the gate passes on."""
+    inputs: list[Value] = field(default_factory=list)
+    """The values of other nodes that it uses."""
+    after: set[Node] = field(default_factory=set)
+    pivots: list[Value] = field(default_factory=list)
+    """Results of Switches with which it must be dead."""
+
+
+def assemble(
+    nodes: Sequence[Node], roots: Collection[Node], owners: Mapping[Value, Node], scope: GraphScope
+) -> Block:
+    """A graph's body, of the roots and what they need. The last node is the fetch."""
+    needed, exported = set(roots), set()
+    for node in reversed(nodes):
+        if node in needed:
+            needed.update(node.after, (owners[value] for value in node.inputs + node.pivots))
+            exported.update(node.inputs)
+    body = _write([node for node in nodes if node in needed], exported, owners, scope)
+    graph, fetch = Op(GRAPH, regions=[[body]]), body.ops[-1]
+    fetched = list(fetch.operands)
+    drop_implied_controls(graph)
+    if scope.has_named_controls:
+        fetch.operands = fetched
+    _bypass_empty_islands(graph, scope.has_named_controls)
+    if scope.one_op_per_island:
+        for island in body.ops:
+            _fill(island)
+    return body
+
+
+def _write(
+    nodes: Sequence[Node], exported: set[Value], owners: Mapping[Value, Node], scope: GraphScope
+) -> Block:
+    order = {node: index for index, node in enumerate(nodes)}
+    graph = scope.liveness.flow.graph
+    outer: dict[Value, Value] = {}
+    controls: dict[Node, Value] = {}
+    pivots: dict[Value, Value] = {}
+    written: list[Op] = []
+    for node in nodes:
+        for value in node.pivots:
+            if value not in pivots:
+                written.append(new_island((), [value], (), Op(ISLAND, offset=graph.offset)))
+                pivots[value] = written[-1].results[-1]
+        after = [controls[earlier] for earlier in sorted(node.after, key=order.__getitem__)]
+        after += (pivots[value] for value in node.pivots)
+        renamed = {
+            v: controls[owners[v]] if v.type is CONTROL else outer.get(v) for v in node.inputs
+        }
+        seen = {old: new for old, new in renamed.items() if new}
+        for op in node.ops:
+            substitute(op, seen)
+        if node.is_island:
+            results = [value for op in node.ops for value in op.results]
+            given = {v: v for v in results if v in exported or scope.one_op_per_island}
+            given.update((g, seen.get(v, v)) for g, v in node.passed.items() if g in exported)
+            yielded = list(dict.fromkeys(given.values()))
+            origin = node.ops[0] if len(node.ops) == 1 else Op(ISLAND, offset=graph.offset)
+            op = new_island(node.ops, yielded, after, origin)
+            positions = dict(zip(yielded, op.results))
+            outer.update((value, positions[inner]) for value, inner in given.items())
+        else:
+            (op,) = node.ops
+            op.operands += after
+        if op.results:
+            controls[node] = op.results[-1]
+        written.append(op)
+    return Block(ops=written)
+
+
+def _bypass_empty_islands(graph: Op, has_named_controls: bool) -> None:
+    """Remove the gates and signals that only repeat one value or one control."""
+    body = graph.body
+    controls = {value for node in body.ops for value in node.operands if value.type is CONTROL}
+    replacements: dict[Value, Value] = {}
+    dropped: set[Value] = set()
+    for island in body.ops:
+        if island.name != ISLAND or len(island.body.ops) > 1:
+            continue
+        yielded, control = island.body.ops[0].operands, island.results[-1]
+        if not yielded and len(island.operands) == 1:
+            replacements[control] = island.operands[0]
+        elif not yielded and not island.operands and not has_named_controls:
+            dropped.add(control)
+        elif len(yielded) == 1 and not island.operands and control not in controls:
+            maker = yielded[0].op
+            # A Merge treats an input that comes straight from one of these in a way of its own.
+            if not (maker and maker.name in (ENTER, SOURCE)):
+                replacements[island.results[0]] = yielded[0]
+    gone = {value.op for value in (*replacements, *dropped)}
+    body.ops = [node for node in body.ops if node not in gone]
+    substitute(graph, replacements)
+    for node in body.ops if dropped else ():
+        node.operands = [value for value in node.operands if value not in dropped]
+
+
+def _fill(island: Op) -> None:
+    """A GraphDef has no node without an op."""
+    if island.name == ISLAND and len(ops := island.body.ops) == 1:
+        unnamed = Op(YIELD, offset=island.offset)
+        op = identity(ops[0].operands[0], unnamed) if ops[0].operands else no_op(unnamed)
+        ops[0].operands = list(op.results)
+        ops.insert(0, op)

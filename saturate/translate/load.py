@@ -1,0 +1,314 @@
+"""Turns functions into e-nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from functools import partial
+from typing import Literal
+
+from saturate.analysis.dataflow import GRAPH, Dataflow
+from saturate.analysis.effects import AS_IS, KEEP, UNKNOWN, Effect, Effects, combine
+from saturate.analysis.liveness import GraphLiveness
+from saturate.analysis.opaque import is_elided, overrides_gradient
+from saturate.analysis.shapes import infer_facts
+from saturate.egraph.egraph import EGraph
+from saturate.egraph.facts import NOTHING
+from saturate.egraph.kinds import CROSS, JOIN, START, Kind, Role
+from saturate.ir.attributes import Attr, Attrs
+from saturate.ir.core import TERMINATORS, Block, Module, Op, Value
+from saturate.ops.facts import Fact, meet, subtype
+from saturate.options import Options
+from saturate.rewrite.query import Head, Signature
+from saturate.rewrite.ruleset import RuleSet
+from saturate.translate.load_graph import GraphLoader
+from saturate.translate.places import GraphScope, Place, PlaceRules
+from saturate.translate.state import BlockState
+
+Access = Literal["", "read", "write"]
+
+
+class Unsupported(Exception):
+    """A function that is valid but cannot be loaded. It is left as it is."""
+
+
+class Loader:
+    def __init__(
+        self, egraph: EGraph, module: Module, ruleset: RuleSet, options: Options | None = None
+    ) -> None:
+        self.egraph, self.module = egraph, module
+        self._options = options or Options()
+        self.effects = Effects(module, ruleset.ops, self._options.partial_runs)
+        self.assumed: set[str] = set()
+        self._opaque = self._find_opaque("no_gradients" in ruleset.assumptions)
+        self._shares_written_buffer = self._options.for_runtime and self.effects.is_fragile()
+        self.facts = infer_facts(module, ruleset.ops, self._opaque)
+        self.place_rules = PlaceRules(module, ruleset)
+        self.places: dict[int, Place] = {}
+        self.classes: dict[Value, int] = {}
+        self._entry: Attr | None = None
+        self._kinds: dict[Hashable, tuple[Kind, str]] = {}
+        self._unlifted: dict[Op, tuple[GraphLiveness, dict[Op, Hashable]]] = {}
+
+    def _find_opaque(self, drops_gradients: bool) -> set[Op]:
+        """The ops that are never matched, folded or shared."""
+        spellings = self.effects.spellings
+        marked = set(filter(overrides_gradient, spellings))
+        if marked and drops_gradients:
+            marked, self.assumed = set(), {"no_gradients"}
+        marked.update(filter(is_elided, spellings))
+        found = {op for op in self.module.op.walk() if op.attrs in marked} if marked else set()
+        makers = (value.op for value in self.effects.mutable if value.op)
+        return found.union(filter(self.effects.makes_mutable, makers))
+
+    def function(self, function: Op) -> list[int]:
+        """The end of each block. Raises `Unsupported`."""
+        if AS_IS in function.attrs:
+            raise Unsupported("TensorFlow may run only some effects of a call, If, Case or While")
+        if self._shares_written_buffer:
+            raise Unsupported("TensorFlow may merge an op whose result is written in place")
+        self._entry = function.attrs.get("tf.entry_function")
+        return self.region(function.regions[0], function, ())
+
+    def region(self, blocks: Sequence[Block], owner: Op, context: tuple[int, ...]) -> list[int]:
+        places = [self.block_place(block, owner, context) for block in blocks]
+        for block, place in zip(blocks, places):
+            for arg in block.args:
+                fact = self.fact(arg)
+                kind = self.argument_kind(owner, arg.index, fact)
+                info = self.egraph.infos.value(fact, _device_of_argument(owner, arg.index))
+                self.classes[arg] = self.egraph.add(kind, (place,), info)
+        return [self._block(block, place) for block, place in zip(blocks, places)]
+
+    def block_place(self, block: Block, owner: Op, context: tuple[int, ...]) -> int:
+        """`context` is the children that the block's owner has so far."""
+        return self.new_place(Place(block))
+
+    def argument_kind(self, owner: Op, index: int, fact: Fact) -> Kind:
+        return self.egraph.kinds.plain(Role.ARGUMENT, (index, None))
+
+    def block_state(self, place: int, start: int) -> BlockState:
+        return BlockState(start, partial(self.join, place))
+
+    def new_place(self, place: Place) -> int:
+        node = self.egraph.add(Kind(Role.PLACE), (), NOTHING)
+        self.places[node] = place
+        return node
+
+    def fact(self, value: Value) -> Fact:
+        return self.facts.get(value) or Fact(value.type)
+
+    def use(self, value: Value, place: int) -> int:
+        """The class of a value as seen from a place."""
+        node = self.classes.get(value)
+        if node is None:
+            raise Unsupported("it uses a value above its definition")
+        egraph = self.egraph
+        if egraph.children[node][0] == place:
+            return node
+        if egraph.kind[node] is CROSS:
+            node = egraph.children[node][1]
+            if egraph.children[node][0] == place:
+                return node
+        return egraph.add(CROSS, (place, node), egraph.info[node])
+
+    def join(self, place: int, tokens: Iterable[int]) -> int:
+        distinct = sorted(set(tokens))
+        if len(distinct) == 1:
+            return distinct[0]
+        return self.egraph.add(JOIN if distinct else START, (place, *distinct), NOTHING)
+
+    def serial(self, place: int, op: Op) -> int:
+        return self.egraph.add(Kind(Role.SERIAL), (place,), NOTHING, op)
+
+    def end(self, place: int, tokens: Sequence[int], operands: Sequence[int], op: Op | None) -> int:
+        return self.egraph.add(self.end_kind(op), (place, *tokens, *operands), NOTHING, op)
+
+    def end_kind(self, terminator: Op | None) -> Kind:
+        return Kind(Role.END)
+
+    def _block(self, block: Block, place: int) -> int:
+        start = self.join(place, ())
+        state = self.block_state(place, start)
+        last = block.ops[-1] if block.ops else None
+        terminator = last if last and (last.name in TERMINATORS or last.successors) else None
+        for op in block.ops[:-1] if terminator else block.ops:
+            self._in_sequence(op, self.effects.of(op) if op.name != GRAPH else None, place, state)
+        if terminator and (terminator.results or terminator.regions):
+            raise Unsupported(f"{terminator.name} both branches and computes")
+        operands = [self.use(value, place) for value in terminator.operands] if terminator else []
+        return self.end(place, (state.whole(), start), operands, terminator)
+
+    def _in_sequence(self, op: Op, effect: Effect | None, place: int, state: BlockState) -> None:
+        if op.name == GRAPH:
+            self._graph(op, place, state)
+        elif effect is None:
+            self.op(op, place)
+        else:
+            self._with_effect(op, effect, place, state)
+
+    def _with_effect(self, op: Op, effect: Effect, place: int, state: BlockState) -> None:
+        token = state.seen_by(effect)
+        if effect.writes:
+            state.record(effect, self.op(op, place, "write", token))
+        elif effect.unique:
+            self.op(op, place, "read", self.join(place, [token, self.serial(place, op)]))
+        else:
+            self.op(op, place, "read", token)
+
+    def _graph(self, graph: Op, place: int, state: BlockState) -> None:
+        liveness = self.analyse(graph)
+        flow = liveness.flow
+        if not self.is_lifted(liveness):
+            if effect := self.graph_effect(flow):
+                self._with_effect(graph, effect, place, state)
+            else:
+                self.op(graph, place)
+            return
+        classes, effects = self.classes, flow.effects
+        for island in flow.nodes:
+            *ops, terminator = island.regions[0][0].ops
+            for op in ops:
+                self._in_sequence(op, effects.get(op), place, state)
+            for result, value in zip(island.results, terminator.operands):
+                classes[result] = self.use(value, place)
+        for result, value in zip(graph.results, flow.fetch.operands):
+            classes[result] = self.use(value, place)
+
+    @property
+    def is_entry(self) -> bool:
+        """Whether a session runs the function that is being loaded."""
+        return self._entry is not None
+
+    @property
+    def is_run_in_parts(self) -> bool:
+        return self._options.partial_runs and self.is_entry
+
+    def graph_effect(self, flow: Dataflow) -> Effect | None:
+        is_pinned = self.is_run_in_parts or flow.unfetched
+        return UNKNOWN if is_pinned else combine(map(flow.effects.get, flow.nodes))
+
+    def analyse(self, graph: Op) -> GraphLiveness:
+        return self.checked(GraphLiveness(Dataflow(graph, self.effects, self.is_entry)))
+
+    @staticmethod
+    def checked(liveness: GraphLiveness) -> GraphLiveness:
+        if liveness.relies_on_arrival:
+            raise Unsupported("a Merge relies on which of two live inputs arrives first")
+        return liveness
+
+    def is_lifted(self, liveness: GraphLiveness) -> bool:
+        keys = self.place_rules.assign(liveness, not self.is_run_in_parts)
+        if keys is not None:
+            self._unlifted[liveness.flow.graph] = liveness, keys
+        return keys is None
+
+    def graph_body(self, graph: Op, context: tuple[int, ...]) -> int:
+        if graph not in self._unlifted:  # it stands in an island of a graph that stays
+            liveness = self.analyse(graph)
+            self._unlifted[graph] = liveness, self.place_rules.assign(liveness, False) or {}
+        liveness, keys = self._unlifted.pop(graph)
+        has_names = bool(self._entry and self._entry.entries.value("control_outputs"))
+        is_per_op = self.is_run_in_parts or self._options.form == "per-op"
+        scope = GraphScope(liveness, is_per_op, self.is_run_in_parts or has_names)
+        return GraphLoader(self, scope, keys).load()
+
+    def op(self, op: Op, place: int, access: Access = "", token: int | None = None) -> int:
+        """Add an op that is not an executor op, and note the classes of its results."""
+        use = self.use
+        children = [place, *[use(value, place) for value in op.operands]]
+        if token is not None:
+            children.append(token)
+        facts = [self.facts.get(value) or Fact(value.type) for value in op.results]
+        if op.name == GRAPH:
+            children.append(self.graph_body(op, tuple(children)))
+            facts = [Fact(fact.type) for fact in facts]  # a constant there may be dead
+        elif op.regions or op.attrs.symbols:
+            children += self.bodies(op, children)
+        return self.node(op, len(op.operands), access, tuple(children), facts, [place] * len(facts))
+
+    def bodies(self, op: Op, children: Sequence[int]) -> list[int]:
+        return [end for region in op.regions for end in self.region(region, op, tuple(children))]
+
+    def node(
+        self,
+        op: Op,
+        operands: int,
+        access: Access,
+        children: tuple[int, ...],
+        facts: Sequence[Fact],
+        result_places: Sequence[int],
+    ) -> int:
+        egraph = self.egraph
+        key = op.name, op.attrs, operands, access, len(children), *facts
+        known = self._kinds.get(key)
+        if known is None:
+            known = self._kinds[key] = self._describe(op, operands, access, children, facts)
+        kind, device = known
+        head = kind.head
+        assert head
+        if op in self._opaque or (self.effects.has_asserts and self._states_shape(op, facts)):
+            kind = self.hidden_kind(head, op)
+        elif access == "write":
+            kind = self.write_kind(kind)
+        if len(facts) == 1 and access != "write":
+            info = egraph.infos.value(facts[0], device)
+            node = egraph.add(kind, children, info, op)
+            if egraph.info[node] is not info and not meet(
+                egraph.info[node].fact or facts[0], facts[0]
+            ):
+                node = egraph.add(Kind(Role.OP, head=kind.head), children, info, op)
+            self.classes[op.results[0]] = node
+            return node
+        node = egraph.add(kind, children, egraph.infos.packed(facts, device), op)
+        self.project(op, node, facts, result_places, device)
+        return node
+
+    def _states_shape(self, op: Op, facts: Sequence[Fact]) -> bool:
+        """An Identity's shape may hold only after an Assert, and must not prove that Assert."""
+        pairs = zip(op.operands, facts) if op.name in ("tf.Identity", "tf.IdentityN") else ()
+        return any(self.fact(value).type.shape != fact.type.shape for value, fact in pairs)
+
+    def project(
+        self, op: Op, node: int, facts: Sequence[Fact], places: Sequence[int], device: str
+    ) -> None:
+        egraph = self.egraph
+        for result, fact, place in zip(op.results, facts, places):
+            projection = egraph.kinds.plain(Role.RESULT, result.index)
+            info = egraph.infos.value(fact, device)
+            self.classes[result] = egraph.add(projection, (place, node), info, op)
+
+    def write_kind(self, kind: Kind) -> Kind:
+        """Writes that leave equal states still happen at different times: none equals another."""
+        if kind.number < 0 or not kind.head:
+            return Kind(Role.OP, head=kind.head)
+        return self.egraph.kinds.op(kind.head, len(self.egraph.kind))
+
+    def _describe(
+        self, op: Op, operands: int, access: Access, children: Sequence[int], facts: Sequence[Fact]
+    ) -> tuple[Kind, str]:
+        signature = Signature(op.name, operands, len(facts), access, len(op.regions))
+        head = Head(signature, self.attrs(op), tuple(fact.type.dtype for fact in facts))
+        device = str(head.attrs.value("device", ""))
+        is_regular = len(children) == 1 + operands + bool(access) + len(op.regions)
+        if KEEP in op.attrs or not is_regular:
+            return self.hidden_kind(head, op), device
+        detail = self.egraph.kinds.stated_types(op.name, facts)
+        if op.name == "tf.Const" and len(facts) == 1:
+            detail = facts[0].constant
+        elif not detail and not any(value.type.dtype in head.dtypes for value in op.operands):
+            # MLIR keeps what a new list or variable holds in its type alone.
+            detail = tuple(held.dtype for fact in facts if (held := subtype(fact.type))) or None
+        return self.egraph.kinds.op(head, detail), device
+
+    def attrs(self, op: Op) -> Attrs:
+        return op.attrs
+
+    def hidden_kind(self, head: Head, op: Op) -> Kind:
+        """For an op that rules must not see."""
+        return Kind(Role.OP, head=head)
+
+
+def _device_of_argument(owner: Op, index: int) -> str:
+    attrs = owner.attrs["arg_attrs"].items if "arg_attrs" in owner.attrs else ()
+    has_device = index < len(attrs) and "tf.device" in attrs[index].text
+    return str(attrs[index].entries.value("tf.device", "")) if has_device else ""
