@@ -77,5 +77,10 @@ TRAITS: dict[str, frozenset[str]] = {
 }
 
 
+def callee_key(name: str) -> str:
+    """The attribute in which one of the `CALLS` names its function."""
+    return "callee" if name == "func.call" else "f"
+
+
 def traits_of(name: str) -> frozenset[str]:
     return frozenset(trait for trait, members in TRAITS.items() if name in members)

@@ -9,18 +9,11 @@ from itertools import count
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op
-from saturate.ir.count import count_ops
 from saturate.ops.table import BUILTIN
-from saturate.transforms.inline import inline
+from saturate.transforms.inline import inline_all
 from saturate.transforms.symbols import remove_unused_functions
 
 MAX_COPIED_OPS = 1_000_000
-_CALLEE = {
-    "func.call": "callee",
-    "tf.LegacyCall": "f",
-    "tf.PartitionedCall": "f",
-    "tf.StatefulPartitionedCall": "f",
-}
 _PUBLIC_ONLY = ("tf_saved_model.exported_names",)
 
 
@@ -31,18 +24,14 @@ def symbol_dce(module: Module) -> None:
 
 def inline_calls(module: Module) -> None:
     """Inline every call that can be, and remove the private functions that are then unused."""
-    limit = count_ops(module) + MAX_COPIED_OPS
-    while True:
-        remove_unused_functions(module)
-        calls = {
-            op: (op.attrs[_CALLEE[op.name]].symbols[0], 0)
-            for op in module.op.walk()
-            if _CALLEE.get(op.name) in op.attrs and op.attrs[_CALLEE[op.name]].symbols
-        }
-        if not calls or not inline(module, calls, {}, BUILTIN):
-            return
-        if count_ops(module) > limit:
+
+    def refuse_too_many(_rounds: int, growth: int) -> bool:
+        if growth > MAX_COPIED_OPS:
             raise module.error(module.op, f"inlining takes more than {MAX_COPIED_OPS:,} new ops")
+        return True
+
+    remove_unused_functions(module)
+    inline_all(module, BUILTIN, refuse_too_many)
 
 
 def guarantee_one_use(module: Module) -> None:

@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from saturate.analysis.dataflow import GRAPH
 from saturate.ir.clone import clone
 from saturate.ir.compatibility import compatible
 from saturate.ir.core import Block, Module, Op, Value
+from saturate.ir.count import count_ops
+from saturate.ops.traits import CALLS, callee_key
 from saturate.transforms import graphs
-from saturate.transforms.symbols import MAX_INLINED_DEPTH, function_infos, is_boundary
+from saturate.transforms.symbols import (
+    MAX_INLINED_DEPTH,
+    function_infos,
+    is_boundary,
+    remove_unused_functions,
+)
 
 if TYPE_CHECKING:
     from saturate.ops.table import OpTable
@@ -44,6 +51,30 @@ def inline(
     sites = {op: s for op, s in sites.items() if s.source in single or s.source not in changing}
     moving = single.intersection(site.source for site in sites.values())
     return any([_Inliner(sites).run(function) for function in changing if function not in moving])  # noqa: C419
+
+
+def inline_all(module: Module, ops: OpTable, may_go_on: Callable[[int, int], bool]) -> bool:
+    """Inline every call that can be, whether or not that pays, and say whether there was any.
+
+    A round expands one level of calls. Before each, `may_go_on` is given the number of rounds so
+    far, and how many ops the module will have gained at most when this one ends.
+    """
+    start, rounds = count_ops(module), 0
+    while infos := function_infos(module, ops):
+        calls = {
+            op: (name, 0)
+            for op in module.op.walk()
+            if op.name in CALLS and (key := callee_key(op.name)) in op.attrs
+            for name in op.attrs[key].symbols[:1]
+            if name in infos and infos[name].can_inline
+        }
+        copied = sum(infos[name].size for name, _ in calls.values() if infos[name].uses > 1)
+        growth = count_ops(module) + copied - start
+        if not (calls and may_go_on(rounds, growth) and inline(module, calls, {}, ops)):
+            break
+        remove_unused_functions(module)
+        rounds += 1
+    return rounds > 0
 
 
 def _body(op: Op, site: _Site) -> Block:

@@ -14,15 +14,15 @@ from saturate.equiv.proof.branches import originals
 from saturate.equiv.proof.side import Program, Racy, Setting, Side, check_time
 from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op, Value
-from saturate.ir.count import count_ops
 from saturate.ops.table import OpTable
-from saturate.ops.traits import CALLS, tf_ops
+from saturate.ops.traits import tf_ops
 from saturate.optimize.limits import LimitReached
 from saturate.rewrite.ruleset import RuleSet
 from saturate.transforms.graphs import graphs_in
+from saturate.transforms.inline import inline_all
 from saturate.transforms.restructure import restructure
 from saturate.transforms.route import dissolve_triggers
-from saturate.transforms.symbols import function_infos, remove_unused_functions
+from saturate.transforms.symbols import remove_unused_functions
 
 _BRANCHES = {*SWITCHES, *tf_ops("Case CaseRegion If IfRegion StatelessCase StatelessIf")}
 _MAX_ROUNDS = 20
@@ -43,30 +43,18 @@ def with_entry(module: Module, entry: str) -> Module:
 
 def inline_calls(module: Module, ops: OpTable, deadline: float) -> bool:
     """Inline every call that can be, whether or not that pays. Changes `module`."""
-    changed, limit = False, None
-    for _ in range(_MAX_ROUNDS):
+
+    def may_go_on(rounds: int, growth: int) -> bool:
         check_time(deadline)
-        for graph in graphs_in(module.op) if len(module.functions) > 1 else ():
-            if all(node.name in (ISLAND, TRIGGER, FETCH) for node in graph.body.ops):
-                dissolve_triggers(graph)
-        infos = function_infos(module, ops) if len(module.functions) > 1 else {}
-        calls = {
-            op: ("call", name, 0)
-            for op in (module.op.walk() if infos else ())
-            if op.name in CALLS
-            for name in op.attrs.symbols[:1]
-            if name in infos and infos[name].can_inline
-        }
-        if not calls:
-            break
-        size = count_ops(module)
-        limit = limit or size + _MAX_GROWTH
-        growth = sum(infos[name].size * (infos[name].uses > 1) for _, name, _ in calls.values())
-        if size + growth > limit or not restructure(module, calls, ops):
-            break
-        remove_unused_functions(module)
-        changed = True
-    return changed
+        return rounds < _MAX_ROUNDS and growth <= _MAX_GROWTH
+
+    check_time(deadline)
+    if len(module.functions) == 1:
+        return False
+    for graph in graphs_in(module.op):
+        if all(node.name in (ISLAND, TRIGGER, FETCH) for node in graph.body.ops):
+            dissolve_triggers(graph)
+    return inline_all(module, ops, may_go_on)
 
 
 def has_known_branch(module: Module, ops: OpTable) -> bool:
