@@ -7,14 +7,12 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from saturate.ir.core import Block, Module, Op, Value
-from saturate.ops.dtypes import value_dtype
+from saturate.ops.dtypes import VARIANT, value_dtype
 from saturate.ops.table import EffectKind, OpTable
 from saturate.ops.traits import BRANCHES, CALLS, FUNCTIONAL, IN_PLACE
 
 BY_POSITION = ("tf.IdentityN", "tf_executor.graph", "tf_executor.island")
 """Each result is the operand, or the yielded value, at its position."""
-
-_VARIANT = "!tf_type.variant"
 
 
 def writes_in_place(op: Op) -> bool:
@@ -118,7 +116,7 @@ def _alike(values: Iterable[Value], like: Value) -> list[Value]:
         value
         for value in values
         if value.type.element and not value.type.is_resource
-        if dtype == _VARIANT or value_dtype(value.type.dtype) in (dtype, _VARIANT)
+        if dtype == VARIANT or value_dtype(value.type.dtype) in (dtype, VARIANT)
     ]
 
 

@@ -15,7 +15,7 @@ from operator import or_
 from saturate.analysis.dataflow import SINK, SOURCE, functional_op
 from saturate.ir.core import Module, Op, Value
 from saturate.ir.types import CONTROL
-from saturate.ops.traits import BRANCHES, CALLS, LOOPS
+from saturate.ops.traits import BRANCHES, LOOPS, callees
 from saturate.topology import dependencies_first
 
 Demand = tuple["Body", int]
@@ -42,14 +42,14 @@ class Dissolving:
         """Callees come first. One function of each recursion is absent, and counts as whole."""
         functions = {name: op for name, op in module.functions.items() if op.regions[0]}
 
-        def callees(name: str) -> Iterable[str]:
+        def referenced(name: str) -> Iterable[str]:
             calls = filter(None, map(functional_op, _nodes(functions[name])))
             return [symbol for op in calls for symbol in op.attrs.symbols if symbol in functions]
 
         names = None
         while names is None:
             try:
-                names = dependencies_first(functions, callees)
+                names = dependencies_first(functions, referenced)
             except CycleError as cycle:
                 del functions[cycle.args[1][0]]
         for name in names:
@@ -58,10 +58,9 @@ class Dissolving:
     def needs(self, op: Op, exits: int) -> tuple[int, list[Demand]]:
         """The operands that some exits of an op need, and what they demand of its functions."""
         count, everything = len(op.results), (1 << len(op.operands)) - 1
-        keys = "cond", "body", "f", "then_branch", "else_branch", "branches"
-        names = [name for key in keys if key in op.attrs for name in op.attrs[key].symbols]
+        names = callees(op)
         bodies = [self.bodies[name] for name in names if name in self.bodies]
-        if not bodies or len(bodies) < len(names) or op.name not in CALLS | BRANCHES | LOOPS:
+        if not bodies or len(bodies) < len(names):
             return everything, []
         control = 1 << count
         if exits & control and op.name in (*LOOPS, "tf.LegacyCall"):

@@ -23,7 +23,7 @@ BUFFERS = "buffers"
 NONE: Resources = frozenset()
 ALL: Resources = frozenset({EVERYTHING})
 
-_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # TensorFlow's name for "a fresh resource"
+ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # TensorFlow's name for "a fresh resource"
 _FED = tf_ops("FakeParam Placeholder PlaceholderV2 PlaceholderWithDefault")
 _MAKERS = tf_ops("""
     AnonymousHashTable AnonymousMutableDenseHashTable AnonymousMutableHashTable
@@ -36,7 +36,7 @@ _MAKERS = tf_ops("""
 def shared_name(op: Op) -> str | None:
     """The name under which every op that gives it finds the same resource."""
     name = op.attrs.value("shared_name")
-    return name if name and isinstance(name, str) and name != _ANONYMOUS else None
+    return name if name and isinstance(name, str) and name != ANONYMOUS else None
 
 
 def is_handle(value: Value) -> bool:

@@ -12,12 +12,24 @@ from collections.abc import Container, Generator, Iterable, Sequence
 from functools import cache, reduce
 from typing import Any
 
+from saturate.analysis.dataflow import (
+    ENTER,
+    EXIT,
+    GRAPH,
+    ISLAND,
+    LOOP_COND,
+    MERGE,
+    SINK,
+    SOURCE,
+    SWITCHES,
+)
+from saturate.analysis.effects import KEEP
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.ir.types import CONTROL, Type, tensor
 from saturate.ops.facts import Fact, join_shapes
 from saturate.ops.inference import refine
 from saturate.ops.table import OpTable
-from saturate.ops.traits import BRANCHES, LOOPS, tf_ops
+from saturate.ops.traits import BRANCHES, CALLEE_KEYS, LOOPS, REGION_BRANCHES, callees
 
 Facts = dict[Value, Fact]
 Types = tuple[Type, ...]
@@ -28,20 +40,10 @@ _MAX_CONTEXTS = 8
 """Lists of argument types for one function; further calls use its declared types."""
 _MAX_WIDENINGS = 8
 
-_CALLEES = {
-    **dict.fromkeys(tf_ops("LegacyCall PartitionedCall StatefulPartitionedCall"), ("f",)),
-    **dict.fromkeys(tf_ops("If StatelessIf"), ("then_branch", "else_branch")),
-    **dict.fromkeys(tf_ops("Case StatelessCase"), ("branches",)),
-    **dict.fromkeys(tf_ops("While StatelessWhile"), ("cond", "body")),
-    "func.call": ("callee",),
-}
 _LOOPS = LOOPS | {"tf.WhileRegion"}
-_RUN_ONCE = {"tf_executor.graph", "tf_executor.island"}
-_YIELDS_A_REGION = tf_ops("CaseRegion IfRegion") | {"tf_device.cluster", "tf_device.launch"}
-_ROUTES = {f"tf_executor.{name}" for name in ("Enter", "Exit", "LoopCond", "Switch", "_SwitchN")}
-_MERGE, _SOURCE = "tf_executor.Merge", "tf_executor.NextIteration.Source"
-_SINK = "tf_executor.NextIteration.Sink"
-_SPECIAL = {*_CALLEES, *_ROUTES, _MERGE, _SOURCE, _SINK}
+_YIELDS_A_REGION = REGION_BRANCHES | {"tf_device.cluster", "tf_device.launch"}
+_ROUTES = {ENTER, EXIT, LOOP_COND, *SWITCHES}
+_SPECIAL = {*CALLEE_KEYS, *_ROUTES, MERGE, SOURCE, SINK}
 
 
 def infer_facts(module: Module, ops: OpTable, opaque: Container[Op] = ()) -> Facts:
@@ -119,12 +121,8 @@ class _Analysis:
         for op in self.module.op.walk():
             if op.attrs.symbols:
                 unseen.update(op.attrs.symbols)
-                unseen.subtract(self._callees(op))
+                unseen.subtract(callees(op))
         return public | set(+unseen)
-
-    def _callees(self, op: Op) -> list[str]:
-        attrs = [op.attrs[key] for key in _CALLEES.get(op.name, ()) if key in op.attrs]
-        return [name for attr in attrs for name in attr.symbols]
 
     def call(self, name: str, given: Types | None) -> Task:
         """The result types of a function, or None if they are not known."""
@@ -161,7 +159,7 @@ class _Analysis:
 
     def block(self, block: Block, facts: Facts) -> Task:
         for op in block.ops:
-            inner = op.body.ops if op.name == "tf_executor.island" else ()
+            inner = op.body.ops if op.name == ISLAND else ()
             if len(inner) == 2 and self._is_plain(inner[0]):  # by far the most frequent case
                 self._plain(inner[0], facts)
                 self._forward(op, facts)
@@ -189,12 +187,12 @@ class _Analysis:
 
     def compound(self, op: Op, facts: Facts) -> Task:
         given = _types(op.operands, facts)
-        if op.name in _RUN_ONCE:
+        if op.name in (GRAPH, ISLAND):
             yield self.graph(op.body, facts)
             self._forward(op, facts)
-        elif op.name in _CALLEES or op.regions:
+        elif op.name in CALLEE_KEYS or op.regions:
             results = yield (self.loop if op.name in _LOOPS else self.choice)(op, given, facts)
-            if results is None or "_saturate_keep" in op.attrs:
+            if results is None or KEEP in op.attrs:
                 results = tuple(value.type for value in op.results)
             _assign(op.results, results, facts)
         else:
@@ -203,11 +201,11 @@ class _Analysis:
     def choice(self, op: Op, given: Types, facts: Facts) -> Task:
         """The result types of an op that runs one of its functions or regions."""
         alternatives = []
-        for name in self._callees(op):
+        for name in callees(op):
             alternatives.append((yield self.call(name, given[op.name in BRANCHES :])))
         for region in op.regions:
             alternatives.append((yield self.region(region, facts)))
-        understood = op.name in _CALLEES or op.name in _YIELDS_A_REGION
+        understood = op.name in CALLEE_KEYS or op.name in _YIELDS_A_REGION
         return _join_all(alternatives, len(op.results)) if understood else None
 
     def loop(self, op: Op, carried: Types, facts: Facts) -> Task:
@@ -216,7 +214,7 @@ class _Analysis:
             if widenings == _MAX_WIDENINGS:
                 carried = _unranked(carried)
             after = None
-            for name in self._callees(op):
+            for name in callees(op):
                 after = yield self.call(name, carried)
             for region in op.regions:
                 _assign(region[0].args if region else (), carried, facts)
@@ -229,7 +227,7 @@ class _Analysis:
 
     def graph(self, body: Block, facts: Facts) -> Task:
         """Analyse a body until the types that its back edges carry stay the same."""
-        sinks = [op for op in body.ops if op.name == _SINK]
+        sinks = [op for op in body.ops if op.name == SINK]
         for widenings in range(_MAX_WIDENINGS + 1):
             if widenings == _MAX_WIDENINGS:
                 for sink in sinks:
@@ -240,16 +238,16 @@ class _Analysis:
                 break
 
     def _route(self, op: Op, given: Types, facts: Facts) -> None:
-        if op.name == _SINK:
+        if op.name == SINK:
             source = op.operands[0].op
             self.back_edges[source] = _join(self.back_edges.get(source, given[1]), given[1])
-        elif op.name == _SOURCE:
+        elif op.name == SOURCE:
             _assign(op.results, [self.back_edges.get(op, op.results[0].type)], facts)
-        elif op.name == _MERGE:
+        elif op.name == MERGE:
             arrived = [
                 value
                 for value in op.operands
-                if not value.op or value.op.name != _SOURCE or value.op in self.back_edges
+                if not value.op or value.op.name != SOURCE or value.op in self.back_edges
             ]
             merged = reduce(_join, _types(arrived, facts) or given)
             _assign(op.results, [merged, tensor("i32", ())], facts)

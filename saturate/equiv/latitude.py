@@ -19,10 +19,10 @@ from saturate.ir.core import Op
 from saturate.ops import dtypes, kernels
 from saturate.ops.kernels import Array, Precision, Unsupported
 from saturate.ops.kernels.registry import INEXACT, kind_of
+from saturate.ops.traits import PRODUCTS
 
 _ULPS = 8
 _SUMS = ("tf.Add", "tf.AddV2", "tf.Sub")
-_PRODUCTS = ("tf.Prod", "tf.Cumprod")
 _ANY_ZERO = ("tf.RsqrtGrad", "tf.Xlog1py", "tf.Xlogy")
 
 _Applied = Callable[[Sequence[Array]], list[Array]]
@@ -177,13 +177,13 @@ def _scale(
     magnitudes = [_magnitudes(each) if _is_inexact(each) else each for each in operands]
     scale = applied(magnitudes)[0].real
     in_range = np.isfinite(scale).all()
-    if name in _PRODUCTS:  # a part of a product may leave the range when the whole does not
+    if name in PRODUCTS:  # a part of a product may leave the range when the whole does not
         factors, axes = np.where(magnitudes[0] == 0, 1, magnitudes[0]), magnitudes[1]
         largest, least = (applied([f(factors, 1), axes])[0].real for f in (np.maximum, np.minimum))
         in_range = np.isfinite(largest).all() and (least >= dtypes.float_limits(x.dtype).tiny).all()
     if not in_range:
         raise Unsupported("whether it overflows depends on the order of its terms")
-    if x.itemsize < 4 and name not in _PRODUCTS:  # some kernels round after every term
+    if x.itemsize < 4 and name not in PRODUCTS:  # some kernels round after every term
         ones = [np.ones_like(x, np.float32) if _is_inexact(x) else x for x in operands]
         scale = scale * np.maximum(1, applied(ones)[0].astype(np.float32) / _ULPS)
     return scale

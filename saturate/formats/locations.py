@@ -8,10 +8,10 @@ from typing import NamedTuple
 from saturate.ir.attributes import Attr
 from saturate.ir.core import Module
 from saturate.ir.scanner import STRING, quote
+from saturate.ops.traits import REF_VARIABLES
 
 # TensorFlow's importer also writes the op's type ("Add:") and places in source ("a.py":3:1).
 _STRINGS = re.compile(rf"({STRING})(\s*:)?")
-_V1_VARIABLES = ("tf.Variable", "tf.VariableV2")
 
 
 class NodeName(NamedTuple):
@@ -35,6 +35,6 @@ class NodeName(NamedTuple):
 def name_variables(module: Module) -> None:
     """Give a shared name to the variables and tables that sessions find by their node's name."""
     for op in module.op.walk():
-        by_node = op.name in _V1_VARIABLES or op.attrs.value("use_node_name_sharing")
+        by_node = op.name in REF_VARIABLES or op.attrs.value("use_node_name_sharing")
         if by_node and not op.attrs.value("shared_name") and (node := NodeName.of(op.loc)):
             op.attrs = op.attrs.updated({"shared_name": Attr.of(node.name)})

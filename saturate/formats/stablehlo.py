@@ -15,14 +15,12 @@ from saturate.ir.types import Type, function_type, tensor
 from saturate.ops import dtypes
 from saturate.ops.facts import subtype
 from saturate.ops.table import BUILTIN
-from saturate.ops.traits import tf_ops
+from saturate.ops.traits import GRADIENT_MARKERS, VARIABLES
 from saturate.optimize.session import Session, optimize_module
 from saturate.options import Options
 from saturate.transforms.symbols import is_private
 
 _FLATTENING = Options(rules=("islands", "identity", "functions", "stablehlo_calls"))
-_VARIABLES = tf_ops("VarHandleOp Variable VariableV2")
-_GRADIENT_MARKERS = tf_ops("PreventGradient StopGradient")
 _READS = {
     "tf.ReadVariableOp": "tf.Identity",
     "tf.ResourceGather": "tf.Gather",
@@ -81,7 +79,7 @@ def finish(module: Module) -> Module:
 
 def _drop_hints(op: Op) -> None:
     """Devices, compilation marks and gradient markers speak to TensorFlow's runtime."""
-    if op.name in _GRADIENT_MARKERS:
+    if op.name in GRADIENT_MARKERS:
         op.name, op.attrs = "tf.Identity", op.attrs.without("message")
     op.attrs = op.attrs.without(*filter(_is_hint, op.attrs))
 
@@ -111,7 +109,7 @@ def _promote_variables(function: Op) -> None:
             promote(argument, argument)
     added: dict[object, Value] = {}
     names = declared_names(function, "inputs")
-    for op in [op for op in body.ops if op.name in _VARIABLES]:
+    for op in [op for op in body.ops if op.name in VARIABLES]:
         [handle] = op.results
         if not _is_only_read(handle, users[handle]):
             continue

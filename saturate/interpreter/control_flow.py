@@ -11,6 +11,7 @@ from saturate.interpreter.values import Datum
 from saturate.ir.attributes import FuncAttr, Symbol
 from saturate.ir.core import Op, Region
 from saturate.ops.kernels.elementwise import truth
+from saturate.ops.traits import CALLS, CASES, IFS, LOOPS
 
 if TYPE_CHECKING:
     from saturate.interpreter.machine import Machine, Scope, Task
@@ -84,14 +85,10 @@ def _while(
         operands = yield from _enter(machine, op, body, operands, scope, thread)
 
 
+_ON_DEVICE = [f"tf_device.{name}" for name in ("launch", "launch_func", "cluster", "cluster_func")]
 OPS: dict[str, Callable[..., Task[list[Datum]]]] = {
-    name: function
-    for function, names in {
-        _call: "func.call tf.PartitionedCall tf.StatefulPartitionedCall tf.LegacyCall "
-        "tf_device.launch tf_device.launch_func tf_device.cluster tf_device.cluster_func",
-        _if: "tf.If tf.StatelessIf tf.IfRegion",
-        _case: "tf.Case tf.StatelessCase tf.CaseRegion",
-        _while: "tf.While tf.StatelessWhile tf.WhileRegion",
-    }.items()
-    for name in names.split()
+    **dict.fromkeys((*CALLS, *_ON_DEVICE), _call),
+    **dict.fromkeys((*IFS, "tf.IfRegion"), _if),
+    **dict.fromkeys((*CASES, "tf.CaseRegion"), _case),
+    **dict.fromkeys((*LOOPS, "tf.WhileRegion"), _while),
 }

@@ -12,7 +12,7 @@ import numpy as np
 
 from saturate.errors import SaturateError
 from saturate.interpreter.literals import as_dtype
-from saturate.interpreter.state import HANDLE_OPS, shared_name
+from saturate.interpreter.state import shared_name
 from saturate.interpreter.values import fits
 from saturate.ir.core import Module, Op
 from saturate.ir.limits import MAX_RANK
@@ -21,6 +21,7 @@ from saturate.ops import dtypes
 from saturate.ops.facts import subtype
 from saturate.ops.kernels import Array
 from saturate.ops.kernels.registry import MAX_ELEMENTS
+from saturate.ops.traits import VARIABLES
 
 _DYNAMIC_SIZE = 2
 
@@ -107,7 +108,7 @@ def arguments_of(function: Op) -> list[Input]:
 
 def variables_of(module: Module) -> dict[str, Input]:
     """The variables that the program reaches by their shared names."""
-    handles = (op for op in module.op.walk() if op.name in HANDLE_OPS)
+    handles = (op for op in module.op.walk() if op.name in VARIABLES)
     named = ((shared_name(op), _contents_type(op.results[0].type)) for op in handles)
     return {name: Input(name, type, is_variable=True) for name, type in named if name}
 

@@ -25,12 +25,13 @@ from saturate.ops.facts import Constant
 from saturate.ops.kernels import Array, BadValue, KernelError, Unsupported
 from saturate.ops.kernels.registry import MAX_ELEMENTS, Call, require
 from saturate.ops.table import BUILTIN, EffectKind
+from saturate.ops.traits import CONSTANTS, VARIABLES
 
 T = TypeVar("T")
 Task = Generator[None, None, T]
 Scope = dict[Value, Datum]
 
-_CONSTANTS = ("tf.Const", "tf.HostConst", "arith.constant")
+_CONSTANTS = CONSTANTS | {"tf.HostConst"}
 
 
 class Observer:
@@ -139,7 +140,7 @@ class Machine:
             return (yield from run_graph(self, op, scope, thread))
         if name in control_flow.OPS:
             return (yield from control_flow.OPS[name](self, op, operands, scope, thread))
-        if name in state.HANDLE_OPS:
+        if name in VARIABLES:
             return [self.state.handle(op)]
         if name in state.VARIABLE_OPS:
             return (yield from self._run_on_variable(op, operands, thread))

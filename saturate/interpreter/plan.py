@@ -5,13 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from saturate.analysis.dataflow import Dataflow, functional_op, leading_operands
+from saturate.analysis.dataflow import SINK, Dataflow, functional_op, leading_operands
 from saturate.analysis.effects import Effects
 from saturate.ir.core import Module, Op, Value
 from saturate.ir.types import CONTROL, TOKEN
 from saturate.ops.table import BUILTIN, EffectKind
 
-_SINK = "tf_executor.NextIteration.Sink"
 _STRUCTURE = ("tf_executor.", "func.", "tf.Yield", "tf_device.return")
 _WRITING = (EffectKind.WRITE, EffectKind.OUTPUT, EffectKind.CHECK, EffectKind.ANY)
 
@@ -64,7 +63,7 @@ class Planner:
             used = _uses(op)
             inside = [value for value in used if value.op in members]
             nodes[op] = Node(op, position, inside, [v for v in used if v.op not in members])
-        sinks = {op.operands[0].op: op for op in graph.body.ops if op.name == _SINK}
+        sinks = {op.operands[0].op: op for op in graph.body.ops if op.name == SINK}
 
         reached: set[Op] = set()
         for root in reversed(graph.body.ops):

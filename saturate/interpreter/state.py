@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from saturate.analysis.resources import ANONYMOUS
 from saturate.interpreter.literals import literal
 from saturate.interpreter.values import Ref, Variable, boxed
 from saturate.ir.attributes import Attrs
@@ -17,9 +18,7 @@ from saturate.ops.kernels import random as philox
 from saturate.ops.kernels.indexing import check_indices, gather
 from saturate.ops.kernels.registry import Call, require, same_shapes, scalar
 
-HANDLE_OPS = ("tf.VarHandleOp", "tf.VariableV2", "tf.Variable")
 UNINITIALIZED = "is not initialized"
-_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # TensorFlow's name for "a new one each time"
 _COUNTERS_PER_ELEMENT = 256  # what a random op reserves of its stream for each call
 
 
@@ -30,7 +29,7 @@ class CheckFailed(Exception):
 def shared_name(op: Op) -> str | None:
     """The name under which a handle op's variable outlives the run."""
     name, container = op.attrs.value("shared_name", ""), op.attrs.value("container", "")
-    if name in ("", _ANONYMOUS):
+    if name in ("", ANONYMOUS):
         return None
     return f"{container}/{name}" if container else str(name)
 
@@ -47,7 +46,7 @@ class State:
     def handle(self, op: Op) -> Array | Ref:
         if name := shared_name(op):
             variable = self.variables.setdefault(name, Variable(name))
-        elif op.attrs.value("shared_name") == _ANONYMOUS:
+        elif op.attrs.value("shared_name") == ANONYMOUS:
             variable = Variable(None, origin=op)
         else:
             # To a VarHandleOp, the empty name is a name like any other.

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 
 from saturate.ops.definition import EffectKind, OpDef
-from saturate.ops.traits import tf_ops
+from saturate.ops.traits import BRANCHES, LOOPS, PARTITIONED_CALLS, tf_ops
 
 _NAMED = {
     EffectKind.PURE: tf_ops("NoOp"),
@@ -53,10 +53,7 @@ _NAMED = {
         Restore RestoreSlice RestoreV2 Save SaveSlices SaveV2 WriteFile
     """),
     EffectKind.CHECK: tf_ops("Assert CheckNumerics CheckNumericsV2"),
-    EffectKind.BODY: tf_ops("""
-        Case If PartitionedCall StatefulPartitionedCall StatelessCase StatelessIf StatelessWhile
-        While XlaIf XlaWhile _If _While
-    """),
+    EffectKind.BODY: PARTITIONED_CALLS | BRANCHES | LOOPS | tf_ops("XlaIf XlaWhile _If _While"),
 }
 CURATED = {name: kind for kind, names in _NAMED.items() for name in names}
 _UPDATES_VARIABLES = re.compile(r"tf\.(Resource)?((Sparse)?Apply\w+|Scatter(Nd)?[A-Z][a-z]+)")

@@ -19,14 +19,14 @@ from saturate.ops.facts import (
 )
 from saturate.ops.shapes.site import integers
 from saturate.ops.signature import group
-from saturate.ops.traits import tf_ops
+from saturate.ops.traits import GRADIENT_MARKERS, tf_ops
 
 FOLD_GROWTH_LIMIT = 1024
 """A folded op's results store at most this many elements more than its operands do."""
 FOLD_WORK_LIMIT = 1 << 16
 """Folding expands splats to at most this many elements."""
 
-FORWARDS = tf_ops("Identity IdentityN PreventGradient Snapshot StopGradient") | {"tensor.cast"}
+FORWARDS = GRADIENT_MARKERS | tf_ops("Identity IdentityN Snapshot") | {"tensor.cast"}
 """Each result is the operand at its position."""
 
 _MOVES = tf_ops("""

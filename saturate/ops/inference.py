@@ -12,6 +12,7 @@ from saturate.ops.facts import Constant, Fact, meet_types, subtype
 from saturate.ops.folding import FORWARDS, fold
 from saturate.ops.shapes import SHAPE_FUNCTIONS, Site
 from saturate.ops.signature import result_dtypes
+from saturate.ops.traits import CONSTANTS
 
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError, ZeroDivisionError)
 """What a shape function raises on an op with missing operands or attributes of the wrong kind."""
@@ -70,7 +71,7 @@ def _new_types(
 def _infer(
     op: OpDef, attrs: Attrs, operands: tuple[Fact, ...], types: tuple[Type, ...]
 ) -> tuple[Fact, ...]:
-    if op.name in ("tf.Const", "arith.constant") and "value" in attrs and len(types) == 1:
+    if op.name in CONSTANTS and "value" in attrs and len(types) == 1:
         constant = Constant.from_attr(attrs["value"])
         return (refine(types[0], Fact(constant.type, constant)) if constant else Fact(types[0]),)
     if op.name in FORWARDS and len(operands) == len(types):

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from pathlib import Path
 
+from saturate.ir.core import Op
+
 DERIVED = Path(__file__).with_name("tensorflow_traits.tsv")
 """Written by `scripts/generate_traits.py`."""
 
@@ -24,11 +26,32 @@ def _read_derived() -> dict[str, frozenset[str]]:
 
 _DERIVED = _read_derived()
 
-CALLS = tf_ops("LegacyCall PartitionedCall StatefulPartitionedCall") | {"func.call"}
-BRANCHES = tf_ops("Case If StatelessCase StatelessIf")
+PARTITIONED_CALLS = tf_ops("PartitionedCall StatefulPartitionedCall")
+CALLS = PARTITIONED_CALLS | {"func.call", "tf.LegacyCall"}
+IFS, CASES = tf_ops("If StatelessIf"), tf_ops("Case StatelessCase")
+BRANCHES = IFS | CASES
 LOOPS = tf_ops("StatelessWhile While")
-FUNCTIONAL = CALLS | BRANCHES | LOOPS | tf_ops("CaseRegion IfRegion SymbolicGradient WhileRegion")
+REGION_BRANCHES = tf_ops("CaseRegion IfRegion")
+REGION_FORMS = REGION_BRANCHES | {"tf.WhileRegion"}
+"""They hold regions where the others name functions."""
+
+CALLEE_KEYS: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(CALLS, ("f",)),
+    "func.call": ("callee",),
+    **dict.fromkeys(IFS, ("then_branch", "else_branch")),
+    **dict.fromkeys(CASES, ("branches",)),
+    **dict.fromkeys(LOOPS, ("cond", "body")),
+}
+"""The attributes in which each call, branch and loop names its functions."""
+
+FUNCTIONAL = CALLS | BRANCHES | LOOPS | REGION_FORMS | {"tf.SymbolicGradient"}
 """TensorFlow may dissolve these into the graph around them."""
+
+REF_VARIABLES = tf_ops("Variable VariableV2")
+VARIABLES = REF_VARIABLES | {"tf.VarHandleOp"}
+CONSTANTS = frozenset({"tf.Const", "arith.constant"})
+GRADIENT_MARKERS = tf_ops("PreventGradient StopGradient")
+PRODUCTS = tf_ops("Cumprod Prod")
 
 IN_PLACE = _DERIVED["in_place"]
 """They write to an operand's buffer."""
@@ -77,9 +100,10 @@ TRAITS: dict[str, frozenset[str]] = {
 }
 
 
-def callee_key(name: str) -> str:
-    """The attribute in which one of the `CALLS` names its function."""
-    return "callee" if name == "func.call" else "f"
+def callees(op: Op) -> list[str]:
+    """The functions that a call, a branch or a loop runs."""
+    keys = CALLEE_KEYS.get(op.name, ())
+    return [name for key in keys if key in op.attrs for name in op.attrs[key].symbols]
 
 
 def traits_of(name: str) -> frozenset[str]:

@@ -14,6 +14,7 @@ from saturate.transforms.graphs import (
     blocks_in,
     graphs_in,
     is_entry,
+    lifted_ops,
     needed_nodes,
     set_controls,
     sole_graph,
@@ -47,15 +48,7 @@ def lift_graphs(module: Module, chosen: Callable[[Op], bool]) -> None:
         for block in blocks_in(function):
             ops, block.ops = block.ops, []
             for op in ops:
-                if op.name != GRAPH or not chosen(op):
-                    block.ops.append(op)
-                    continue
-                *islands, fetch = op.body.ops
-                for island in islands:
-                    *inner, terminator = island.body.ops
-                    block.ops += inner
-                    lifted.update(zip(island.results, terminator.operands))
-                lifted.update(zip(op.results, fetch.operands))
+                block.ops += lifted_ops(op, lifted) if op.name == GRAPH and chosen(op) else [op]
         substitute(function, lifted)
 
 

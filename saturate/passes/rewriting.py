@@ -11,13 +11,14 @@ from typing import cast
 from saturate.analysis.dataflow import FETCH, GRAPH, ISLAND, YIELD
 from saturate.errors import SaturateError
 from saturate.ir.core import Module, Op, Value
+from saturate.ir.count import count_islands
 from saturate.ops.table import BUILTIN
 from saturate.options import Form, Options
 from saturate.passes.executor import lift_graphs
 from saturate.passes.shapes import infer_shapes
 from saturate.passes.symbols import inline_calls
-from saturate.passes.tidy import drop_empty_launches, drop_empty_nodes
 from saturate.transforms.graphs import data_operands, graphs_in
+from saturate.transforms.tidy import drop_empty_launches, drop_empty_nodes
 
 _DEFAULTS = Options()
 _INLINING = ("inline_call", "inline_func_call")
@@ -140,12 +141,8 @@ def _rewrite_functions(
 
 def _is_improved(before: Op, after: Op) -> bool:
     numbers: dict[object, int] = {}
-    has_fewer_islands = _count_islands(after) < _count_islands(before)
+    has_fewer_islands = count_islands(Module(after)) < count_islands(Module(before))
     return has_fewer_islands or _terms(before, numbers) != _terms(after, numbers)
-
-
-def _count_islands(function: Op) -> int:
-    return sum(op.name == ISLAND for op in function.walk())
 
 
 def _terms(function: Op, numbers: dict[object, int]) -> Counter[int]:

@@ -20,6 +20,7 @@ from saturate.interpreter.literals import parse_literal
 from saturate.ir.reader import parse_module
 from saturate.ops import dtypes
 from saturate.ops.kernels import Array
+from saturate.ops.traits import VARIABLES
 from saturate.runtime.programs import Call, GraphFile, Mlir, Seen, Setting
 
 v1 = tf.compat.v1
@@ -27,7 +28,6 @@ v1 = tf.compat.v1
 Loader = Callable[[bool], Callable[[Any], None] | None]
 """Fills the default graph for a run with Grappler or without. Gives what prepares a session."""
 
-_VARIABLES = ("VarHandleOp", "VariableV2", "Variable")
 _CORNER = 1 << 16
 _THREADS = 4  # ops that wait for each other need a thread each
 
@@ -121,7 +121,7 @@ class _Graph:
             present = {op.name for op in self.graph.get_operations()}
             fed = {self._find(n): x for n, x in fixed.items() if n.partition(":")[0] in present}
             self._fixed = {tensor: _fixed_value(tensor, text) for tensor, text in fed.items()}
-            nodes = [op for op in self.graph.get_operations() if op.type in _VARIABLES]
+            nodes = [op for op in self.graph.get_operations() if f"tf.{op.type}" in VARIABLES]
             self._variables = {self._name_of(op): _Variable(op) for op in nodes}
         self._result_count = sum(map(tf.is_tensor, self._outputs))
         self._gradients: dict[str, Any] | None = None

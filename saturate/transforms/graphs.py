@@ -89,6 +89,26 @@ def identity(value: Value, origin: Op) -> Op:
     return Op(name, [value], [value.type], loc=origin.loc, offset=origin.offset)
 
 
+def fill_empty_island(island: Op) -> None:
+    """Give an island that holds no op one that does the same."""
+    terminator = island.body.ops[0]
+    values = terminator.operands
+    op = identity(values[0], island) if values else no_op(island)
+    if len(values) > 1:
+        op = Op("tf.IdentityN", values, [value.type for value in values], loc=island.loc)
+    island.body.ops.insert(0, op)
+    terminator.operands = list(op.results)
+
+
+def lifted_ops(graph: Op, replacements: dict[Value, Value]) -> list[Op]:
+    """The ops of a graph of islands, in order. `replacements` gains what stands for the results."""
+    *islands, _ = graph.body.ops
+    for holder in (*islands, graph):
+        for result, value in zip(holder.results, holder.body.ops[-1].operands):
+            replacements[result] = replacements.get(value, value)
+    return [op for island in islands for op in island.body.ops[:-1]]
+
+
 def substitute(root: Op, replacements: Mapping[Value, Value]) -> None:
     """Replace operands in and under `root`. A replacement may itself be replaced."""
     if not replacements:

@@ -10,7 +10,7 @@ from saturate.ir.clone import clone
 from saturate.ir.compatibility import compatible
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.ir.count import count_ops
-from saturate.ops.traits import CALLS, callee_key
+from saturate.ops.traits import CALLS, callees
 from saturate.transforms import graphs
 from saturate.transforms.symbols import (
     MAX_INLINED_DEPTH,
@@ -64,8 +64,8 @@ def inline_all(module: Module, ops: OpTable, may_go_on: Callable[[int, int], boo
         calls = {
             op: (name, 0)
             for op in module.op.walk()
-            if op.name in CALLS and (key := callee_key(op.name)) in op.attrs
-            for name in op.attrs[key].symbols[:1]
+            if op.name in CALLS
+            for name in callees(op)[:1]
             if name in infos and infos[name].can_inline
         }
         copied = sum(infos[name].size for name, _ in calls.values() if infos[name].uses > 1)
@@ -146,7 +146,8 @@ class _Inliner:
         if op.attrs.value("device"):
             _assign_device(inner, op)
         results = self._converted(end.operands, op.results, op, inner)
-        self._replace(op.results, results)
+        for old, new in zip(op.results, results):
+            self._replacements[old] = self._replacements.get(new, new)
         return before + inner
 
     def _copy(self, original: Op, mapping: dict[Value, Value]) -> Op:
@@ -160,17 +161,9 @@ class _Inliner:
 
     def _flatten(self, graph: Op) -> list[Op]:
         """A graph cannot be exported from within another, so a copied one is dissolved."""
-        *islands, fetch = graph.body.ops
-        needed, ops = graphs.needed_nodes(graph, lambda _: False), []
-        for island in filter(needed.__contains__, islands):
-            ops += island.body.ops[:-1]
-            self._replace(island.results, island.body.ops[-1].operands)
-        self._replace(graph.results, fetch.operands)
-        return ops
-
-    def _replace(self, old: Sequence[Value], new: Sequence[Value]) -> None:
-        for value, replacement in zip(old, new):
-            self._replacements[value] = self._replacements.get(replacement, replacement)
+        needed = graphs.needed_nodes(graph, lambda _: False)
+        graph.body.ops = [node for node in graph.body.ops if node in needed]
+        return graphs.lifted_ops(graph, self._replacements)
 
     @staticmethod
     def _converted(

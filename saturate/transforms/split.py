@@ -13,9 +13,9 @@ from saturate.transforms.editor import GraphEditor
 from saturate.transforms.graphs import (
     control_of,
     control_operands,
+    fill_empty_island,
     identity,
     inputs_of,
-    no_op,
     substitute,
     wrap,
     wrapped_op,
@@ -42,28 +42,16 @@ def split_graph(editor: GraphEditor, edges: Edges, only: Container[Op] | None = 
         if node.name != ISLAND or (only is not None and node not in only):
             editor.keep(node)
             continue
-        if len(node.body.ops) == 1 and (edges is not Edges.NEEDED or editor.is_conditional(node)):
-            _fill(node)
+        is_empty = len(node.body.ops) == 1
+        if is_empty and (edges is not Edges.NEEDED or editor.is_conditional(node)):
+            yielded = [value.type for value in node.body.ops[0].operands]
+            if all(type.element and not type.is_ref for type in yielded):
+                fill_empty_island(node)
         if wrapped_op(node) or not _forward_through_ops(node, editor):
             editor.keep(node)
         else:
             _Split(editor, node, edges).run()
     editor.finish()
-
-
-def _fill(island: Op) -> None:
-    """Give an empty island an op that does the same."""
-    terminator = island.body.ops[0]
-    values = terminator.operands
-    if not values:
-        op = no_op(island)
-    elif all(value.type.element and not value.type.is_ref for value in values):
-        name = "tf.Identity" if len(values) == 1 else "tf.IdentityN"
-        op = Op(name, values, [value.type for value in values], loc=island.loc)
-    else:
-        return
-    island.body.ops.insert(0, op)
-    terminator.operands = list(op.results)
 
 
 def _forward_through_ops(island: Op, editor: GraphEditor) -> bool:

@@ -5,17 +5,16 @@ from __future__ import annotations
 from saturate.authoring.verify.firing import Firing, Side
 from saturate.authoring.verify.instance import contents
 from saturate.ops import dtypes
-from saturate.ops.traits import tf_ops
+from saturate.ops.traits import GRADIENT_MARKERS, tf_ops
 
-_MARKERS = tf_ops("StopGradient PreventGradient")
 _BLIND_TO_VALUES = tf_ops("OnesLike ZerosLike")
 
 
 def unstopped_input(firing: Firing) -> int | None:
     """An input that the gradient reaches after the rewrite, and that a marker shielded before."""
-    if "no_gradients" in firing.assumed or _MARKERS.isdisjoint(firing.ops):
+    if "no_gradients" in firing.assumed or GRADIENT_MARKERS.isdisjoint(firing.ops):
         return None
-    stops = _MARKERS | _BLIND_TO_VALUES
+    stops = GRADIENT_MARKERS | _BLIND_TO_VALUES
     shielded = _reached(firing, firing.left, _BLIND_TO_VALUES) - _reached(
         firing, firing.left, stops
     )

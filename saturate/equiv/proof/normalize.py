@@ -15,7 +15,7 @@ from saturate.equiv.proof.side import Program, Racy, Setting, Side, check_time
 from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op, Value
 from saturate.ops.table import OpTable
-from saturate.ops.traits import tf_ops
+from saturate.ops.traits import BRANCHES, REGION_BRANCHES
 from saturate.optimize.limits import LimitReached
 from saturate.rewrite.ruleset import RuleSet
 from saturate.transforms.graphs import graphs_in
@@ -24,7 +24,7 @@ from saturate.transforms.restructure import restructure
 from saturate.transforms.route import dissolve_triggers
 from saturate.transforms.symbols import remove_unused_functions
 
-_BRANCHES = {*SWITCHES, *tf_ops("Case CaseRegion If IfRegion StatelessCase StatelessIf")}
+_BRANCHES = {*SWITCHES, *BRANCHES, *REGION_BRANCHES}
 _MAX_ROUNDS = 20
 _ITERATIONS = 5
 _MAX_GROWTH = 100_000

@@ -9,15 +9,13 @@ from saturate.ir.attributes import Attr, Attrs, signature
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.ir.types import Type, tensor
 from saturate.ops.table import OpTable
+from saturate.ops.traits import CALLEE_KEYS, CALLS, REGION_FORMS, callees
 from saturate.transforms.graphs import blocks_in
-
-_BODIES = {"If": ("then_branch", "else_branch"), "Case": ("branches",), "While": ("cond", "body")}
-_REGION_OPS = {f"tf.{name}Region" for name in _BODIES}
 
 
 def spell_alike(a: Module, b: Module, ops: OpTable, deadline: float) -> bool:
     """Changes modules that have several functions. True if calls were inlined."""
-    if not any(op.name in _REGION_OPS for module in (a, b) for op in module.op.walk()):
+    if not any(op.name in REGION_FORMS for module in (a, b) for op in module.op.walk()):
         return False
     for module in (a, b):
         functions = module.functions
@@ -29,22 +27,21 @@ def spell_alike(a: Module, b: Module, ops: OpTable, deadline: float) -> bool:
 def _with_regions(op: Op, functions: Mapping[str, Op]) -> list[Op]:
     """Changes `op`, and returns it after the ops that it has come to need."""
     kind = op.name.removeprefix("tf.").removeprefix("Stateless")
-    keys = _BODIES.get(kind, ())
-    names = [name for key in keys if key in op.attrs for name in op.attrs[key].symbols]
-    callees = [functions[name] for name in names if name in functions]
-    if not (keys and op.operands) or len(callees) < max(len(names), len(keys)):
+    keys, names = () if op.name in CALLS else CALLEE_KEYS.get(op.name, ()), callees(op)
+    bodies = [functions[name] for name in names if name in functions]
+    if not (keys and op.operands) or len(bodies) < max(len(names), len(keys)):
         return [op]
     if any(value.type.is_ref for value in op.operands):  # a region would read it later
         return [op]
     op.name, op.attrs = f"tf.{kind}Region", op.attrs.without(*keys)
     before: list[Op] = []
     if kind == "While":
-        blocks = [Block(_signature(callee)[0]) for callee in callees]
-        _call(blocks[0], callees[0], blocks[0].args, is_condition=True)
-        _call(blocks[1], callees[1], blocks[1].args)
+        blocks = [Block(_signature(callee)[0]) for callee in bodies]
+        _call(blocks[0], bodies[0], blocks[0].args, is_condition=True)
+        _call(blocks[1], bodies[1], blocks[1].args)
     else:
-        blocks = [Block() for _ in callees]
-        for block, callee in zip(blocks, callees):
+        blocks = [Block() for _ in bodies]
+        for block, callee in zip(blocks, bodies):
             _call(block, callee, op.operands[1:])
         op.operands = [_truth(op.operands[0], before) if kind == "If" else op.operands[0]]
     op.regions = [[block] for block in blocks]

@@ -21,6 +21,7 @@ from saturate.ops import dtypes, kernels
 from saturate.ops.facts import Constant, Fact
 from saturate.ops.kernels.certainty import evaluate_surely
 from saturate.ops.table import BUILTIN, InferenceError
+from saturate.ops.traits import GRADIENT_MARKERS
 
 _FIRST = slice(0, 1)
 _MOVED_OPERANDS = {
@@ -34,7 +35,6 @@ _MOVED_OPERANDS = {
     "tf.PadV2": slice(0, 3, 2),
 }
 _SHAPE_READERS = ("tf.Shape", "tf.ShapeN", "tf.Size", "tf.Rank")
-_GRADIENT_MARKERS = ("tf.StopGradient", "tf.PreventGradient")
 _REDUCTIONS = {
     "tf.Sum": "tf.AddV2",
     "tf.Prod": "tf.Mul",
@@ -76,7 +76,7 @@ class Encoder:
             return partial(elementwise.leaky_relu, z3.simplify(alpha))
         if not attrs.value("incompatible_shape_error", True):
             return None
-        if name in _GRADIENT_MARKERS and "no_gradients" in self.assume:
+        if name in GRADIENT_MARKERS and "no_gradients" in self.assume:
             name = "tf.Identity"
         if unknown := elementwise.uninterpreted(name, operands[-1]):
             self.is_exact = False

@@ -19,11 +19,11 @@ from saturate.equiv.smt.tensors import Tensor
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.ir.types import CONTROL, Type
 from saturate.ops.facts import Constant
+from saturate.ops.traits import CALLEE_KEYS, CALLS, CONSTANTS
 
 _DYNAMIC_SIZE = 2
 _MAX_NESTING = 32
 _UPDATES = {"tf.AssignAddVariableOp": "tf.AddV2", "tf.AssignSubVariableOp": "tf.Sub"}
-_CALLEES = {"func.call": "callee", "tf.PartitionedCall": "f", "tf.StatefulPartitionedCall": "f"}
 _TRUE = z3.BoolVal(True)
 
 
@@ -126,8 +126,8 @@ class _Run:
     def op(self, op: Op, operands: Sequence[_Slot], live: Expr) -> list[_Slot]:
         if op.name.startswith("tf_executor."):
             return self.executor_op(op, operands, live)
-        if op.name in _CALLEES:
-            return self.call(op.attrs.value(_CALLEES[op.name]), operands, live)
+        if op.name in CALLS:
+            return self.call(op.attrs.value(CALLEE_KEYS[op.name][0]), operands, live)
         if op.name in ("tf.If", "tf.IfRegion"):
             return self.branch(op, operands, live)
         if op.name in ("tf.Identity", "tf.IdentityN", "tf.NoOp", "tf.PrintV2"):
@@ -137,7 +137,7 @@ class _Run:
             return []
         if operands and isinstance(handle := operands[0].value, _Handle):
             return self.variable_op(op, handle, operands[1:], live)
-        if op.name in ("tf.Const", "arith.constant"):
+        if op.name in CONSTANTS:
             constant = Constant.from_attr(op.attrs["value"])
             if constant is None:
                 raise Unsupported("a constant that cannot be decoded")

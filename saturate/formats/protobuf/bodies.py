@@ -19,8 +19,7 @@ from saturate.formats.protobuf.import_nodes import FUNCTIONAL, NO_INLINE
 from saturate.formats.protobuf.naming import Names
 from saturate.ir.attributes import UNIT, Attr
 from saturate.ir.core import Module, Op
-
-_CALLS = ("tf.PartitionedCall", "tf.StatefulPartitionedCall")
+from saturate.ops.traits import PARTITIONED_CALLS
 
 
 def _is_control_flow(node: NodeDef) -> bool:
@@ -35,7 +34,7 @@ def keep_sheltering_calls(module: Module) -> None:
     """
     ops = {name: list(function.walk()) for name, function in module.functions.items()}
     callers: dict[str, list[str]] = {}
-    calls = [(name, op) for name in ops for op in ops[name] if op.name in _CALLS]
+    calls = [(name, op) for name in ops for op in ops[name] if op.name in PARTITIONED_CALLS]
     for name, call in calls:
         callers.setdefault(call.attrs["f"].value.name, []).append(name)
     custom = {name for name in ops if any(GRADIENT_TYPE in op.attrs for op in ops[name])}

@@ -17,8 +17,9 @@ from saturate.formats.calls import unlike
 from saturate.formats.paths import files_in, same_bytes
 from saturate.formats.state import digest
 from saturate.ops.kernels import Array
+from saturate.ops.traits import VARIABLES
 
-VARIABLES = ("VarHandleOp", "Variable", "VariableV2")
+VARIABLE_NODES = {name.removeprefix("tf.") for name in VARIABLES}
 _OBJECTS = "_CHECKPOINTABLE_OBJECT_GRAPH"
 
 

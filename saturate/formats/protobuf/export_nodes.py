@@ -17,7 +17,7 @@ from saturate.formats.protobuf.import_graph import OUTPUT_SHAPES
 from saturate.formats.protobuf.import_nodes import FED, NO_INLINE
 from saturate.formats.protobuf.origin import Origin, producer_of
 from saturate.formats.protobuf.signatures import Signature
-from saturate.formats.protobuf.topology import Edge
+from saturate.formats.protobuf.topology import Edge, is_found_by_node_name
 from saturate.ir.attributes import Attr, Attrs, ShapeAttr
 from saturate.ir.core import MADE, Module
 from saturate.ir.types import Shape, Type
@@ -126,8 +126,9 @@ class NodeWriter:
                 else:
                     default = signature.attr(proto, name)  # before indexing makes an empty one
                     proto.attr[name].CopyFrom(default)
-        if node.label and node.label.name != node.name:
-            _keep_resource_name(proto, node.label.name)
+        if node.label and node.label.name != node.name and is_found_by_node_name(proto):
+            shared = proto.attr["shared_name"]  # or it would be another resource
+            shared.s = shared.s or node.label.name.encode()
         if self._in_function:
             self._output_names[node] = signature.output_names(proto)
         for name, default in signature.defaults.items():
@@ -175,15 +176,6 @@ def _derived_attr(node: Node, name: str, declared: str, is_required: bool) -> ob
     if name == "shape" and (is_required or node.op == "Placeholder") and node.types:
         return ShapeAttr(node.types[0].shape)
     return None
-
-
-def _keep_resource_name(proto: NodeDef, old_name: str) -> None:
-    """A resource that is found by its node's name must still be, now that the node has another."""
-    by_node_name = proto.op in ("Variable", "VariableV2") or (
-        "use_node_name_sharing" in proto.attr and proto.attr["use_node_name_sharing"].b
-    )
-    if by_node_name and not proto.attr["shared_name"].s:
-        proto.attr["shared_name"].s = old_name.encode()
 
 
 def _copy_annotations(original: NodeDef, proto: NodeDef) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from saturate.analysis.dataflow import GRAPH, ISLAND, SINK, SOURCE
 from saturate.analysis.effects import KEEP
 from saturate.formats.locations import NodeName
 from saturate.formats.protobuf.import_nodes import FED, FUNCTIONAL
@@ -21,7 +22,6 @@ _RENAMED = {
     "tensor.cast": "Identity",
 }
 _NO_INFERENCE = "_disable_call_shape_inference"
-_SOURCE, _SINK = "tf_executor.NextIteration.Source", "tf_executor.NextIteration.Sink"
 
 
 class Node:
@@ -84,7 +84,7 @@ def one_op_per_island(module: Module) -> Module:
 
 
 def _is_flat(ops: Sequence[Op]) -> bool:
-    if len(ops) != 2 or ops[0].name != "tf_executor.graph":
+    if len(ops) != 2 or ops[0].name != GRAPH:
         return False
     return all(len(op.body.ops) <= 2 for op in ops[0].body.ops if op.regions)
 
@@ -103,7 +103,7 @@ class Flattened:
         graph, returned = function.body.ops
         *ops, fetch = graph.body.ops
         for op in ops:
-            if op.name == "tf_executor.island":
+            if op.name == ISLAND:
                 self._add_island(op)
             else:
                 self._add_executor_op(op)
@@ -134,13 +134,13 @@ class Flattened:
 
     def _add_executor_op(self, op: Op) -> None:
         inputs, controls = self._operands(op)
-        if op.name == _SINK:
+        if op.name == SINK:
             source = self._nodes[op.operands[0]]
             source.inputs, source.controls = inputs, self._after(controls)
             source.attrs = source.attrs.updated(op.attrs)
             return
         types = [value.type for value in op.results if value.type not in (CONTROL, TOKEN)]
-        name = "NextIteration" if op.name == _SOURCE else op.name.removeprefix("tf_executor.")
+        name = "NextIteration" if op.name == SOURCE else op.name.removeprefix("tf_executor.")
         if types and types[0].is_ref and name != "_SwitchN":
             name = f"Ref{name}"
         label = NodeName.of(op.loc)

@@ -17,7 +17,7 @@ from tensorflow.python.framework.ops import get_collection_proto_type
 from saturate.formats.paths import read_bytes
 from saturate.formats.protobuf.import_library import called_by
 from saturate.formats.protobuf.messages import parse_message
-from saturate.formats.protobuf.topology import Edge, Topology
+from saturate.formats.protobuf.topology import Edge, Topology, is_found_by_node_name
 
 # Python's record of which nodes are in which tf.cond or tf.while_loop. Sessions do not use it.
 _CONTEXTS = ("cond_context", "while_context")
@@ -109,8 +109,7 @@ def resource_name(node: NodeDef) -> str | None:
         node.attr[key].s.decode(errors="replace") if key in node.attr else ""
         for key in ("shared_name", "container")
     )
-    by_node = "use_node_name_sharing" in node.attr and node.attr["use_node_name_sharing"].b
-    if not name and (by_node or node.op in ("Variable", "VariableV2")):
+    if not name and is_found_by_node_name(node):
         name = node.name
     return f"{container}/{name}" if container and name else name or None
 

@@ -14,7 +14,11 @@ from saturate.formats.entry import suggest
 from saturate.formats.locations import name_variables
 from saturate.formats.paths import files_in, same_bytes
 from saturate.formats.protobuf import meta_graph as references
-from saturate.formats.protobuf.checkpoint import VARIABLES, checkpoint_difference, read_variables
+from saturate.formats.protobuf.checkpoint import (
+    VARIABLE_NODES,
+    checkpoint_difference,
+    read_variables,
+)
 from saturate.formats.protobuf.import_library import called_by, reachable
 from saturate.formats.protobuf.interface import unconsumed
 from saturate.formats.protobuf.library import add_secondary, pair_uncalled
@@ -32,7 +36,7 @@ from saturate.ops.kernels import Array
 
 _RESTORE = "restoring the checkpoint"
 _RESTORES_VARIABLES = frozenset(
-    (*VARIABLES, "AssignVariableOp", "RestoreSlice", "RestoreV2", "StatefulPartitionedCall")
+    (*VARIABLE_NODES, "AssignVariableOp", "RestoreSlice", "RestoreV2", "StatefulPartitionedCall")
 )
 
 
@@ -119,7 +123,7 @@ class Model(Graph):
         nodes = {
             name: paths.get(shared, shared)
             for name, node in self.topology.nodes.items()
-            if node.op in VARIABLES and (shared := references.resource_name(node))
+            if node.op in VARIABLE_NODES and (shared := references.resource_name(node))
         }
         wanted = [name for name in nodes if nodes[name] in used]
         with blame(self.source.name):

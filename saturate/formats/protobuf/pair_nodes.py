@@ -16,9 +16,8 @@ from saturate.formats.locations import NodeName
 from saturate.ir.attributes import Attr
 from saturate.ir.core import Module, Op
 from saturate.ops.table import BUILTIN
-from saturate.ops.traits import tf_ops
+from saturate.ops.traits import VARIABLES
 
-_VARIABLES = tf_ops("VarHandleOp Variable VariableV2")  # these always go by a name
 _GUESSES = 3
 
 _Behind = Callable[[Sequence[str]], Mapping[str, frozenset[str]]]
@@ -108,8 +107,9 @@ def _holders_in(module: Module, entry: str) -> Iterator[tuple[Op, Op]]:
 
 
 def _holds_state(op: Op) -> bool:
+    """Not a variable, which always goes by a name."""
     definition = BUILTIN.lookup(op.name)
-    if definition and "shared_name" in definition.attrs and op.name not in _VARIABLES:
+    if definition and "shared_name" in definition.attrs and op.name not in VARIABLES:
         return not (op.attrs.value("shared_name") or op.attrs.value("use_node_name_sharing"))
     return _is_seeded(op)
 

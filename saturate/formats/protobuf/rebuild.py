@@ -21,6 +21,7 @@ from saturate.formats.protobuf.flatten import one_op_per_island
 from saturate.formats.protobuf.import_library import called_by
 from saturate.formats.protobuf.origin import Origin
 from saturate.ir.core import Module
+from saturate.ops.traits import PARTITIONED_CALLS
 from saturate.topology import dependencies_first
 
 _SHARED = (
@@ -109,7 +110,7 @@ def _link(graph: Any, definition: FunctionDef, callees: Mapping[str, Any]) -> No
     for node in definition.node_def:
         for name in called_by([node]) & callees.keys():
             op = graph.get_operation_by_name(node.name)
-            is_call = op.type in ("PartitionedCall", "StatefulPartitionedCall")
+            is_call = f"tf.{op.type}" in PARTITIONED_CALLS
             if is_call:
                 op._gradient_function = callees[name]._get_gradient_function()
             for inner, outer in zip(callees[name].outputs, op.outputs):

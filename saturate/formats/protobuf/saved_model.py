@@ -17,7 +17,7 @@ from saturate.formats.paths import SAVED_MODEL_FILES, Format
 from saturate.formats.protobuf import meta_graph as references
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.bodies import keep_sheltering_calls
-from saturate.formats.protobuf.checkpoint import VARIABLES, read_variables, with_values
+from saturate.formats.protobuf.checkpoint import VARIABLE_NODES, read_variables, with_values
 from saturate.formats.protobuf.export_graph import ExportedGraph
 from saturate.formats.protobuf.graph_def import GraphSource, finish
 from saturate.formats.protobuf.import_graph import GraphImporter
@@ -84,7 +84,9 @@ class SavedModelSource(GraphSource):
             importer = self.importer
             interfaces = self._signatures(importer.topology, selection)
             needed = {name for interface in interfaces.values() for name in interface.nodes}
-            variables = {name for name in needed if importer.topology.nodes[name].op in VARIABLES}
+            variables = {
+                name for name in needed if importer.topology.nodes[name].op in VARIABLE_NODES
+            }
             if selection.variables_as_inputs:
                 read_only = variables - _passed_by_reference(importer.topology, needed)
                 interfaces = self._signatures(importer.topology, selection, read_only)

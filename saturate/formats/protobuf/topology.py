@@ -12,6 +12,7 @@ from tensorflow.core.framework.node_def_pb2 import NodeDef
 from saturate.errors import SaturateError
 from saturate.formats.entry import suggest
 from saturate.formats.protobuf.signatures import Signatures
+from saturate.ops.traits import REF_VARIABLES
 
 CONTROL_PORT = -1
 
@@ -46,6 +47,12 @@ CONTROL_FLOW = frozenset(
     ("Switch", "_SwitchN", "Merge", "Enter", "Exit", "NextIteration", "LoopCond", "ControlTrigger")
 )
 _REF_CONTROL_FLOW = frozenset(("RefSwitch", "RefMerge", "RefEnter", "RefExit", "RefNextIteration"))
+
+
+def is_found_by_node_name(node: NodeDef) -> bool:
+    """Whether a session finds its resource by the node's name, if it has no shared name."""
+    asks = "use_node_name_sharing" in node.attr and node.attr["use_node_name_sharing"].b
+    return asks or f"tf.{node.op}" in REF_VARIABLES
 
 
 @contextmanager

@@ -10,8 +10,8 @@ from saturate.ir.attributes import Attrs
 from saturate.ops.dtypes import float_limits, from_numpy
 from saturate.ops.kernels import Array, Precision, Unsupported, evaluate, moves_elements, precision
 from saturate.ops.kernels.registry import INEXACT, MAX_ELEMENTS, kind_of, widened
+from saturate.ops.traits import PRODUCTS
 
-_PRODUCTS = ("tf.Prod", "tf.Cumprod")
 _SEVERAL_STEPS = (Precision.SUMMED, Precision.COMPOSITE)
 
 
@@ -40,7 +40,7 @@ def evaluate_surely(
         if level in _SEVERAL_STEPS and outputs[0].itemsize < 4:
             raise Unsupported("kernels differ in the width in which they accumulate")
         if level not in (Precision.EXACT, Precision.ZERO_TIE) or name == "tf.FloorDiv":
-            factors = [_bounds_of_products(x) for x in inputs if name in _PRODUCTS]
+            factors = [_bounds_of_products(x) for x in inputs if name in PRODUCTS]
             is_moderate = all(map(_is_moderate, inputs + factors))
             if not is_moderate or not all(np.isfinite(x).all() for x in outputs):
                 raise Unsupported("kernels differ where a step overflows or underflows")
