@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 
 class SaturateError(Exception):
     """Bad input or usage. The command line prints the message and exits with status 2."""
@@ -46,3 +48,11 @@ def describe(error: SaturateError) -> str:
     """The message for a terminal. Those with a position, and diagnostics, say "error" already."""
     is_labelled = isinstance(error, SourceError) or str(error).startswith("error")
     return str(error) if is_labelled else f"error: {error}"
+
+
+def suggest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    """The end of a message about a misspelled `name`."""
+    import difflib  # only runs that fail need it
+
+    close = difflib.get_close_matches(name, list(known), 1, cutoff)
+    return f"; did you mean {close[0]}?" if close else ""

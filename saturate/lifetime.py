@@ -2,11 +2,25 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 import tempfile
-from collections.abc import Iterator
+import threading
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+
+def when_orphaned(parent: int, action: Callable[[], object]) -> None:
+    """In a worker, have a thread call `action` once the process `parent` has ended."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        action()
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

@@ -1,20 +1,37 @@
-"""Topological order, without recursion and true to the order given."""
+"""Walks over graphs of any kind, without recursion and true to the order given."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, KeysView
 from graphlib import CycleError
 from typing import TypeVar
 
-__all__ = ["CycleError", "dependencies_first"]
+__all__ = ["CycleError", "dependencies_first", "reachable"]
 
 _Node = TypeVar("_Node", bound=Hashable)
+
+
+def reachable(
+    roots: Iterable[_Node], successors: Callable[[_Node], Iterable[_Node]]
+) -> KeysView[_Node]:
+    """The roots and all that they lead to, the nearest first."""
+    found = dict.fromkeys(roots)
+    pending = list(found)
+    for node in pending:
+        for successor in successors(node):
+            if successor not in found:
+                found[successor] = None
+                pending.append(successor)
+    return found.keys()
 
 
 def dependencies_first(
     roots: Iterable[_Node], dependencies: Callable[[_Node], Iterable[_Node]]
 ) -> list[_Node]:
-    """The roots in their order, each preceded by what it needs that is not yet listed."""
+    """The roots in their order, each preceded by what it needs that is not yet listed.
+
+    A `CycleError` lists the nodes of the cycle, each of them needed by the next.
+    """
     order: list[_Node] = []
     finished: dict[_Node, bool] = {}
     for root in roots:
@@ -30,7 +47,8 @@ def dependencies_first(
                     stack.append((needed, iter(dependencies(needed))))
                     break
                 if not finished[needed]:
-                    raise CycleError("nodes are in a cycle", [node, needed])
+                    path = [each for each, _ in stack]
+                    raise CycleError("nodes are in a cycle", path[path.index(needed) :][::-1])
             else:
                 stack.pop()
                 finished[node] = True

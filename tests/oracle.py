@@ -10,7 +10,6 @@ from saturate.equiv.latitude import Variant
 from saturate.equiv.referee import observable_difference
 from saturate.interpreter import CannotRun, Failure, Outcome, first_difference, run
 from saturate.interpreter.inputs import arguments_of, variables_of
-from saturate.ir.reader import parse_module
 from saturate.ops.dtypes import to_numpy
 
 _TIMEOUT_MS = 60_000
@@ -21,13 +20,11 @@ def run_in_tensorflow(module, cases, function="main"):
     """The outcome for each list of inputs. Named variables start without contents."""
     import tensorflow as tf
 
-    from saturate.formats.protobuf.export_graph import export_graph
-    from saturate.runtime.graphs import spare_calls
+    from saturate.runtime.graphs import export_mlir, session_config, spare_calls
 
-    if any(op.name.endswith("Region") for op in module.op.walk()):
-        pipeline = "tf-region-control-flow-to-functional"  # a GraphDef has no regions
-        module = parse_module(tf.mlir.experimental.run_pass_pipeline(str(module), pipeline))
-    graph_def, names, outputs = export_graph(module, function)
+    graph_def, names, outputs = export_mlir(str(module), function)
+    config = session_config(grappler=False)
+    config.device_count["CPU"], config.operation_timeout_in_ms = 2, _TIMEOUT_MS
     arguments = arguments_of(module.functions[function])
     with tempfile.TemporaryDirectory() as folder, tf.Graph().as_default() as graph:
         printed = Path(folder, "printed")
@@ -72,7 +69,7 @@ def run_in_tensorflow(module, cases, function="main"):
                 failure,
             )
 
-        with tf.compat.v1.Session(config=_untouched(tf)) as session:
+        with tf.compat.v1.Session(config=config) as session:
             return [outcome(session, inputs) for inputs in cases]
 
 
@@ -81,17 +78,6 @@ def _print_to(path, graph_def):
         for node in nodes:
             if node.op == "PrintV2":
                 node.attr["output_stream"].s = f"file://{path}".encode()
-
-
-def _untouched(tf):
-    config = tf.compat.v1.ConfigProto(
-        device_count={"CPU": 2},
-        allow_soft_placement=True,
-        operation_timeout_in_ms=_TIMEOUT_MS,
-    )
-    config.graph_options.rewrite_options.disable_meta_optimizer = True
-    config.graph_options.optimizer_options.opt_level = tf.compat.v1.OptimizerOptions.L0
-    return config
 
 
 class _AsTensorFlow(Variant):

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.ops.dtypes import VARIANT, value_dtype
 from saturate.ops.table import EffectKind, OpTable
 from saturate.ops.traits import BRANCHES, CALLS, FUNCTIONAL, IN_PLACE
+from saturate.topology import reachable
 
 BY_POSITION = ("tf.IdentityN", "tf_executor.graph", "tf_executor.island")
 """Each result is the operand, or the yielded value, at its position."""
@@ -61,8 +62,8 @@ class Buffers:
             for source in sources[value]:
                 users[source].append(value)
         written = (value for op in writers for value in (*op.operands, *op.results))
-        made = _closure(written, lambda value: sources.get(value, ()))
-        return _closure(made, users.__getitem__).intersection(sources)
+        made = reachable(written, lambda value: sources.get(value, ()))
+        return reachable(made, users.__getitem__) & sources.keys()
 
     def _uses_state(self, op: Op) -> bool:
         definition = self._ops.lookup(op.name)
@@ -118,13 +119,3 @@ def _alike(values: Iterable[Value], like: Value) -> list[Value]:
         if value.type.element and not value.type.is_resource
         if dtype == VARIANT or value_dtype(value.type.dtype) in (dtype, VARIANT)
     ]
-
-
-def _closure(starts: Iterable[Value], next_to: Callable[[Value], Iterable[Value]]) -> set[Value]:
-    pending = list(starts)
-    reached = set(pending)
-    while pending:
-        fresh = set(next_to(pending.pop())) - reached
-        reached |= fresh
-        pending += fresh
-    return reached

@@ -9,6 +9,7 @@ from saturate.analysis.effects import Effect, Effects, combine
 from saturate.ir.core import Op, Value
 from saturate.ir.types import TOKEN
 from saturate.ops.traits import BRANCHES, FUNCTIONAL, LOOPS
+from saturate.topology import reachable
 
 GRAPH = "tf_executor.graph"
 ISLAND = "tf_executor.island"
@@ -121,11 +122,7 @@ class Dataflow:
     def follows(self, later: Value, earlier: Value) -> bool:
         """Whether the node that makes one value waits for the other's, within an iteration."""
         nodes = [later.op] if later.op and later.op in self.inputs else []
-        seen = set(nodes)
-        for node in nodes:
-            fresh = {value.op for value in self.inputs[node] if value.op} - seen
-            seen |= fresh
-            nodes += fresh
+        seen = reachable(nodes, lambda node: (v.op for v in self.inputs[node] if v.op))
         return earlier.op is not later.op and earlier.op in seen
 
     def downstream(self, starts: Iterable[Op]) -> set[Op]:
@@ -134,10 +131,4 @@ class Dataflow:
         for node in self.nodes:
             for value in self.inputs[node]:
                 users.setdefault(value.op, []).append(node)
-        pending = list(starts)
-        reached = set(pending)
-        while pending:
-            fresh = [user for user in users.get(pending.pop(), ()) if user not in reached]
-            reached.update(fresh)
-            pending += fresh
-        return reached
+        return set(reachable(starts, lambda node: users.get(node, ())))

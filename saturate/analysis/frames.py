@@ -16,7 +16,7 @@ from saturate.analysis.dataflow import (
     Dataflow,
 )
 from saturate.ir.core import Op
-from saturate.topology import CycleError, dependencies_first
+from saturate.topology import CycleError, dependencies_first, reachable
 
 
 class Unstructured(Exception):
@@ -96,15 +96,12 @@ class Frames:
             frame.condition, frame.pivot = node, self._merge_behind(node, frame)
 
     def _merge_behind(self, node: Op, frame: Frame) -> Op | None:
-        merges, seen, pending = set(frame.merges), {node}, [node]
-        for current in pending:
-            if current in merges:
-                return current
-            for value in () if current.name == TRIGGER else self._flow.inputs[current]:
-                if value.op and value.op not in seen and self.after.get(value.op) is frame:
-                    seen.add(value.op)
-                    pending.append(value.op)
-        return None
+        def before(current: Op) -> Iterable[Op]:
+            inputs = () if current.name == TRIGGER else self._flow.inputs[current]
+            return (v.op for v in inputs if v.op and self.after.get(v.op) is frame)
+
+        merges = set(frame.merges)
+        return next((op for op in reachable([node], before) if op in merges), None)
 
     def _order(self) -> list[Op]:
         def before(node: Op | Frame) -> Iterable[Op | Frame]:

@@ -25,6 +25,7 @@ from saturate.analysis.dataflow import (
 )
 from saturate.analysis.effects import KEEP
 from saturate.ir.core import Block, Module, Op, Value
+from saturate.ir.functions import is_private
 from saturate.ir.types import CONTROL, Type, tensor
 from saturate.ops.facts import Fact, join_shapes
 from saturate.ops.inference import refine
@@ -110,11 +111,7 @@ class _Analysis:
 
     def _escaping(self) -> set[str]:
         """The functions that may be called in ways that this analysis does not see."""
-        public = {
-            name
-            for name, op in self.functions.items()
-            if op.attrs.value("sym_visibility") != "private"
-        }
+        public = {name for name, op in self.functions.items() if not is_private(op)}
         if len(public) == len(self.functions):
             return public
         unseen: Counter[str] = Counter()

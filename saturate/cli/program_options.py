@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TypeVar
+from functools import reduce
+from typing import Any, TypeVar
 
 import click
 
@@ -27,7 +28,13 @@ def _assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) 
     return fixed
 
 
-_OPTIONS = (
+def together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    """One decorator that adds them all."""
+    return lambda command: reduce(lambda inner, add: add(inner), reversed(options), command)
+
+
+# A command gets these as `inputs`, `outputs` and `fixed`.
+program_options = together(
     click.option(
         "--inputs",
         metavar="NAMES",
@@ -52,10 +59,3 @@ _OPTIONS = (
         help="Fix an input to a constant, as in is_training=false. Repeatable.",
     ),
 )
-
-
-def program_options(command: _Command) -> _Command:
-    """Add `--inputs`, `--outputs` and `--set`, as the arguments `inputs`, `outputs` and `fixed`."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TypeVar
-
 import click
 
-_Command = TypeVar("_Command", bound=Callable[..., object])
+from saturate.cli.program_options import together
 
-_OPTIONS = (
+rule_options = together(
     click.option(
         "--rules",
         metavar="SET_OR_FILE",
@@ -26,9 +23,3 @@ _OPTIONS = (
         "four) or no_gradients.",
     ),
 )
-
-
-def rule_options(command: _Command) -> _Command:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command

@@ -18,7 +18,7 @@ from saturate.ir.attributes import Attrs
 from saturate.ir.core import Op
 from saturate.ops import dtypes, kernels
 from saturate.ops.kernels import Array, Precision, Unsupported
-from saturate.ops.kernels.registry import INEXACT, kind_of
+from saturate.ops.kernels.registry import is_inexact, kind_of
 from saturate.ops.traits import PRODUCTS
 
 _ULPS = 8
@@ -40,7 +40,7 @@ class BrokenPromise(Inconclusive):
 
 def breaks_assumptions(arrays: Sequence[Array], assume: Collection[str]) -> bool:
     checks = [test for name, test in (("no_nan", np.isnan), ("no_inf", np.isinf)) if name in assume]
-    return any(test(x).any() for test in checks for x in arrays if _is_inexact(x))
+    return any(test(x).any() for test in checks for x in arrays if is_inexact(x))
 
 
 class Watchdog(Observer):
@@ -81,9 +81,7 @@ class Variant(Watchdog):
         results = applied(operands)
         if "rounding" in self._assume:
             _check_range(applied, operands, results)
-        varied = (
-            self._varied(name, applied, operands, x) if _is_inexact(x) else x for x in results
-        )
+        varied = (self._varied(name, applied, operands, x) if is_inexact(x) else x for x in results)
         return [_by_parts(self._flushed, x) for x in varied]
 
     def executed(self, op: Op, operands: Sequence[Array], results: list[Array]) -> list[Array]:
@@ -129,10 +127,6 @@ class Variant(Watchdog):
         return x if keeps_signs else _by_parts(self._with_any_zero, x)
 
 
-def _is_inexact(x: Array) -> bool:
-    return kind_of(x) in INEXACT
-
-
 def _by_parts(function: Callable[[Array], Array], x: Array) -> Array:
     """Apply a function of floats to floats, or to both parts of complex numbers."""
     if kind_of(x) != "c":
@@ -150,7 +144,7 @@ def _magnitudes(x: Array) -> Array:
 def _check_range(applied: _Applied, operands: Sequence[Array], results: Sequence[Array]) -> None:
     if breaks_assumptions(results, ["no_inf"]):
         finite = [
-            np.where(np.isfinite(x), x, np.ones_like(x)) if _is_inexact(x) else x for x in operands
+            np.where(np.isfinite(x), x, np.ones_like(x)) if is_inexact(x) else x for x in operands
         ]
         if breaks_assumptions(applied(finite), ["no_inf"]):
             raise Unsupported("whether it overflows depends on rounding")
@@ -159,7 +153,7 @@ def _check_range(applied: _Applied, operands: Sequence[Array], results: Sequence
 def _may_underflow(precision: Precision, operands: Sequence[Array], tiny: float) -> bool:
     if precision in (Precision.APPROXIMATE, Precision.COMPOSITE):
         return True
-    sizes = (_magnitudes(x).astype(np.float64) for x in operands if _is_inexact(x))
+    sizes = (_magnitudes(x).astype(np.float64) for x in operands if is_inexact(x))
     return any((np.abs(np.log(x[x > 0])) > -math.log(tiny) / 2).any() for x in sizes)
 
 
@@ -168,13 +162,13 @@ def _scale(
 ) -> Array:
     """The size against which the error of each element of `x` is measured."""
     if precision is Precision.COMPOSITE:
-        involved = filter(_is_inexact, (x, *operands))
+        involved = filter(is_inexact, (x, *operands))
         return np.asarray(max(_magnitudes(each).max(initial=0) for each in involved))
     if name == "tf.Pow":  # for a whole exponent TensorFlow may multiply, and errors add up
         return np.asarray(_magnitudes(x) * (1 + np.minimum(_magnitudes(operands[1]), 1024) / 16))
     if precision is not Precision.SUMMED:
         return _magnitudes(x)
-    magnitudes = [_magnitudes(each) if _is_inexact(each) else each for each in operands]
+    magnitudes = [_magnitudes(each) if is_inexact(each) else each for each in operands]
     scale = applied(magnitudes)[0].real
     in_range = np.isfinite(scale).all()
     if name in PRODUCTS:  # a part of a product may leave the range when the whole does not
@@ -184,7 +178,7 @@ def _scale(
     if not in_range:
         raise Unsupported("whether it overflows depends on the order of its terms")
     if x.itemsize < 4 and name not in PRODUCTS:  # some kernels round after every term
-        ones = [np.ones_like(x, np.float32) if _is_inexact(x) else x for x in operands]
+        ones = [np.ones_like(x, np.float32) if is_inexact(x) else x for x in operands]
         scale = scale * np.maximum(1, applied(ones)[0].astype(np.float32) / _ULPS)
     return scale
 

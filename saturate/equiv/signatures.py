@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 from saturate.interpreter.pairs import Pair
-from saturate.ir.attributes import signature
+from saturate.ir.functions import signature_of
 from saturate.ops.facts import meet_types
 
 
 def signature_difference(pair: Pair) -> str | None:
     """A result's type may say more in one program than in the other. An argument's may not."""
     function = pair.function
-    types = [
-        signature(module.functions[function].attrs.value("function_type"))
-        for module in (pair.a, pair.b)
-    ]
+    types = [signature_of(module.functions[function]) for module in (pair.a, pair.b)]
     for kind, left, right in zip(("argument", "result"), *types):
         if len(left) != len(right):
             return f"the number of {kind}s of @{function} is {len(left)} in A and {len(right)} in B"

@@ -82,7 +82,7 @@ def _share(selection: Selection, source: Source, other: Source) -> Selection:
     """Leave out what only `other` can use, such as an input that `source` has fixed already."""
     fixed = {n: text for n, text in selection.fixed.items() if source.has(n) or not other.has(n)}
     if source.format is Format.MLIR and other.format is not Format.MLIR:
-        return Selection((), (), fixed)
+        return Selection(fixed=fixed)
     return selection._replace(fixed=fixed)
 
 

@@ -8,9 +8,8 @@ from typing import NamedTuple
 from saturate.formats.entry import ENTRY, declare_names, declared_names
 from saturate.formats.fixed import keep_arguments
 from saturate.interpreter.pairs import Pair, Pairing
-from saturate.ir.attributes import Attr
 from saturate.ir.core import Block, Module, Op
-from saturate.ir.types import function_type
+from saturate.ir.functions import update_signature, with_callees
 
 
 class Call(NamedTuple):
@@ -63,22 +62,16 @@ def arrange(call: Call, inputs: Sequence[str], outputs: Sequence[str]) -> None:
     returned.operands = [returned.operands[call.outputs[key]] for key in outputs]
     positions = {key: index for index, key in enumerate(call.inputs)}
     keep_arguments(function, [positions[key] for key in inputs])
-    types = ([value.type for value in values] for values in (function.body.args, returned.operands))
+    update_signature(function)
     plain = (
         [call.names.get(key, key).replace(",", " ") for key in keys] for keys in (inputs, outputs)
     )
     names = declare_names(next(plain), next(plain), declared_names(function, "control_outputs"))
-    attrs = {"function_type": Attr.of(function_type(*types)), ENTRY: names}
-    function.attrs = function.attrs.updated(attrs)
+    function.attrs = function.attrs.updated({ENTRY: names})
 
 
 def module_around(entries: Iterable[Op], library: Mapping[str, Op], like: Module) -> Module:
     """A module of `entries` and of the functions of `library` that they need, which it shares."""
-    functions = list(entries)
-    seen = {function.attrs["sym_name"].value for function in functions}
-    for function in functions:
-        for name in (name for op in function.walk() for name in op.attrs.symbols):
-            if name in library and name not in seen:
-                seen.add(name)
-                functions.append(library[name])
+    named = {function.attrs["sym_name"].value: function for function in entries}
+    functions = with_callees(named.values(), {**library, **named})
     return like.with_op(Op(like.op.name, attrs=like.op.attrs, regions=[[Block(ops=functions)]]))

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
-from saturate.errors import SaturateError
+from saturate.errors import SaturateError, suggest
 from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
 from saturate.ir.core import Module, Op
+from saturate.ir.functions import is_private
 
 ENTRY = "tf.entry_function"
 
@@ -18,7 +19,7 @@ def entry_function(module: Module, name: str | None = None) -> Op:
         if name not in functions:
             raise SaturateError(f"{module.path} has no function {name}{suggest(name, functions)}")
         return functions[name]
-    public = {n: f for n, f in functions.items() if f.attrs.value("sym_visibility") != "private"}
+    public = {n: f for n, f in functions.items() if not is_private(f)}
     entries = {n: f for n, f in public.items() if ENTRY in f.attrs} or public
     if len(entries) == 1:
         return next(iter(entries.values()))
@@ -37,7 +38,7 @@ def has_public_function(module: Module) -> bool:
         if op.name == "builtin.module":
             pending += op.body.ops
     functions = (op for op in pending if op.name == "func.func" and op.regions[0])
-    return any(op.attrs.value("sym_visibility") != "private" for op in functions)
+    return any(not is_private(op) for op in functions)
 
 
 def declared_names(function: Op, kind: str) -> list[str]:
@@ -72,11 +73,3 @@ def input_names(function: Op) -> list[str]:
 def output_names(function: Op) -> list[str]:
     names, count = declared_names(function, "outputs"), len(function.body.ops[-1].operands)
     return names if len(names) == count else [f"output{index}" for index in range(count)]
-
-
-def suggest(name: str, known: Iterable[str]) -> str:
-    """The end of a message about a misspelled `name`."""
-    import difflib  # only runs that fail need it
-
-    close = difflib.get_close_matches(name, list(known), 1)
-    return f"; did you mean {close[0]}?" if close else ""

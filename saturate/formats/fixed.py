@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from saturate.errors import SaturateError
+from saturate.errors import SaturateError, suggest
 from saturate.formats.entry import (
     ENTRY,
     argument_attrs,
@@ -14,12 +14,12 @@ from saturate.formats.entry import (
     declared_names,
     entry_function,
     input_names,
-    suggest,
 )
 from saturate.interpreter.literals import parse_literal
-from saturate.ir.attributes import Attr, Attrs, signature
+from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op, Value
+from saturate.ir.functions import signature_of
 from saturate.ir.types import Type, function_type
 from saturate.ops import dtypes
 from saturate.ops.facts import Constant, meet_types
@@ -110,7 +110,7 @@ def keep_arguments(function: Op, indices: Sequence[int]) -> None:
     arguments = function.body.args = [function.body.args[index] for index in indices]
     for index, argument in enumerate(arguments):
         argument.index = index
-    results = signature(function.attrs["function_type"].value)[1]
+    results = signature_of(function)[1]
     changed = {"function_type": Attr.of(function_type([v.type for v in arguments], results))}
     if "arg_attrs" in function.attrs:
         changed["arg_attrs"] = Attr.of([attrs[index] for index in indices])

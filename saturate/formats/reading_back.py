@@ -10,7 +10,6 @@ from saturate.formats.source import Selection, Side
 from saturate.ir.core import Module
 
 _OUTPUT = "<output>"
-_ALL = Selection((), (), {})
 
 
 def read_back(loaded: Loaded, module: Module, artifact: object) -> tuple[Side, Side]:
@@ -18,21 +17,21 @@ def read_back(loaded: Loaded, module: Module, artifact: object) -> tuple[Side, S
     source, written = loaded.source, open_source(artifact)
     original = Side(source, loaded.selection._replace(adds=True))
     if not written.is_tensorflows:
-        written = MlirSource(_traced_to_input(written.module(_ALL), module))
+        written = MlirSource(_traced_to_input(written.module(Selection()), module))
     written.name = _OUTPUT
     if source.format is Format.SAVED_MODEL:
         written = source.around(written)
         written.name = _OUTPUT
-        return original, Side(written, _ALL)
+        return original, Side(written, Selection())
     is_one_kind = (source.format is Format.MLIR) == (written.format is Format.MLIR)
     if is_one_kind and source.is_tensorflows and written.is_tensorflows:
-        return original, Side(written, _ALL)
+        return original, Side(written, Selection())
     # One of them is a function, and no more.
-    selection = _ALL
+    selection = Selection()
     if written.format is not Format.MLIR:  # it may have had to change the function's names
         exported = source.export(module)
-        selection = Selection(exported.inputs, exported.outputs, {})
-    return Side(MlirSource(loaded.module), _ALL), Side(written, selection)
+        selection = Selection(exported.inputs, exported.outputs)
+    return Side(MlirSource(loaded.module), Selection()), Side(written, selection)
 
 
 def _traced_to_input(read: Module, module: Module) -> Module:

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 class Selection(NamedTuple):
     """`--inputs`, `--outputs` and `--set`."""
 
-    inputs: Sequence[str]
-    outputs: Sequence[str]
-    fixed: Mapping[str, str]
+    inputs: Sequence[str] = ()
+    outputs: Sequence[str] = ()
+    fixed: Mapping[str, str] = {}
     variables_as_inputs: bool = False
     """For running a SavedModel: take its variables as arguments, not from its checkpoint."""
     adds: bool = False

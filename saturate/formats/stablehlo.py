@@ -5,20 +5,21 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from saturate.analysis.effects import KEEP
 from saturate.analysis.shapes import infer_facts
 from saturate.formats.entry import ENTRY, argument_attrs, declare_names, declared_names
 from saturate.formats.locations import NodeName
 from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
 from saturate.ir.clone import clone
 from saturate.ir.core import TERMINATORS, Block, Module, Op, Value
-from saturate.ir.types import Type, function_type, tensor
+from saturate.ir.functions import is_private, update_signature
+from saturate.ir.types import Type, tensor
 from saturate.ops import dtypes
 from saturate.ops.facts import subtype
 from saturate.ops.table import BUILTIN
 from saturate.ops.traits import GRADIENT_MARKERS, VARIABLES
 from saturate.optimize.session import Session, optimize_module
 from saturate.options import Options
-from saturate.transforms.symbols import is_private
 
 _FLATTENING = Options(rules=("islands", "identity", "functions", "stablehlo_calls"))
 _READS = {
@@ -56,7 +57,7 @@ def prepare(module: Module) -> Module:
     for function in functions:
         for value in function.body.ops[-1].operands:
             value.type = facts[value].type if value in facts else value.type
-        _update_signature(function)
+        update_signature(function)
     return module
 
 
@@ -86,7 +87,7 @@ def _drop_hints(op: Op) -> None:
 
 def _is_hint(name: str) -> bool:
     bare = name.removeprefix("tf.")
-    return bare in _HINTS or (bare.startswith("_") and bare != "_saturate_keep")
+    return bare in _HINTS or (bare.startswith("_") and bare != KEEP)
 
 
 def _promote_variables(function: Op) -> None:
@@ -152,13 +153,6 @@ def _require_static_arguments(module: Module, function: Op) -> None:
                 f"@{function.attrs.value('sym_name')} is a {argument.type}",
                 "trace or export the model with fixed sizes, that of the batch included",
             )
-
-
-def _update_signature(function: Op) -> None:
-    inputs = [argument.type for argument in function.body.args]
-    results = [value.type for value in function.body.ops[-1].operands]
-    signature = Attr.of(function_type(inputs, results))
-    function.attrs = function.attrs.updated({"function_type": signature})
 
 
 def _require_lowered(module: Module) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import math
 import zlib
 from collections.abc import Iterable
@@ -10,11 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from saturate.errors import SaturateError
+from saturate.errors import SaturateError, suggest
 from saturate.interpreter.literals import as_dtype
 from saturate.interpreter.state import shared_name
 from saturate.interpreter.values import fits
 from saturate.ir.core import Module, Op
+from saturate.ir.functions import is_private
 from saturate.ir.limits import MAX_RANK
 from saturate.ir.types import Type, tensor
 from saturate.ops import dtypes
@@ -59,8 +59,7 @@ def function_name(module: Module, name: str | None = None) -> str:
     if name is not None:
         name = name.removeprefix("@")
         if name not in functions:
-            close = difflib.get_close_matches(name, functions, 1)
-            hint = f"; did you mean {close[0]}?" if close else ""
+            hint = suggest(name, functions)
             raise SaturateError(f"{module.path} defines no function {name}{hint}")
         return name
     candidates = entry_names(module)
@@ -78,7 +77,7 @@ def function_name(module: Module, name: str | None = None) -> str:
 def entry_names(module: Module) -> list[str]:
     """The public functions; if there are none, all of them."""
     defined = {name: op for name, op in module.functions.items() if op.regions[0]}
-    public = [n for n, op in defined.items() if op.attrs.value("sym_visibility") != "private"]
+    public = [n for n, op in defined.items() if not is_private(op)]
     return public or list(defined)
 
 

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from saturate.analysis.dataflow import SINK, Dataflow, functional_op, leading_operands
 from saturate.analysis.effects import Effects
 from saturate.ir.core import Module, Op, Value
+from saturate.ir.functions import with_callees
 from saturate.ir.types import CONTROL, TOKEN
 from saturate.ops.table import BUILTIN, EffectKind
+from saturate.topology import reachable
 
 _STRUCTURE = ("tf_executor.", "func.", "tf.Yield", "tf_device.return")
 _WRITING = (EffectKind.WRITE, EffectKind.OUTPUT, EffectKind.CHECK, EffectKind.ANY)
@@ -65,15 +68,14 @@ class Planner:
             nodes[op] = Node(op, position, inside, [v for v in used if v.op not in members])
         sinks = {op.operands[0].op: op for op in graph.body.ops if op.name == SINK}
 
-        reached: set[Op] = set()
-        for root in reversed(graph.body.ops):
-            if root in reached or not (root is graph.body.ops[-1] or self._must_run(root, graph)):
-                continue
-            pending: list[Op | None] = [root]
-            while pending:
-                if (found := pending.pop()) and found not in reached:
-                    reached.add(found)
-                    pending += [sinks.get(found), *(value.op for value in nodes[found].inputs)]
+        def producers(op: Op) -> Iterable[Op]:
+            return filter(None, [sinks.get(op), *(value.op for value in nodes[op].inputs)])
+
+        reached = reachable(graph.body.ops[-1:], producers)
+        idle = (op for op in graph.body.ops if op not in reached)
+        reached = reachable(
+            [*reached, *(op for op in idle if self._must_run(op, graph))], producers
+        )
 
         plan = {op: node for op, node in nodes.items() if op in reached}
         tries = self._first_tries(graph, plan)
@@ -108,20 +110,13 @@ class Planner:
 
     def _must_run(self, island: Op, graph: Op) -> bool:
         """Whether an island that reaches no fetch runs all the same, as it would when called."""
-        pending, functions = [island], dict(self._functions)
-        while pending:
-            for op in pending.pop().walk():
-                pending += [functions.pop(name) for name in op.attrs.symbols if name in functions]
-                definition = BUILTIN.lookup(op.name)
-                if definition and "must_execute" in definition.traits:
-                    return True
-                writes = definition is None or definition.effect in _WRITING
-                if (
-                    writes
-                    and not op.name.startswith(_STRUCTURE)
-                    and graph not in self._entry_graphs
-                ):
-                    return True
+        for op in (op for each in with_callees([island], self._functions) for op in each.walk()):
+            definition = BUILTIN.lookup(op.name)
+            if definition and "must_execute" in definition.traits:
+                return True
+            writes = definition is None or definition.effect in _WRITING
+            if writes and not op.name.startswith(_STRUCTURE) and graph not in self._entry_graphs:
+                return True
         return False
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import pickle
 import sys
 import tempfile
@@ -34,6 +35,7 @@ def execute(job: Job, cancel: threading.Event | None = None) -> Outcome:
         folder = _unpack(job, Path(name, "files"))
         task.write_bytes(pickle.dumps(replace(job, files={})))
         command = [sys.executable, "-P", "-m", "saturate.lab.worker", str(task), str(answer)]
+        command.append(str(os.getpid()))
         finished = run_measured(command, folder, job.timeout, job.memory, cancel)
         if answer.exists():
             record, output = pickle.loads(answer.read_bytes())

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import glob
 import itertools
 import math
@@ -14,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from saturate.errors import SaturateError, SourceError
+from saturate.errors import SaturateError, SourceError, suggest
 from saturate.files import read_text
 from saturate.lab.runs import PROGRAM_SETTINGS, Run
 
@@ -198,8 +197,7 @@ class _Reader:
 
     def _require_known(self, name: str, known: Iterable[str], what: str) -> None:
         if name not in known:
-            close = difflib.get_close_matches(name, list(known), n=1)
-            hint = f"did you mean {close[0]}?" if close else f"choose from {', '.join(known)}"
+            hint = suggest(name, known).removeprefix("; ") or f"choose from {', '.join(known)}"
             raise self._error(name, f"unknown {what} {name!r}", hint)
 
     def _error(self, word: str, message: str, hint: str = "") -> SaturateError:

@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import Literal, NamedTuple
 
 import psutil
@@ -40,12 +41,12 @@ def run_measured(
     memory_mb: float = math.inf,
     cancel: threading.Event | None = None,
 ) -> Finished:
-    """Run `command` to its end. Its standard input stays open for as long as the caller lives."""
+    """Run `command` to its end."""
     with tempfile.TemporaryFile() as log:
         started = time.perf_counter()
         # In a session of its own, Ctrl-C reaches only us, and is not taken for a crash.
         with subprocess.Popen(
-            command, cwd=cwd, stdin=subprocess.PIPE, stdout=log, stderr=log, start_new_session=True
+            command, cwd=cwd, stdin=DEVNULL, stdout=log, stderr=log, start_new_session=True
         ) as process:
             watch = _Watch(psutil.Process(process.pid), started + timeout, memory_mb, cancel)
             try:

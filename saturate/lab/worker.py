@@ -1,15 +1,13 @@
-"""The process of one run: `python -m saturate.lab.worker JOB OUTCOME`, both of them pickles."""
+"""One run: `python -m saturate.lab.worker JOB OUTCOME PARENT`: two pickles and a pid."""
 
 from __future__ import annotations
 
 import gc
 import importlib.util
-import os
 import pickle
 import shutil
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Iterator
 from dataclasses import replace
@@ -28,6 +26,7 @@ from saturate.lab.jobs import Job
 from saturate.lab.plugins import resolve
 from saturate.lab.processes import kill_all
 from saturate.lab.runs import PROGRAM_SETTINGS, Record
+from saturate.lifetime import when_orphaned
 from saturate.options import Options
 
 
@@ -69,19 +68,17 @@ def outcomes(job: Job) -> Iterator[Outcome]:
     yield record, output
 
 
-def _end_with_parent(folder: Path) -> None:
-    """Standard input closes when the sweep does, even if it is killed outright."""
-    os.read(0, 1)
+def _leave(folder: Path) -> None:
     this = psutil.Process()
     kill_all(this.children(recursive=True))
     shutil.rmtree(folder, ignore_errors=True)
     this.kill()
 
 
-def main(task: str, answer: str) -> None:
+def main(task: str, answer: str, parent: str) -> None:
     folder = Path(task).parent
     tempfile.tempdir = str(folder)  # so that a killed run leaves nothing behind
-    threading.Thread(target=_end_with_parent, args=[folder], daemon=True).start()
+    when_orphaned(int(parent), lambda: _leave(folder))
     gc.set_threshold(1_000_000, 50, 100)  # as the command line does, so that times compare
     job: Job = pickle.loads(Path(task).read_bytes())
     try:

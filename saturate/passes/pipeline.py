@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import inspect
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,7 +10,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from saturate.analysis.effects import UNKNOWN_OPS_FINISH
-from saturate.errors import SaturateError
+from saturate.errors import SaturateError, suggest
 from saturate.ir.attributes import UNIT, Attr
 from saturate.ir.clone import clone
 from saturate.ir.core import Module
@@ -146,8 +145,7 @@ def _convert(text: str | None, default: object) -> object:
 def _lookup(name: str) -> Pass:
     if name in PASSES:
         return PASSES[name]
-    close = difflib.get_close_matches(name, PASSES, 1, cutoff=0.8)
-    guess = f"; did you mean {close[0]}?" if close else "."
+    guess = suggest(name, PASSES, cutoff=0.8) or "."
     known = "".join(f"\n  {other}" for other in sorted(PASSES))
     raise SaturateError(f"unknown pass {name!r}{guess} The known passes are:{known}")
 

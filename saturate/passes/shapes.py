@@ -5,9 +5,9 @@ from __future__ import annotations
 from saturate.analysis.dataflow import GRAPH, ISLAND, SINK, SOURCE
 from saturate.analysis.shapes import infer_facts
 from saturate.errors import SaturateError
-from saturate.ir.attributes import Attr
 from saturate.ir.core import Module, Op, Value
-from saturate.ir.types import Shape, function_type, tensor
+from saturate.ir.functions import update_signature
+from saturate.ir.types import Shape, tensor
 from saturate.ops.facts import Fact, meet
 from saturate.ops.table import BUILTIN
 from saturate.transforms.graphs import is_straight_line
@@ -33,7 +33,7 @@ def infer_shapes(module: Module, input_arg_shapes: str = "") -> None:
                 value.type = facts[value].type
         _match_terminators(function)
         if not keeps_signature:
-            _update_signature(function)
+            update_signature(function)
 
 
 def _is_lenient(op: Op) -> bool:
@@ -66,13 +66,6 @@ def _match_terminators(root: Op) -> None:
         if op.name in (GRAPH, ISLAND):
             for result, value in zip(op.results, op.body.ops[-1].operands):
                 result.type = value.type
-
-
-def _update_signature(function: Op) -> None:
-    inputs = [value.type for value in function.body.args]
-    results = [value.type for value in function.body.ops[-1].operands]
-    signature = Attr.of(function_type(inputs, results))
-    function.attrs = function.attrs.updated({"function_type": signature})
 
 
 def _set_input_shapes(module: Module, text: str) -> None:

@@ -14,14 +14,15 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.core.framework.graph_pb2 import GraphDef
 
-from saturate.formats.protobuf.export_graph import export_graph
+from saturate.formats.protobuf.export_graph import ExportedGraph, export_graph
 from saturate.formats.protobuf.messages import parse_message
 from saturate.interpreter.literals import parse_literal
 from saturate.ir.reader import parse_module
 from saturate.ops import dtypes
 from saturate.ops.kernels import Array
 from saturate.ops.traits import VARIABLES
-from saturate.runtime.programs import Call, GraphFile, Mlir, Seen, Setting
+from saturate.runtime.programs import Call, GraphFile, Seen, Setting
+from saturate.topology import reachable
 
 v1 = tf.compat.v1
 
@@ -32,12 +33,16 @@ _CORNER = 1 << 16
 _THREADS = 4  # ops that wait for each other need a thread each
 
 
-def open_mlir(program: Mlir) -> GraphRunner:
-    module = parse_module(program.text)
+def export_mlir(text: str, function: str) -> ExportedGraph:
+    module = parse_module(text)
     if any(op.name.endswith("Region") for op in module.op.walk()):  # a GraphDef has no regions
         pipeline = "tf-region-control-flow-to-functional"
-        module = parse_module(tf.mlir.experimental.run_pass_pipeline(program.text, pipeline))
-    graph_def, inputs, outputs = export_graph(module, program.function)
+        module = parse_module(tf.mlir.experimental.run_pass_pipeline(text, pipeline))
+    return export_graph(module, function)
+
+
+def open_mlir(text: str, function: str) -> GraphRunner:
+    graph_def, inputs, outputs = export_mlir(text, function)
     consumed = {name.lstrip("^").partition(":")[0] for n in graph_def.node for name in n.input}
     targets = [f"^{n.name}" for n in graph_def.node if n.op == "NoOp" and n.name not in consumed]
     return GraphRunner(_importer(graph_def), inputs, outputs or targets, {})
@@ -59,7 +64,7 @@ def _importer(graph_def: GraphDef) -> Loader:
     return load
 
 
-def _config(grappler: bool) -> Any:
+def session_config(grappler: bool) -> Any:
     config = v1.ConfigProto(allow_soft_placement=True, inter_op_parallelism_threads=_THREADS)
     if not grappler:
         config.graph_options.rewrite_options.disable_meta_optimizer = True
@@ -72,7 +77,7 @@ def spare_calls(graph_def: GraphDef) -> None:
     for nodes in (graph_def.node, *(each.node_def for each in graph_def.library.function)):
         for node in nodes:
             if node.op.endswith("PartitionedCall"):
-                node.attr["config_proto"].s = _config(False).SerializeToString()
+                node.attr["config_proto"].s = session_config(False).SerializeToString()
 
 
 class GraphRunner:
@@ -98,7 +103,10 @@ class GraphRunner:
         graph = (self._backward if setting.gradients else self._forward)(setting.grappler)
         if graph is None:
             return [Seen({})] * len(calls)
-        with graph.graph.as_default(), v1.Session(config=_config(setting.grappler)) as session:
+        with (
+            graph.graph.as_default(),
+            v1.Session(config=session_config(setting.grappler)) as session,
+        ):
             if graph.prepare:
                 graph.prepare(session)
             return [seen(graph.call, session, call) for call in calls]
@@ -140,10 +148,11 @@ class _Graph:
 
         It needs that of a V1 cond too, if a handle goes in.
         """
+        ends = (y.op for y in self._outputs if tf.is_tensor(y))
         return not any(
             any(argument.is_ref for argument in op.op_def.input_arg if op.type != "RefSwitch")
             or (_needs_record(op) and op._get_control_flow_context() is None)
-            for op in _upstream(filter(tf.is_tensor, self._outputs))
+            for op in reachable(ends, lambda op: [*(x.op for x in op.inputs), *op.control_inputs])
         )
 
     def differentiate(self) -> None:
@@ -201,15 +210,6 @@ class _Variable:
 
 def _needs_record(op: Any) -> bool:
     return bool(op.type == "Enter" or (op.type == "Switch" and op.inputs[0].dtype == tf.resource))
-
-
-def _upstream(ends: Iterable[Any]) -> set[Any]:
-    found, pending = set(), [getattr(end, "op", end) for end in ends]
-    while pending:
-        if (op := pending.pop()) not in found:
-            found.add(op)
-            pending += [*(x.op for x in op.inputs), *op.control_inputs]
-    return found
 
 
 def _fixed_value(tensor: Any, text: str) -> Array:

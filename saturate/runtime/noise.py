@@ -9,7 +9,7 @@ import numpy as np
 from saturate.interpreter.literals import literal
 from saturate.ops import dtypes
 from saturate.ops.kernels import Array
-from saturate.ops.kernels.registry import INEXACT, kind_of
+from saturate.ops.kernels.registry import is_inexact, kind_of
 from saturate.runtime.programs import Seen
 
 _SINGLE = np.finfo(np.float32)
@@ -21,7 +21,7 @@ _TIE = 0.01
 
 
 def is_moderate(x: Array) -> bool:
-    if kind_of(x) not in INEXACT:
+    if not is_inexact(x):
         return True
     sizes = np.abs(_reals(x))
     return bool(((sizes == 0) | ((sizes > 1e-8) & (sizes < 1e4))).all())
@@ -29,7 +29,7 @@ def is_moderate(x: Array) -> bool:
 
 def nudged(x: Array, ulps: int, round_too: bool) -> Array:
     """Equal elements stay equal. Round ones, at which thresholds lie, move only if `round_too`."""
-    if kind_of(x) not in INEXACT:
+    if not is_inexact(x):
         return x
     with np.errstate(all="ignore"):
         wide = x.astype(np.complex128 if kind_of(x) == "c" else np.float64)
@@ -87,7 +87,7 @@ class _ValueGap(Gap):
         self._distance, self._typical, self._is_usual = _distance(x, y), 0.0, np.asarray(True)
         self.open = self._distance > 0
         """The elements whose difference nothing has explained."""
-        if kind_of(x) in INEXACT and self.open.any():
+        if is_inexact(x) and self.open.any():
             sizes, limits = np.abs(_reals(x)), dtypes.float_limits(x.dtype)
             finite = np.isfinite(sizes)
             usable = sizes[finite & (sizes > 0)]
@@ -132,7 +132,7 @@ def _reals(x: Array) -> Array:
 
 def _distance(x: Array, y: Array) -> Array:
     """Infinite between a number and what is none. Exact values are 1 apart, if at all."""
-    if kind_of(x) not in INEXACT:
+    if not is_inexact(x):
         return np.asarray(x != y, np.float64)
     a, b = _reals(x), _reals(y)
     with np.errstate(all="ignore"):

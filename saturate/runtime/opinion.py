@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +24,7 @@ from saturate.interpreter.literals import show_tensor
 from saturate.interpreter.pairs import Pair
 from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op
+from saturate.ir.functions import with_callees
 from saturate.lifetime import temporary_folder
 from saturate.ops.kernels.registry import kind_of
 from saturate.runtime.judge import Comparison, compare
@@ -91,7 +92,9 @@ def _compare(a: Side, b: Side, pair: Pair, assume: Collection[str], seconds: flo
     for side, module, own, others in zip("AB", modules, has_state, has_state[::-1]):
         if others and not own and variables_of(module):
             return Comparison(obstacle=f"{side} holds no values for its variables")
-        if writer := next((op for op in _ops(module, name) if op in _WRITE_FILES), None):
+        functions = with_callees([module.functions[name]], module.functions)
+        ops = (op.name for function in functions for op in function.walk())
+        if writer := next((op for op in ops if op in _WRITE_FILES), None):
             return Comparison(obstacle=f"{side} would write files, with {writer}")
     cases, is_random = _screened(modules[0], modules[1], name, assume)
     if not cases:
@@ -116,15 +119,6 @@ def _without_captures(side: Side, module: Module, name: str) -> Module:
     define_arguments(entry, {v: Op("tf.Placeholder", (), [v.type]) for v in entry.body.args[own:]})
     keep_arguments(entry, range(own))
     return module
-
-
-def _ops(module: Module, function: str) -> Iterator[str]:
-    """The names of the ops in a function and in those that it leads to."""
-    names, functions = [function], module.functions
-    for name in names:
-        for op in functions[name].walk():
-            names += (s for s in op.attrs.symbols if s in functions and s not in names)
-            yield op.name
 
 
 def _screened(

@@ -79,7 +79,7 @@ class Mlir(Program):
     def open(self) -> Runner:
         from saturate.runtime.graphs import open_mlir
 
-        return open_mlir(self)
+        return open_mlir(self.text, self.function)
 
 
 @dataclass(frozen=True, eq=False)

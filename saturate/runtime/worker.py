@@ -10,12 +10,11 @@ import pickle
 import signal
 import sys
 import tempfile
-import threading
-import time
 import traceback
 from typing import BinaryIO, NoReturn
 
 from saturate.errors import EngineError, SaturateError
+from saturate.lifetime import when_orphaned
 from saturate.runtime.process import Crash, Request
 
 _IDLE_SECONDS = 120
@@ -48,12 +47,6 @@ def _serve(replies: BinaryIO) -> NoReturn:
     os._exit(_WORN_OUT)
 
 
-def _end_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.2)
-    os.killpg(0, signal.SIGKILL)
-
-
 def _crash(status: int, log: BinaryIO) -> Crash:
     if status == -signal.SIGALRM:
         return Crash("TensorFlow does not finish")
@@ -65,7 +58,7 @@ def _crash(status: int, log: BinaryIO) -> Crash:
 
 
 def main() -> None:
-    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
+    when_orphaned(os.getppid(), lambda: os.killpg(0, signal.SIGKILL))
     replies = os.fdopen(os.dup(1), "wb")
     with tempfile.TemporaryFile() as log:
         for stream in (1, 2):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from saturate.analysis.dataflow import FETCH, GRAPH, ISLAND, SINK, YIELD
 from saturate.ir.core import Block, Op, Value
 from saturate.ir.types import CONTROL
+from saturate.topology import reachable
 
 
 def graphs_in(root: Op) -> list[Op]:
@@ -124,15 +125,11 @@ def needed_nodes(graph: Op, is_root: Callable[[Op], bool]) -> set[Op]:
     nodes = graph.body.ops
     members = set(nodes)
     sinks = {node.operands[0].op: node for node in nodes if node.name == SINK}
-    pending = [node for node in nodes if node.name == FETCH or is_root(node)]
-    needed = set(pending)
-    while pending:
-        node = pending.pop()
-        for producer in [sinks.get(node), *(value.op for value in inputs_of(node, members))]:
-            if producer is not None and producer not in needed:
-                needed.add(producer)
-                pending.append(producer)
-    return needed
+
+    def producers(node: Op) -> Iterable[Op]:
+        return filter(None, [sinks.get(node), *(value.op for value in inputs_of(node, members))])
+
+    return set(reachable((n for n in nodes if n.name == FETCH or is_root(n)), producers))
 
 
 def pivot(value: Value, origin: Op, nodes: list[Op]) -> Value:

@@ -12,6 +12,7 @@ from saturate.analysis.opaque import overrides_gradient
 from saturate.ir.attributes import Attrs
 from saturate.ir.core import MAX_REGION_DEPTH, Module, Op
 from saturate.ir.count import is_counted
+from saturate.ir.functions import is_private, references, with_callees
 from saturate.ops.definition import EffectKind
 
 if TYPE_CHECKING:
@@ -51,14 +52,14 @@ class FunctionInfo(NamedTuple):
 def function_infos(module: Module, ops: OpTable) -> dict[str, FunctionInfo]:
     """Of the functions that something refers to."""
     functions = module.functions
-    references = {op: _references(op) for op in module.op.body.ops}
+    named = {op: references(op) for op in module.op.body.ops}
     uses = Counter(module.op.attrs.symbols)
-    for names in references.values():
+    for names in named.values():
         uses.update(names)
     used = {name: function for name, function in functions.items() if uses[name]}
     if not used:
         return {}
-    finite = _never_recursing({name: references[function] for name, function in used.items()})
+    finite = _never_recursing({name: named[function] for name, function in used.items()})
     effects = Effects(module, ops)
     infos = {}
     for name, function in used.items():
@@ -76,22 +77,15 @@ def function_infos(module: Module, ops: OpTable) -> dict[str, FunctionInfo]:
 def remove_unused_functions(module: Module) -> bool:
     """Remove the private functions that nothing else leads to. True if there were any."""
     body = module.op.body
-    unused = {name: op for name, op in module.functions.items() if is_private(op)}
-    if not unused:
+    private = {name: op for name, op in module.functions.items() if is_private(op)}
+    if not private:
         return False
-    private = set(unused.values())
-    pending = [name for op in body.ops if op not in private for name in _references(op)]
-    pending += module.op.attrs.symbols
-    while pending:
-        if function := unused.pop(pending.pop(), None):
-            pending += _references(function)
-    removed = set(unused.values())
-    body.ops = [op for op in body.ops if op not in removed]
-    return bool(removed)
-
-
-def is_private(function: Op) -> bool:
-    return bool(function.attrs.value("sym_visibility") == "private")
+    unused = set(private.values())
+    roots = [op for op in body.ops if op not in unused]
+    roots += (private[name] for name in module.op.attrs.symbols if name in private)
+    unused.difference_update(with_callees(roots, private))
+    body.ops = [op for op in body.ops if op not in unused]
+    return bool(unused)
 
 
 def is_boundary(attrs: Attrs) -> bool:
@@ -100,10 +94,6 @@ def is_boundary(attrs: Attrs) -> bool:
         name.removeprefix("tf.") in _BOUNDARY_MARKS and attr.text not in ("false", '""')
         for name, attr in attrs.items()
     )
-
-
-def _references(root: Op) -> list[str]:
-    return [name for op in root.walk() for name in op.attrs.symbols]
 
 
 def _never_recursing(callees: dict[str, list[str]]) -> set[str]:

@@ -6,7 +6,6 @@ import gc
 import multiprocessing
 import os
 import signal
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -18,6 +17,7 @@ from saturate.authoring.verify.modules import acts_on_programs, verify_on_progra
 from saturate.authoring.verify.report import STATUSES, Refutation, RuleReport
 from saturate.authoring.verify.terms import TermVerifier
 from saturate.errors import SaturateError
+from saturate.lifetime import when_orphaned
 from saturate.rewrite.library import RuleSet, Spec, load_rules, rule_files
 from saturate.rewrite.rule import ASSUMPTIONS, Rule
 from saturate.runtime import process
@@ -85,17 +85,10 @@ def _chosen(specs: tuple[str, ...]) -> list[tuple[RuleSet, Rule]]:
 _chosen_in_worker = cache(_chosen)
 
 
-def _start_worker(*gc_thresholds: int) -> None:
+def _start_worker(parent: int, *gc_thresholds: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
     gc.set_threshold(*gc_thresholds)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    """A parent that is killed cannot stop its workers."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    when_orphaned(parent, lambda: os._exit(1))
 
 
 def _in_worker(
@@ -106,7 +99,7 @@ def _in_worker(
 
 def _in_processes(work: Callable[[int], RuleReport], count: int, jobs: int) -> Iterator[RuleReport]:
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(jobs, context, _start_worker, gc.get_threshold())
+    pool = ProcessPoolExecutor(jobs, context, _start_worker, (os.getpid(), *gc.get_threshold()))
     try:
         yield from pool.map(work, range(count))
     except BrokenProcessPool:

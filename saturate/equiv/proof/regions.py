@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from saturate.equiv.proof.normalize import inline_calls
-from saturate.ir.attributes import Attr, Attrs, signature
+from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import Block, Module, Op, Value
-from saturate.ir.types import Type, tensor
+from saturate.ir.functions import signature_of
+from saturate.ir.types import tensor
 from saturate.ops.table import OpTable
 from saturate.ops.traits import CALLEE_KEYS, CALLS, REGION_FORMS, callees
 from saturate.transforms.graphs import blocks_in
@@ -36,7 +37,7 @@ def _with_regions(op: Op, functions: Mapping[str, Op]) -> list[Op]:
     op.name, op.attrs = f"tf.{kind}Region", op.attrs.without(*keys)
     before: list[Op] = []
     if kind == "While":
-        blocks = [Block(_signature(callee)[0]) for callee in bodies]
+        blocks = [Block(signature_of(callee)[0]) for callee in bodies]
         _call(blocks[0], bodies[0], blocks[0].args, is_condition=True)
         _call(blocks[1], bodies[1], blocks[1].args)
     else:
@@ -50,14 +51,10 @@ def _with_regions(op: Op, functions: Mapping[str, Op]) -> list[Op]:
 
 def _call(block: Block, callee: Op, given: Sequence[Value], is_condition: bool = False) -> None:
     target = Attr(f"@{callee.attrs['sym_name'].text}")
-    block.ops.append(Op("func.call", given, _signature(callee)[1], Attrs({"callee": target})))
+    block.ops.append(Op("func.call", given, signature_of(callee)[1], Attrs({"callee": target})))
     results = block.ops[0].results
     yielded = [_truth(value, block.ops) for value in results] if is_condition else results
     block.ops.append(Op("tf.Yield", yielded))
-
-
-def _signature(function: Op) -> tuple[Sequence[Type], Sequence[Type]]:
-    return signature(function.attrs.value("function_type"))
 
 
 def _truth(value: Value, ops: list[Op]) -> Value:

@@ -17,13 +17,14 @@ from numpy.typing import NDArray
 
 from saturate.equiv.smt.elementwise import DIVISIONS
 from saturate.equiv.smt.encoder import Encoder
-from saturate.equiv.smt.gradients import is_smooth
 from saturate.equiv.smt.scalars import Expr, Unsupported, literal
 from saturate.equiv.smt.solver import Budget, solve
 from saturate.equiv.smt.tensors import Tensor
 from saturate.ir.attributes import Attrs
 from saturate.ops import dtypes
 from saturate.ops.facts import Fact
+from saturate.ops.gradients import UNSMOOTH, has_gradient
+from saturate.topology import reachable
 
 _MAX_LISTED_VALUES = 64
 
@@ -76,7 +77,7 @@ def terms_equal(
     budget = Budget(timeout)
     outcome = equal_for_any_shape(left, right, assume, budget)
     outcome = equal_as_shaped(left, right, assume, budget) if outcome is None else outcome
-    has_same_gradient = "no_gradients" in assume or (is_smooth(left) and is_smooth(right))
+    has_same_gradient = "no_gradients" in assume or (_is_smooth(left) and _is_smooth(right))
     return None if outcome is True and not has_same_gradient else outcome
 
 
@@ -213,3 +214,14 @@ class _OneElement(_Encoding):
         ]
         axes: list[set[Term | int]] = [set(axis) - {1} for axis in zip_longest(*sizes, fillvalue=1)]
         return unranked, axes
+
+
+def _is_smooth(root: Term) -> bool:
+    """Whether its gradient, if it has one, follows from its values: no corner, and no jump."""
+
+    def is_cut(term: Term) -> bool:
+        varies = any(has_gradient(x.dtype) and not x.fact.constant for x in term.operands)
+        return not term.is_leaf and varies and (term.op in UNSMOOTH or not has_gradient(term.dtype))
+
+    terms = reachable([root], lambda term: () if term.is_leaf else term.operands)
+    return not (has_gradient(root.dtype) and any(map(is_cut, terms)))

@@ -8,7 +8,6 @@ import tensorflow as tf
 from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.function_pb2 import FunctionDef
 from tensorflow.core.framework.graph_pb2 import GraphDef
-from tensorflow.python.framework.ops import get_resource_handle_data
 
 from saturate.errors import SaturateError
 from saturate.formats.entry import ENTRY, declare_names, input_names
@@ -18,7 +17,7 @@ from saturate.formats.protobuf.graph_def import GraphSource
 from saturate.formats.protobuf.import_graph import make_module
 from saturate.formats.protobuf.import_library import import_library, reachable
 from saturate.formats.protobuf.origin import Origin
-from saturate.formats.protobuf.rebuild import Rebuilder
+from saturate.formats.protobuf.rebuild import Rebuilder, describe_variables
 from saturate.formats.source import Selection, Source
 from saturate.ir.core import Module
 
@@ -73,10 +72,8 @@ def _function_def(function: Any) -> FunctionDef:
     """The function's definition, with the shapes that only its graph knows."""
     proto = FunctionDef()
     proto.CopyFrom(function.function_def)
-    for index, (argument, tensor) in enumerate(zip(proto.signature.input_arg, function.inputs)):
+    for index, tensor in enumerate(function.inputs[: len(proto.signature.input_arg)]):
         shapes = AttrValue.ListValue(shape=[tensor.shape.as_proto()])
         proto.arg_attr[index].attr["_output_shapes"].list.CopyFrom(shapes)
-        if tensor.dtype == tf.resource and not argument.handle_data:
-            for held in get_resource_handle_data(tensor).shape_and_type:
-                argument.handle_data.add(dtype=held.dtype, shape=held.shape)
+    describe_variables(proto, function.graph)
     return proto

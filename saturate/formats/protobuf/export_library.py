@@ -21,8 +21,8 @@ from saturate.formats.protobuf.origin import Origin
 from saturate.formats.protobuf.shielding import shield_outputs
 from saturate.formats.protobuf.waiting import awaited_functions, barrier, effects_of
 from saturate.ir.attributes import ShapeAttr
-from saturate.ir.attributes import signature as function_signature
 from saturate.ir.core import Module, Op
+from saturate.ir.functions import signature_of
 from saturate.ir.types import Type
 from saturate.ops.table import BUILTIN
 
@@ -67,7 +67,7 @@ def _declare(function: Op, original: FunctionDef | None, proto: FunctionDef) -> 
         signature.ClearField("control_output")
     else:
         signature.name = function.attrs["sym_name"].value
-        inputs, results = function_signature(function.attrs["function_type"].value)
+        inputs, results = signature_of(function)
         names = Names()
         for name, type in zip(input_names(function), inputs):
             _declare_tensor(signature.input_arg.add(), names.fresh(_argument_name(name)), type)

@@ -46,7 +46,7 @@ class Graph:
 
     def ends(self, inputs: Sequence[str], outputs: Sequence[str]) -> Ends:
         """By these names, which may be a signature's keys."""
-        tensors = self.source.by_tensor(Selection(inputs, outputs, {}))
+        tensors = self.source.by_tensor(Selection(inputs, outputs))
         return Ends(dict(zip(inputs, tensors.inputs)), dict(zip(outputs, tensors.outputs)))
 
     def own_ends(self) -> Ends:
@@ -83,7 +83,7 @@ class Graph:
             function = self.source.importer.function(name, interface, partial_runs=False)
         module = self.library.around(function)
         mark_partial_calls(module, partial_runs=True)
-        module = finish(module, Selection((), (), self.fixed), [name])
+        module = finish(module, Selection(fixed=self.fixed), [name])
         keys: dict[str, list[str]] = {}
         for key, tensor in ends.feeds.items():
             keys.setdefault(Edge.parse(tensor).node, []).append(key)

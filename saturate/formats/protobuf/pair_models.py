@@ -8,9 +8,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from saturate.errors import SaturateError
+from saturate.errors import SaturateError, suggest
 from saturate.formats.calls import one_sided, unlike
-from saturate.formats.entry import suggest
 from saturate.formats.locations import name_variables
 from saturate.formats.paths import files_in, same_bytes
 from saturate.formats.protobuf import meta_graph as references
@@ -46,7 +45,7 @@ class Model(Graph):
     def __init__(self, source: SavedModelSource, selection: Selection) -> None:
         super().__init__(source, selection)
         self.meta_graph, self.folder = source.meta_graph, source.folder
-        self.set_flags = Selection((), (), selection.fixed).flags()
+        self.set_flags = Selection(fixed=selection.fixed).flags()
         self.objects = Objects(self.meta_graph, self.topology, self.library)
         self.signatures = {
             key: Ends(references.by_key(each.inputs), references.by_key(each.outputs))

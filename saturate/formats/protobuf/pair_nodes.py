@@ -11,10 +11,11 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from saturate.analysis.effects import SHARED_STATE
-from saturate.formats.calls import Call, module_around
+from saturate.formats.calls import Call
 from saturate.formats.locations import NodeName
 from saturate.ir.attributes import Attr
 from saturate.ir.core import Module, Op
+from saturate.ir.functions import with_callees
 from saturate.ops.table import BUILTIN
 from saturate.ops.traits import VARIABLES
 
@@ -97,13 +98,13 @@ def pair_nodes(a: NodeState, b: NodeState) -> list[str]:
 def _holders_in(module: Module, entry: str) -> Iterator[tuple[Op, Op]]:
     """Each after the op of `entry` that it is, or that calls it."""
     functions = module.functions
-    inside = {name: list(filter(_holds_state, each.walk())) for name, each in functions.items()}
+    inside = {each: list(filter(_holds_state, each.walk())) for each in functions.values()}
     for site in functions[entry].walk() if any(inside.values()) else ():
         if _holds_state(site):
             yield site, site
         if callees := [functions[name] for name in site.attrs.symbols if name in functions]:
-            for name in module_around(callees, functions, module).functions:
-                yield from ((site, op) for op in inside[name])
+            for function in with_callees(callees, functions):
+                yield from ((site, op) for op in inside[function])
 
 
 def _holds_state(op: Op) -> bool:

@@ -18,8 +18,10 @@ from saturate.analysis.dissolving import Body, Dissolving, union
 from saturate.analysis.effects import AS_IS, KEEP, OVERLAPS, Effects
 from saturate.ir.attributes import UNIT, Attr
 from saturate.ir.core import Module, Op, Value
+from saturate.ir.functions import references
 from saturate.ops.table import BUILTIN, EffectKind
 from saturate.ops.traits import FUNCTIONAL, LOOPS
+from saturate.topology import reachable
 from saturate.transforms.graphs import control_of, is_entry
 from saturate.transforms.order import observable
 
@@ -151,12 +153,7 @@ def _connected(module: Module, names: list[str]) -> list[Op]:
     functions = module.functions
     links: dict[str, set[str]] = {name: set() for name in functions}
     for name, function in functions.items() if names else ():
-        for other in {
-            symbol for op in function.walk() for symbol in op.attrs.symbols
-        } & links.keys():
+        for other in links.keys() & references(function):
             links[name].add(other)
             links[other].add(name)
-    found = list(names)
-    for name in found:
-        found += sorted(links[name].difference(found))
-    return [functions[name] for name in found]
+    return [functions[name] for name in reachable(names, links.__getitem__)]

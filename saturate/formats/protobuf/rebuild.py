@@ -76,7 +76,7 @@ class Rebuilder:
         graphs = graphs_by_name(self._original)
         for definition in library.function:
             if definition.signature.name in graphs:
-                _describe_variables(definition, graphs[definition.signature.name])
+                describe_variables(definition, graphs[definition.signature.name])
         shelter_bodies(library)
         return library
 
@@ -120,7 +120,7 @@ def _link(graph: Any, definition: FunctionDef, callees: Mapping[str, Any]) -> No
                     copy_handle_data(inner, outer)
 
 
-def _describe_variables(definition: FunctionDef, graph: Any) -> None:
+def describe_variables(definition: FunctionDef, graph: Any) -> None:
     """Only a function's graph knows what its handles hold, and gradients need that."""
     for argument, tensor in zip(definition.signature.input_arg, graph.inputs):
         if tensor.dtype == tf.resource and not argument.handle_data:

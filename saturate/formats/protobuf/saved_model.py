@@ -27,8 +27,8 @@ from saturate.formats.protobuf.meta_graph import INIT_SIGNATURE
 from saturate.formats.protobuf.origin import Origin
 from saturate.formats.protobuf.topology import Edge, Topology, blame
 from saturate.formats.source import Selection, Source
-from saturate.ir.attributes import signature as function_signature
 from saturate.ir.core import Module, Op
+from saturate.ir.functions import signature_of
 
 _DEFAULT_SIGNATURE = "serving_default"
 _FINGERPRINT = "fingerprint.pb"
@@ -188,7 +188,7 @@ class SavedModelSource(GraphSource):
         if isinstance(graph, GraphSource):
             graph_def = graph.origin.graph_def
         else:
-            graph_def = self.export(graph.module(Selection((), (), {}))).graph_def
+            graph_def = self.export(graph.module(Selection())).graph_def
         return SavedModelSource(self._model_around(graph_def), self._file, is_on_disk=False)
 
     def write_saved_model(self, module: Module, folder: Path) -> None:
@@ -235,7 +235,7 @@ def _name_by_keys(function: Op, signature: SignatureDef) -> None:
 def write_serving_model(module: Module, exported: ExportedGraph, folder: Path) -> None:
     """A new SavedModel around a graph, which serves its entry function."""
     entry = entry_function(module)
-    inputs, results = function_signature(entry.attrs["function_type"].value)
+    inputs, results = signature_of(entry)
     if any(type.is_resource for type in inputs):
         message = "a SavedModel needs values for the variables that this function takes"
         raise module.error(entry, message, "write a .pb file, or optimize the original SavedModel")

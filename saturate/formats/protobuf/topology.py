@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 
-from saturate.errors import SaturateError
-from saturate.formats.entry import suggest
+from saturate.errors import SaturateError, suggest
 from saturate.formats.protobuf.signatures import Signatures
 from saturate.ops.traits import REF_VARIABLES
+from saturate.topology import CycleError, dependencies_first, reachable
 
 CONTROL_PORT = -1
 
@@ -92,8 +92,15 @@ class Topology:
         for name, node in self.nodes.items():
             with blame(f"node {name}"):
                 self.inputs[name] = [edge for text in node.input for edge in self.resolve(text)]
-        self.order = self._sort()
-        """Names, with each node after its inputs, back edges aside."""
+        try:
+            self.order = dependencies_first(self.nodes, self._forward_inputs)
+            """Names, with each node after its inputs, back edges aside."""
+        except CycleError as error:
+            cycle = " -> ".join([error.args[1][-1], *error.args[1]])
+            raise SaturateError(
+                f"the graph has a cycle: {cycle}\n"
+                "  help: a cycle is legal only through a NextIteration that feeds a Merge"
+            ) from None
 
     def resolve(self, text: str) -> list[Edge]:
         """The edges that an input names. Only in a function can it name a list."""
@@ -137,32 +144,9 @@ class Topology:
             if source is not None and not (is_merge and kind(source) == "NextIteration"):
                 yield edge.node
 
-    def _sort(self) -> list[str]:
-        done: dict[str, None] = {}
-        for root in self.nodes:
-            path = {} if root in done else {root: self._forward_inputs(root)}
-            while path:
-                name = next(reversed(path))
-                source = next((source for source in path[name] if source not in done), None)
-                if source is None:
-                    done[path.popitem()[0]] = None
-                elif source in path:
-                    raise _cycle_error(list(path)[list(path).index(source) :])
-                else:
-                    path[source] = self._forward_inputs(source)
-        return list(done)
-
     def upstream(self, roots: Iterable[str], cut: Collection[str] = ()) -> set[str]:
         """The roots and all that they need, looking no further than the nodes of `cut`."""
-        found = set(roots)
-        pending = list(found)
-        while pending:
-            name = pending.pop()
-            if name not in cut:
-                sources = {edge.node for edge in self.inputs[name]} - found
-                found |= sources
-                pending += sources
-        return found
+        return set(reachable(roots, lambda n: () if n in cut else (e.node for e in self.inputs[n])))
 
     def downstream(self, roots: Iterable[str]) -> set[str]:
         """The roots and all that needs them before any back edge."""
@@ -180,11 +164,3 @@ class Topology:
             depth = max((depths[source] for source in self._forward_inputs(name)), default=0)
             depths[name] = depth + {"Enter": 1, "Exit": -1}.get(kind(self.nodes[name]), 0)
         return {name for name, depth in depths.items() if depth > 0}
-
-
-def _cycle_error(users_first: Sequence[str]) -> SaturateError:
-    cycle = " -> ".join([users_first[0], *reversed(users_first)])
-    return SaturateError(
-        f"the graph has a cycle: {cycle}\n"
-        "  help: a cycle is legal only through a NextIteration that feeds a Merge"
-    )

@@ -16,6 +16,7 @@ from saturate.formats.protobuf.origin import Origin
 from saturate.ir.core import Module
 from saturate.ir.types import CONTROL
 from saturate.ops.traits import LOOPS
+from saturate.topology import reachable
 from saturate.transforms.order import observable
 
 
@@ -28,13 +29,12 @@ def awaited_functions(module: Module, names: Iterable[str], effects: Effects) ->
         for value in op.operands:
             if value.op and value.type is CONTROL and (call := functional_op(value.op)):
                 pending += call.attrs.symbols
-    found: set[str] = set()
-    for name in pending:
-        if name in functions and name not in found:
-            found.add(name)
-            calls = filter(functional_op, functions[name].walk())
-            pending += (symbol for call in calls for symbol in call.attrs.symbols)
-    return found
+
+    def called(name: str) -> Iterable[str]:
+        calls = filter(functional_op, functions[name].walk() if name in functions else ())
+        return (symbol for call in calls for symbol in call.attrs.symbols)
+
+    return reachable(pending, called) & functions.keys()
 
 
 def effects_of(body: Flattened, effects: Effects) -> list[Node]:

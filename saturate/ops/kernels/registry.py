@@ -119,6 +119,10 @@ def kind_of(x: Array) -> str:
     return "f" if x.dtype.kind == "V" else x.dtype.kind  # "V" is bfloat16 and its like
 
 
+def is_inexact(x: Array) -> bool:
+    return kind_of(x) in INEXACT
+
+
 def widened(x: Array) -> Array:
     """Small floats as f32, in which TensorFlow computes them too."""
     return x.astype(np.float32) if kind_of(x) == "f" and x.itemsize < 4 else x
