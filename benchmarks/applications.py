@@ -16,9 +16,10 @@ from measure import print_header, print_row
 from models_io import write_models
 
 import saturate
-from saturate.runtime.judge import observe
+from saturate.runtime.calls import DEFAULT, Call
+from saturate.runtime.compare import observe
 from saturate.runtime.process import Crash
-from saturate.runtime.programs import DEFAULT, Call, GraphFile, SavedModel
+from saturate.runtime.programs import GraphFile, SavedModel
 
 APPLICATIONS = """
     MobileNet MobileNetV2 MobileNetV3Small EfficientNetB0 EfficientNetV2B0 ResNet50 ResNet50V2

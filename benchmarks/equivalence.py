@@ -25,7 +25,6 @@ from saturate.equiv.search import Search
 from saturate.formats import load_runnable
 from saturate.interpreter import first_difference, random_inputs, run
 from saturate.interpreter.inputs import function_name
-from saturate.interpreter.outcome import line_of
 from saturate.ir.attributes import Attr
 from saturate.ir.core import Value
 from saturate.ir.count import count_ops
@@ -133,9 +132,7 @@ def mutants(corpus):
         while made is None:
             made = mutant(module := rng.choice(groups[group]), edit, rng)
         changed, op, change = made
-        name = (
-            f"mutant {seed} ({Path(module.path).name}:{line_of(module, op)}: {op.name}: {change})"
-        )
+        name = f"mutant {seed} ({Path(module.path).name}:{module.line_of(op)}: {op.name}: {change})"
         function, counts = function_name(module), rows[group, edit.__name__.replace("_", " ")]
         proved = not new_type_error(module, changed) and (
             prove(module, changed, function, ruleset, patience(module)).proved

@@ -2,7 +2,6 @@
 
 from saturate.errors import SaturateError
 from saturate.ir.attributes import Attr
-from saturate.ir.clone import clone
 from saturate.ir.types import CONTROL, function_type
 from saturate.ir.verifier import verify
 
@@ -16,7 +15,7 @@ def reduce(module, still_fails):
         for edit in (_drop_result, _drop_control, _bypass):
             position = sum(1 for _ in _uses(module))
             while (position := position - 1) >= 0:
-                copy = module.with_op(clone(module.op, {}))
+                copy = module.copy()
                 uses = list(_uses(copy))
                 if position < len(uses) and edit(copy, *uses[position]):
                     _sweep(copy)

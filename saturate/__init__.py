@@ -1,13 +1,15 @@
 """Optimize TensorFlow programs, and check them for equivalence, with rules and e-graphs.
 
-The names in `__all__` are the public API; everything else is internal. Each is imported when it
-is first used, so that the command line starts quickly.
+The names in `__all__` are the public API; everything else is internal. Most are imported when
+first used, so that the command line starts quickly.
 """
 
 from __future__ import annotations
 
 import importlib
 from typing import TYPE_CHECKING
+
+from saturate.results import Result, Stats
 
 if TYPE_CHECKING:
     from saturate.api import equivalent, load, optimize, parse, run, run_pipeline, start
@@ -22,7 +24,6 @@ if TYPE_CHECKING:
     from saturate.lab.sweep import sweep
     from saturate.optimize.session import Session
     from saturate.options import Options
-    from saturate.results import Result, Stats
 
 __version__ = "0.1.0"
 
@@ -43,7 +44,6 @@ _HOMES = {
     "lab.show": "show",
     "lab.sweep": "sweep",
     "options": "Options",
-    "results": "Result Stats",
 }
 
 __all__ = [
@@ -72,6 +72,16 @@ __all__ = [
     "sweep",
     "verify",
 ]
+
+
+def _result_html(result: Result) -> str:
+    from saturate.lab.notebook import result_html
+
+    return result_html(result)
+
+
+# Notebooks look for a method, and the layer that defines a result cannot draw.
+Result._repr_html_ = _result_html  # type: ignore[attr-defined]
 
 
 def __getattr__(name: str) -> object:

@@ -88,8 +88,3 @@ class Result:
     """For a `GraphDef` or a concrete function, the optimized one."""
     verdict: Verdict | None = None
     """Filled when `optimize` is given `check=True`."""
-
-    def _repr_html_(self) -> str:
-        from saturate.lab.notebook import result_html
-
-        return result_html(self)

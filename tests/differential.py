@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import saturate
-from saturate.equiv.latitude import Inconclusive
-from saturate.equiv.referee import Case, Referee
+from saturate.equiv.compare_runs import Case, RunComparer
+from saturate.equiv.tolerance import Inconclusive
 from saturate.interpreter import CannotRun, first_difference, run
 from saturate.ir.verifier import verify
 from tests.oracle import difference_from, run_in_tensorflow
@@ -44,9 +44,9 @@ def _in_interpreter(module, output, cases, expected):
             after = run(output, inputs)
             if after.races - before.races:
                 return Fault("the output has a race", "")
-            # The referee is slow, and needed only where a last bit or a schedule may matter.
+            # The comparer is slow, and needed only where a last bit or a schedule may matter.
             is_settled = not after.races and not first_difference(before, after)
-            finding = not is_settled and Referee(module, output).judge(Case(tuple(inputs)))
+            finding = not is_settled and RunComparer(module, output).judge(Case(tuple(inputs)))
         except CannotRun as error:
             return Fault("the output cannot be run", str(error))
         except Inconclusive:

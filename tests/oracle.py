@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from saturate.equiv.latitude import Variant
-from saturate.equiv.referee import observable_difference
+from saturate.equiv.compare_runs import observable_difference
+from saturate.equiv.tolerance import Variant
 from saturate.interpreter import CannotRun, Failure, Outcome, first_difference, run
 from saturate.interpreter.inputs import arguments_of, variables_of
 from saturate.ops.dtypes import to_numpy

@@ -1,6 +1,7 @@
 """Imports run one way."""
 
 import ast
+from graphlib import TopologicalSorter
 
 import pytest
 
@@ -26,8 +27,6 @@ LAYERS = [
     ["__init__", "__main__"],
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
-# A result draws itself in a notebook, which calls a method of the object.
-UPWARD = {("results", "lab")}
 SOURCES = sorted([*ROOT.glob("saturate/**/*.py"), *ROOT.glob("dsl/**/*.py")])
 
 
@@ -54,9 +53,23 @@ def test_no_layer_imports_a_higher_one():
         for name in imports(path):
             if name.startswith(("saturate.", "dsl.")) and name != "saturate.__version__":
                 other = layer(name.split("."))
-                if other != own and LEVEL[other] >= LEVEL[own] and (own, other) not in UPWARD:
+                if other != own and LEVEL[other] >= LEVEL[own]:
                     faults.append(f"{path.relative_to(ROOT)} imports {name}")
     assert faults == []
+
+
+def test_no_module_imports_itself_by_way_of_others():
+    paths = {path.relative_to(ROOT).with_suffix(""): path for path in SOURCES}
+    modules = {".".join(key.parts).removesuffix(".__init__"): path for key, path in paths.items()}
+    graph = {
+        module: {
+            name if name in modules else name.rpartition(".")[0]
+            for name in imports(path)
+            if name != "saturate.__version__"
+        }
+        for module, path in modules.items()
+    }
+    TopologicalSorter(graph).prepare()  # its error lists a cycle
 
 
 @pytest.mark.parametrize(

@@ -178,7 +178,7 @@ def equivalent(
     if not tensorflow or verdict.status == "different":
         return verdict
     from saturate.rewrite.rule import expand_assumptions
-    from saturate.runtime.opinion import ask_tensorflow
+    from saturate.runtime.check import ask_tensorflow
 
     return ask_tensorflow(*sides, pairing.pairs, expand_assumptions(assume), time_limit).on(verdict)
 

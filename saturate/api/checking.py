@@ -23,7 +23,7 @@ from saturate.results import Result
 from saturate.rewrite.rule import expand_assumptions
 
 if TYPE_CHECKING:
-    from saturate.runtime.opinion import Opinion
+    from saturate.runtime.check import Opinion
 
 Maker = Callable[[Module], AbstractContextManager[object]]
 """Turns an optimized module into a path or an object."""
@@ -101,6 +101,6 @@ class _Check:
         raise OutputDiffers(replace(verdict, rules_at_fault=culprits))
 
     def _ask(self, sides: tuple[Side, Side], pairing: Pairing) -> Opinion:
-        from saturate.runtime.opinion import ask_tensorflow
+        from saturate.runtime.check import ask_tensorflow
 
         return ask_tensorflow(*sides, pairing.pairs, self._assume, TIME_LIMIT)

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from saturate.equiv.latitude import Inconclusive
-from saturate.equiv.referee import Case
+from saturate.equiv.compare_runs import Case
+from saturate.equiv.tolerance import Inconclusive
 from saturate.interpreter.inputs import (
     Input,
     arguments_of,

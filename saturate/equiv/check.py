@@ -8,12 +8,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from saturate.equiv.compare_runs import Case, Finding, RunComparer
 from saturate.equiv.counterexample import counterexample
 from saturate.equiv.ill_typed import new_type_error
-from saturate.equiv.latitude import Inconclusive
-from saturate.equiv.referee import Case, Finding, Referee
 from saturate.equiv.search import Search
 from saturate.equiv.signatures import signature_difference
+from saturate.equiv.tolerance import Inconclusive
 from saturate.equiv.verdict import Verdict
 from saturate.interpreter.pairs import Pair, Pairing, pair_by_name
 from saturate.ir.core import Module
@@ -74,7 +74,7 @@ def recurs(verdict: Verdict, pairing: Pairing, assume: Collection[str]) -> bool:
     deadline = time.monotonic() + TIME_LIMIT
     try:
         return any(
-            Referee(p.a, p.b, p.function, assume, deadline, contents=p.contents).judge(case)
+            RunComparer(p.a, p.b, p.function, assume, deadline, contents=p.contents).judge(case)
             for p in pairing.pairs
             if p.function in verdict.functions
         )
@@ -185,7 +185,7 @@ class _Check:
             "different",
             finding.difference.message,
             (pair.function,),
-            counterexample=counterexample(search.referee, finding, pair.replay),
+            counterexample=counterexample(search.comparer, finding, pair.replay),
             tests_passed=search.passed,
         )
 

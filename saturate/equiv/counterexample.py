@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from saturate.equiv.compare_runs import Finding, RunComparer
 from saturate.equiv.divergence import divergences
-from saturate.equiv.referee import Finding, Referee
 from saturate.equiv.verdict import Counterexample
 from saturate.interpreter.comparison import same_elements
 from saturate.interpreter.inputs import (
@@ -20,12 +20,12 @@ from saturate.ops.kernels import Array
 
 
 def counterexample(
-    referee: Referee, finding: Finding, programs: tuple[Sequence[str], Sequence[str]]
+    comparer: RunComparer, finding: Finding, programs: tuple[Sequence[str], Sequence[str]]
 ) -> Counterexample:
     """`programs` are the words with which `saturate run` finds each side, if it can."""
-    case, name = finding.case, function_name(referee.a, referee.function)
-    arguments = arguments_of(referee.a.functions[name])
-    declared = variables_of(referee.b) | variables_of(referee.a)
+    case, name = finding.case, function_name(comparer.a, comparer.function)
+    arguments = arguments_of(comparer.a.functions[name])
+    declared = variables_of(comparer.b) | variables_of(comparer.a)
     many = sum(x.size for x in (*case.inputs, *case.variables.values())) > SHOWN_ELEMENTS
 
     def is_seeded(wanted: Input, x: Array, key: str) -> bool:
@@ -51,7 +51,7 @@ def counterexample(
         finding.schedule,
         finding.a,
         finding.b,
-        divergences(referee, finding),
+        divergences(comparer, finding),
         (*programs[0], *words) if programs[0] else (),
         (*programs[1], *words, *order) if programs[1] else (),
     )

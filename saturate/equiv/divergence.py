@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from saturate.equiv.referee import Finding, Referee
+from saturate.equiv.compare_runs import Finding, RunComparer
 from saturate.equiv.verdict import Divergence
 from saturate.interpreter import Outcome
 from saturate.interpreter.literals import show_tensor
 from saturate.interpreter.machine import Observer
-from saturate.interpreter.outcome import line_of
 from saturate.interpreter.state import PRINTS
 from saturate.ir.core import Op
 from saturate.ops.kernels import Array
@@ -42,12 +41,12 @@ def _fingerprint(x: Array) -> Hashable:
     return x.dtype, x.shape, str(x.tolist()) if x.dtype.kind == "O" else hash(x.tobytes())
 
 
-def divergences(referee: Referee, finding: Finding) -> tuple[Divergence, ...]:
+def divergences(comparer: RunComparer, finding: Finding) -> tuple[Divergence, ...]:
     """In each program, the earliest op behind the difference whose value the other never has."""
-    modules, case = (referee.a, referee.b), finding.case
+    modules, case = (comparer.a, comparer.b), finding.case
     traces = [_Trace([*case.inputs, *case.variables.values()]) for _ in modules]
     outcomes = [
-        referee.run(module, case, schedule, trace)
+        comparer.run(module, case, schedule, trace)
         for module, schedule, trace in zip(modules, (None, finding.schedule), traces)
     ]
     subject, sides = finding.difference.subject, ((0, 1), (1, 0))
@@ -60,7 +59,7 @@ def divergences(referee: Referee, finding: Finding) -> tuple[Divergence, ...]:
             op, _, result = _earliest(last, traces[own], traces[other])
             value = None if result is None else show_tensor(result)
             module = modules[own]
-            found.append(Divergence("AB"[own], module.path, line_of(module, op), op.name, value))
+            found.append(Divergence("AB"[own], module.path, module.line_of(op), op.name, value))
     return tuple(found)
 
 

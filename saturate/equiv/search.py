@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from saturate.equiv.cases import Cases
-from saturate.equiv.latitude import Inconclusive
-from saturate.equiv.referee import Case, Finding, InvalidValue, Referee
+from saturate.equiv.compare_runs import Case, Finding, InvalidValue, RunComparer
 from saturate.equiv.shrink import shrink
+from saturate.equiv.tolerance import Inconclusive
 from saturate.errors import SaturateError
 from saturate.interpreter.outcome import Endless
 from saturate.interpreter.pairs import Contents
@@ -37,7 +37,7 @@ class Search:
         obstacle: str | None = None,
     ) -> None:
         """Given an `obstacle`, it tries nothing."""
-        self.referee = Referee(a, b, function, assume, contents=contents)
+        self.comparer = RunComparer(a, b, function, assume, contents=contents)
         self.passed = 0
         self._function = function
         self._obstacles = Counter([obstacle] if obstacle else [])
@@ -48,11 +48,11 @@ class Search:
     def _cases(self) -> Cases | None:
         if self._obstacles:
             return None
-        referee = self.referee
-        referee.element_limit = _element_limit(referee.a, referee.b)
-        filled = {name for contents in referee.contents for name in contents}
+        comparer = self.comparer
+        comparer.element_limit = _element_limit(comparer.a, comparer.b)
+        filled = {name for contents in comparer.contents for name in contents}
         try:
-            return Cases(referee.a, referee.b, self._function, referee.assume, filled)
+            return Cases(comparer.a, comparer.b, self._function, comparer.assume, filled)
         except SaturateError as error:
             self._obstacles[str(error)] += 1
             return None
@@ -68,7 +68,7 @@ class Search:
 
     def try_inputs(self, count: int, deadline: float, effort: float = math.inf) -> Finding | None:
         """No input is begun after `effort` CPU seconds, so that a busy machine tries as many."""
-        self.referee.deadline, enough = deadline, time.process_time() + effort
+        self.comparer.deadline, enough = deadline, time.process_time() + effort
         for case in self._next_cases(count):
             if finding := self._judge(case):
                 return finding
@@ -79,26 +79,28 @@ class Search:
     def ask_solver(self, deadline: float) -> Finding | None:
         from saturate.equiv.smt import distinguishing_inputs  # Z3 is slow to load
 
-        referee, seconds = self.referee, min(_SOLVER_SECONDS, deadline - time.monotonic())
+        comparer, seconds = self.comparer, min(_SOLVER_SECONDS, deadline - time.monotonic())
         if not self.is_cheap or seconds <= 0:
             return None
-        referee.deadline = deadline
-        model = distinguishing_inputs(referee.a, referee.b, self._function, referee.assume, seconds)
+        comparer.deadline = deadline
+        model = distinguishing_inputs(
+            comparer.a, comparer.b, self._function, comparer.assume, seconds
+        )
         return None if model is None else self._judge(Case(tuple(model)))
 
     def retry_invalid_values(self, deadline: float) -> Finding | None:
         """Judge the inputs on which A met an invalid value, which B may not even look at."""
-        self.referee.deadline, self.referee.strict = deadline, True
+        self.comparer.deadline, self.comparer.strict = deadline, True
         return next(filter(None, map(self._judge, tuple(self._invalid))), None)
 
     def _next_cases(self, count: int) -> Iterator[Case]:
         for _ in range(count):
             hopeless = not self.passed and self._obstacles.total() >= _HOPELESS
-            if self._cases is None or hopeless or self.referee.out_of_time:
+            if self._cases is None or hopeless or self.comparer.out_of_time:
                 return
             self._made += 1
             try:
-                case = self._cases.make(self._made - 1, self.referee.deadline)
+                case = self._cases.make(self._made - 1, self.comparer.deadline)
             except Inconclusive as error:
                 self._obstacles[str(error)] += 1
                 return
@@ -106,7 +108,7 @@ class Search:
 
     def _judge(self, case: Case) -> Finding | None:
         try:
-            finding = self.referee.judge(case)
+            finding = self.comparer.judge(case)
         except Inconclusive as error:
             self._obstacles[str(error)] += 1
             if isinstance(error, InvalidValue) and len(self._invalid) < _HOPELESS:
@@ -118,8 +120,8 @@ class Search:
         return finding
 
     def simplified(self, finding: Finding, deadline: float = math.inf) -> Finding:
-        self.referee.deadline = min(deadline, time.monotonic() + _SHRINKING_SECONDS)
-        return shrink(self.referee, finding) if self.is_cheap else finding
+        self.comparer.deadline = min(deadline, time.monotonic() + _SHRINKING_SECONDS)
+        return shrink(self.comparer, finding) if self.is_cheap else finding
 
 
 def _element_limit(*modules: Module) -> int:

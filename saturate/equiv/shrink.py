@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from saturate.equiv.latitude import Inconclusive
-from saturate.equiv.referee import Case, Finding, Referee
+from saturate.equiv.compare_runs import Case, Finding, RunComparer
+from saturate.equiv.tolerance import Inconclusive
 from saturate.interpreter.inputs import arguments_of, function_name
 from saturate.interpreter.literals import SHOWN_ELEMENTS
 from saturate.ir.types import Shape
@@ -18,20 +18,20 @@ from saturate.ops.kernels.registry import kind_of
 _ATTEMPTS = 300
 
 
-def shrink(referee: Referee, finding: Finding) -> Finding:
+def shrink(comparer: RunComparer, finding: Finding) -> Finding:
     """A finding of the same kind with fewer and simpler numbers, as far as time allows."""
-    function = referee.a.functions[function_name(referee.a, referee.function)]
+    function = comparer.a.functions[function_name(comparer.a, comparer.function)]
     declared = [argument.type.shape for argument in arguments_of(function)]
     tried = {_key(finding.case)}
     while True:
         for case in _simpler(finding.case, declared):
             if (key := _key(case)) in tried:
                 continue
-            if len(tried) == _ATTEMPTS or referee.out_of_time:
+            if len(tried) == _ATTEMPTS or comparer.out_of_time:
                 return finding
             tried.add(key)
             try:
-                simpler = referee.judge(case)
+                simpler = comparer.judge(case)
             except Inconclusive:
                 continue
             if simpler and _kind(simpler) == _kind(finding):

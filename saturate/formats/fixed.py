@@ -17,7 +17,6 @@ from saturate.formats.entry import (
 )
 from saturate.interpreter.literals import parse_literal
 from saturate.ir.attributes import Attr, Attrs
-from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op, Value
 from saturate.ir.functions import signature_of
 from saturate.ir.types import Type, function_type
@@ -38,7 +37,7 @@ def fix_inputs(
     """
     if not fixed:
         return module
-    module = module.with_op(clone(module.op, {}))
+    module = module.copy()
     chosen = (
         [module.functions[name] for name in functions] if functions else [entry_function(module)]
     )

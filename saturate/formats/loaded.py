@@ -12,8 +12,8 @@ from pathlib import Path
 from saturate.analysis.effects import PARTIAL_RUNS
 from saturate.errors import SaturateError
 from saturate.files import write_atomically
-from saturate.formats.folders import move_folder, scratch_for
-from saturate.formats.paths import Format, foreign_files, output_format, saved_model_file
+from saturate.formats.folders import foreign_files, move_folder, scratch_for
+from saturate.formats.paths import Format, output_format, saved_model_file
 from saturate.formats.source import Selection, Source
 from saturate.ir.core import Module
 from saturate.ir.printer import print_module

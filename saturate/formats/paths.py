@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import filecmp
 import os
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from enum import Enum
 from pathlib import Path
 
@@ -15,13 +14,6 @@ MAX_FILE_BYTES = 2**31 - 1
 """The most that a protocol buffer can hold. MLIR has the same limit."""
 
 SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
-_MODEL_PARTS = (
-    *SAVED_MODEL_FILES,
-    "debug/saved_model_debug_info.pb",
-    "fingerprint.pb",
-    "keras_metadata.pb",
-)
-_CHECKPOINT_PART = re.compile(r"variables/variables\.(index|data-\d{5}-of-\d{5})")
 
 
 class Format(Enum):
@@ -94,20 +86,6 @@ def files_in(folder: Path) -> list[str]:
     walk = os.walk(folder, followlinks=True)
     paths = (Path(parent, name) for parent, _, names in walk for name in names)
     return sorted(path.relative_to(folder).as_posix() for path in paths)
-
-
-def foreign_files(model: Path, source: Path | None) -> Iterator[str]:
-    """What a SavedModel's folder holds that is no part of it, and that `source` has no copy of."""
-    declared: set[Path] = set()
-    if files_in(model / "assets"):
-        from saturate.formats.protobuf.meta_graph import asset_names
-
-        declared = {Path("assets", name) for name in asset_names(find_saved_model(model)) if name}
-    for name in files_in(model):
-        is_asset = not declared.isdisjoint([Path(name), *Path(name).parents])
-        is_part = is_asset or name in _MODEL_PARTS or _CHECKPOINT_PART.fullmatch(name)
-        if not is_part and not (source and same_bytes(model / name, source / name)):
-            yield name
 
 
 def same_bytes(a: Path, b: Path) -> bool:

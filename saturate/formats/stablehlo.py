@@ -10,7 +10,6 @@ from saturate.analysis.shapes import infer_facts
 from saturate.formats.entry import ENTRY, argument_attrs, declare_names, declared_names
 from saturate.formats.locations import NodeName
 from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
-from saturate.ir.clone import clone
 from saturate.ir.core import TERMINATORS, Block, Module, Op, Value
 from saturate.ir.functions import is_private, update_signature
 from saturate.ir.types import Type, tensor
@@ -45,7 +44,7 @@ class Lowering(Session):
 
 def prepare(module: Module) -> Module:
     """A flat copy, in which variables that are only read are arguments and results have shapes."""
-    module = module.with_op(clone(module.op, {}))
+    module = module.copy()
     for op in module.op.walk():
         _drop_hints(op)
     module = optimize_module(module, _FLATTENING).module
@@ -64,7 +63,7 @@ def prepare(module: Module) -> Module:
 def finish(module: Module) -> Module:
     """A copy that XLA accepts. Raises if an op of another dialect remains."""
     _require_lowered(module)
-    module = module.with_op(clone(module.op, {}))
+    module = module.copy()
     module.op.attrs = NO_ATTRS
     for op in list(module.op.walk()):
         if op.name in _COMBINING and "body" in op.attrs:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from saturate.interpreter.outcome import CannotRun, Failed
-from saturate.interpreter.plan import Node
+from saturate.interpreter.plan import PlannedOp
 from saturate.interpreter.schedule import EVERYTHING, Thread
 from saturate.interpreter.values import Datum, Poison
 from saturate.ir.core import Op, Value
@@ -39,8 +39,8 @@ class _Frame:
     """Nodes under way in it, and frames that are open in it."""
     past: int = 0
     iterations: list[_Iteration] = field(default_factory=list)
-    constants: list[tuple[Node, list[Datum | None], int]] = field(default_factory=list)
-    exited: dict[Node, bool] = field(default_factory=dict)
+    constants: list[tuple[PlannedOp, list[Datum | None], int]] = field(default_factory=list)
+    exited: dict[PlannedOp, bool] = field(default_factory=dict)
     """Whether each Exit that ran was ever live."""
 
 
@@ -49,8 +49,8 @@ class _Iteration:
     frame: _Frame
     path: tuple[int, ...]
     """The numbers of the iterations around it, and its own."""
-    arrived: dict[Node, dict[Value, _Token]] = field(default_factory=dict)
-    merged: set[Node] = field(default_factory=set)
+    arrived: dict[PlannedOp, dict[Value, _Token]] = field(default_factory=dict)
+    merged: set[PlannedOp] = field(default_factory=set)
     sent: set[Value] = field(default_factory=set)
     """Of the results of nodes that have first tries."""
     children: dict[str, _Frame] = field(default_factory=dict)
@@ -76,8 +76,8 @@ class _Execution:
         self._tried = {node.op for node in tries}
         self._fetch = self._plan[graph.body.ops[-1]]
         self._root = _Iteration(_Frame(None), ())
-        self._ready: list[tuple[tuple[int, ...], int, int, Node, _Iteration]] = []
-        self._paused: list[tuple[Node, _Iteration, Task[None]]] = []
+        self._ready: list[tuple[tuple[int, ...], int, int, PlannedOp, _Iteration]] = []
+        self._paused: list[tuple[PlannedOp, _Iteration, Task[None]]] = []
         self._serial = count()
         self._enters: dict[str, int] = {}
         for node in [*tries, *self._plan.values()]:
@@ -117,13 +117,13 @@ class _Execution:
                 results.append(datum)
         return results
 
-    def _schedule(self, node: Node, iteration: _Iteration) -> None:
+    def _schedule(self, node: PlannedOp, iteration: _Iteration) -> None:
         iteration.frame.busy += 1
         order = (iteration.path, node.position, next(self._serial))
         heapq.heappush(self._ready, (*order, node, iteration))
 
     def _send(
-        self, node: Node, results: Sequence[Datum | None], past: int, iteration: _Iteration
+        self, node: PlannedOp, results: Sequence[Datum | None], past: int, iteration: _Iteration
     ) -> None:
         users = node.users
         if node.op in self._tried:
@@ -138,13 +138,13 @@ class _Execution:
             elif len(arrived) == len(user.inputs) and user is not self._fetch:
                 self._schedule(user, iteration)
 
-    def _offers(self, merge: Node, iteration: _Iteration) -> list[tuple[int, _Token]]:
+    def _offers(self, merge: PlannedOp, iteration: _Iteration) -> list[tuple[int, _Token]]:
         """The live data inputs of a Merge, with their positions."""
         outside = {value: _Token(self._scope[value], 0) for value in merge.outside}
         tokens = map((iteration.arrived.get(merge, {}) | outside).get, merge.data)
         return [(i, token) for i, token in enumerate(tokens) if token and token.datum is not None]
 
-    def _try_merge(self, merge: Node, iteration: _Iteration) -> None:
+    def _try_merge(self, merge: PlannedOp, iteration: _Iteration) -> None:
         arrived, offers = iteration.arrived.get(merge, {}), self._offers(merge, iteration)
         if len(offers) > 1:
             self._machine.detector.races.add(merge.op)
@@ -156,7 +156,7 @@ class _Execution:
             iteration.merged.add(merge)
             self._schedule(merge, iteration)
 
-    def _merge(self, merge: Node, iteration: _Iteration) -> Task[None]:
+    def _merge(self, merge: PlannedOp, iteration: _Iteration) -> Task[None]:
         schedule = self._machine.schedule
         if schedule.pauses_at(merge.op):
             yield
@@ -179,7 +179,7 @@ class _Execution:
             past |= token.past
         return past
 
-    def _fire(self, node: Node, iteration: _Iteration) -> Task[None]:
+    def _fire(self, node: PlannedOp, iteration: _Iteration) -> Task[None]:
         if node.kind == "Merge":
             yield from self._merge(node, iteration)
             return
@@ -213,7 +213,7 @@ class _Execution:
             self._send(source, [results[0], None, _SIGNAL], thread.past, self._following(iteration))
 
     def _try_early(
-        self, node: Node, scope: Scope, thread: Thread, iteration: _Iteration
+        self, node: PlannedOp, scope: Scope, thread: Thread, iteration: _Iteration
     ) -> Task[None]:
         """Send the results that do not depend on the input that a first try lacks."""
         assert node.lacks
@@ -225,7 +225,9 @@ class _Execution:
         results = [None if isinstance(each, Poison) else each for each in found]
         self._send(node, [*results, None], thread.past, iteration)
 
-    def _compute(self, node: Node, scope: Scope, thread: Thread) -> Task[Sequence[Datum | None]]:
+    def _compute(
+        self, node: PlannedOp, scope: Scope, thread: Thread
+    ) -> Task[Sequence[Datum | None]]:
         """The data results of a live node."""
         machine, op = self._machine, node.op
         if node.kind == "island":
@@ -240,7 +242,9 @@ class _Execution:
         taken = int(selector) if 0 <= selector < ways else ways - 1
         return [operands[0] if way == taken else None for way in range(ways)]
 
-    def _enter(self, node: Node, results: list[Datum | None], past: int, outer: _Iteration) -> None:
+    def _enter(
+        self, node: PlannedOp, results: list[Datum | None], past: int, outer: _Iteration
+    ) -> None:
         name = node.op.attrs.value("frame_name")
         frame = outer.children.get(name)
         if frame is None:

@@ -93,7 +93,3 @@ class Outcome:
             "effects": list(self.effects),
             "error": self.error and {"kind": self.error.kind, "message": self.error.message},
         }
-
-
-def line_of(module: Module, op: Op) -> int | None:
-    return module.source.count("\n", 0, op.offset) + 1 if module.source and op.offset >= 0 else None

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from saturate.errors import SaturateError
 from saturate.interpreter.inputs import entry_names, function_name
 from saturate.ir.attributes import Attr
-from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op
 from saturate.ops.kernels import Array
 
@@ -86,7 +85,7 @@ def _namesakes(a: Module, b: Module, names: Sequence[str], may_rename: bool = Fa
 
 
 def with_function_renamed(module: Module, old: str, new: str) -> Module:
-    module = module.with_op(clone(module.op, {}))
+    module = module.copy()
     function = module.functions[old]
     for op in module.op.walk():
         if op.attrs.symbols:

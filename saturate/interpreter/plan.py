@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from saturate.analysis.dataflow import SINK, Dataflow, functional_op, leading_operands
@@ -19,14 +19,14 @@ _WRITING = (EffectKind.WRITE, EffectKind.OUTPUT, EffectKind.CHECK, EffectKind.AN
 
 
 @dataclass(eq=False)
-class Node:
+class PlannedOp:
     op: Op
     position: int
     inputs: list[Value]
     """What it waits for: its operands and captures that the graph makes."""
     outside: list[Value]
     """Those that exist before the graph starts."""
-    users: list[tuple[Node, Value]] = field(default_factory=list)
+    users: list[tuple[PlannedOp, Value]] = field(default_factory=list)
     lacks: Value | None = None
     """Set if this is only a first try at a functional op, which does without that input."""
 
@@ -43,7 +43,7 @@ class Node:
         return [value for value in self.inputs if value.type is CONTROL]
 
 
-Plan = dict[Op, Node]
+Plan = dict[Op, PlannedOp]
 
 
 class Planner:
@@ -51,21 +51,21 @@ class Planner:
 
     def __init__(self, module: Module) -> None:
         self._module, self._functions = module, module.functions
-        self._plans: dict[Op, tuple[Plan, list[Node]]] = {}
+        self._plans: dict[Op, tuple[Plan, list[PlannedOp]]] = {}
 
-    def plan(self, graph: Op) -> tuple[Plan, list[Node]]:
+    def plan(self, graph: Op) -> tuple[Plan, list[PlannedOp]]:
         """The nodes, and the first tries."""
         if graph not in self._plans:
             self._plans[graph] = self._plan(graph)
         return self._plans[graph]
 
-    def _plan(self, graph: Op) -> tuple[Plan, list[Node]]:
+    def _plan(self, graph: Op) -> tuple[Plan, list[PlannedOp]]:
         members = set(graph.body.ops)
         nodes = {}
         for position, op in enumerate(graph.body.ops):
             used = _uses(op)
             inside = [value for value in used if value.op in members]
-            nodes[op] = Node(op, position, inside, [v for v in used if v.op not in members])
+            nodes[op] = PlannedOp(op, position, inside, [v for v in used if v.op not in members])
         sinks = {op.operands[0].op: op for op in graph.body.ops if op.name == SINK}
 
         def producers(op: Op) -> Iterable[Op]:
@@ -84,7 +84,7 @@ class Planner:
                 plan[value.op or graph].users.append((node, value))
         return plan, tries
 
-    def _first_tries(self, graph: Op, plan: Plan) -> list[Node]:
+    def _first_tries(self, graph: Op, plan: Plan) -> list[PlannedOp]:
         """TensorFlow may dissolve a functional op, whose results then wait for fewer effects.
 
         Only one without effects is tried so, since it is run again once it has all its inputs.
@@ -95,14 +95,13 @@ class Planner:
         flow = Dataflow(graph, self._effects, graph in self._entry_graphs)
         late = flow.downstream(filter(flow.is_ordered, flow.nodes))
         return [
-            Node(node.op, node.position, [v for v in node.inputs if v is not value], node.outside,
-                 node.users, value)
+            replace(node, inputs=[v for v in node.inputs if v is not value], lacks=value)
             for node in functional
             if node.op not in flow.effects
             for value in node.inputs
             if value.op in late and value.type is not CONTROL
             if value not in leading_operands(node.op.body.ops[0])
-        ]  # fmt: skip
+        ]
 
     @cached_property
     def _effects(self) -> Effects:

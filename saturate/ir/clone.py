@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from saturate.ir.core import Block, Op, Region, Value, type_of
+from saturate.ir.structure import Block, Op, Region, Value, type_of
 
 
 def clone(op: Op, mapping: dict[Value, Value]) -> Op:

@@ -1,115 +1,13 @@
-"""Ops, values, blocks and modules, in MLIR's generic structure.
-
-There are no use lists and no parent links: passes walk, and build what maps they need.
-"""
+"""A program, and the names of its parts for the other layers to import."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from operator import attrgetter
-
 from saturate.errors import SaturateError, SourceError
-from saturate.ir.attributes import NO_ATTRS, Attrs
-from saturate.ir.types import CONTROL, Type
+from saturate.ir.clone import clone
+from saturate.ir.printer import print_module
+from saturate.ir.structure import MADE, MAX_REGION_DEPTH, TERMINATORS, Block, Op, Region, Value
 
-MAX_REGION_DEPTH = 100
-"""How deep regions may nest. Code may recurse on this depth, and on no other."""
-
-MADE = -2
-"""The offset of an op that a rule made, in a program without text. Its name is borrowed."""
-
-TERMINATORS = frozenset(
-    {
-        "cf.br",
-        "cf.cond_br",
-        "func.return",
-        "stablehlo.return",
-        "tf.Yield",
-        "tf_device.return",
-        "tf_executor.fetch",
-        "tf_executor.yield",
-    }
-)
-
-
-class Value:
-    """Result `index` of an op, or argument `index` of a block (then `op` is None)."""
-
-    __slots__ = ("index", "op", "type")
-
-    def __init__(self, type: Type, op: Op | None = None, index: int = 0) -> None:
-        self.type = type
-        self.op = op
-        self.index = index
-
-
-type_of: Callable[[Value], Type] = attrgetter("type")
-"""For `map`, which is faster than a comprehension over a few values."""
-
-
-class Block:
-    __slots__ = ("args", "ops")
-
-    def __init__(self, arg_types: Iterable[Type] = (), ops: Iterable[Op] = ()) -> None:
-        self.args: list[Value] = []
-        for type in arg_types:
-            self.args.append(Value(type, None, len(self.args)))
-        self.ops = list(ops)
-
-
-Region = list[Block]
-
-
-class Op:
-    """An operation. `loc` is the text in its `loc(...)`; `offset` is its place in the source."""
-
-    __slots__ = ("attrs", "loc", "name", "offset", "operands", "regions", "results", "successors")
-
-    def __init__(
-        self,
-        name: str,
-        operands: Iterable[Value] = (),
-        result_types: Iterable[Type] = (),
-        attrs: Attrs = NO_ATTRS,
-        regions: Sequence[Region] = (),
-        successors: Sequence[Block] = (),
-        loc: str | None = None,
-        offset: int = -1,
-    ) -> None:
-        self.name = name
-        self.operands = list(operands)
-        results: list[Value] = []
-        for type in result_types:  # for so few, a loop is faster than a comprehension
-            results.append(Value(type, self, len(results)))
-        self.results = results
-        self.attrs = attrs
-        self.regions = regions
-        self.successors = successors
-        self.loc = loc
-        self.offset = offset
-
-    @property
-    def body(self) -> Block:
-        """The first block of the first region."""
-        return self.regions[0][0]
-
-    def walk(self) -> Iterator[Op]:
-        """This op and all that are nested in it, in the order of the text."""
-        pending = [self]
-        while pending:
-            op = pending.pop()
-            yield op
-            if op.regions:
-                for region in op.regions[::-1]:
-                    for block in region[::-1]:
-                        pending += block.ops[::-1]
-
-
-def wrap_in_island(op: Op, controls: Iterable[Value] = (), offset: int = -1) -> Op:
-    """An island that holds only `op` and yields its results."""
-    body = Block((), (op, Op("tf_executor.yield", op.results, (), NO_ATTRS, (), (), op.loc)))
-    types = [*map(type_of, op.results), CONTROL]
-    return Op("tf_executor.island", controls, types, NO_ATTRS, [[body]], (), op.loc, offset)
+__all__ = ["MADE", "MAX_REGION_DEPTH", "TERMINATORS", "Block", "Module", "Op", "Region", "Value"]
 
 
 class Module:
@@ -126,6 +24,10 @@ class Module:
         """Another program that came from the same source."""
         return Module(op, self.path, self.source, self.trailer)
 
+    def copy(self) -> Module:
+        """The same program, in ops of its own."""
+        return self.with_op(clone(self.op, {}))
+
     @property
     def functions(self) -> dict[str, Op]:
         """The top-level functions by name."""
@@ -139,6 +41,10 @@ class Module:
             hint = "keep only the module that you mean, in a file of its own"
             raise self.error(nested[0], "the functions are in nested modules", hint)
 
+    def line_of(self, op: Op) -> int | None:
+        """None if the op does not come from the text."""
+        return self.source.count("\n", 0, op.offset) + 1 if self.source and op.offset >= 0 else None
+
     def error(self, op: Op, message: str, hint: str = "") -> SaturateError:
         """An error that points at `op`: in the text, or else by its location (a node's name)."""
         if op.offset < 0 or not self.source:
@@ -147,6 +53,4 @@ class Module:
         return SourceError.at(message, self.path, self.source, op.offset, hint)
 
     def __str__(self) -> str:
-        from saturate.ir.printer import print_module  # the printer imports this module
-
         return print_module(self)

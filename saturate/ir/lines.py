@@ -10,8 +10,8 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from saturate.ir.attributes import NO_ATTRS, Attrs
-from saturate.ir.core import Op, Value, type_of, wrap_in_island
 from saturate.ir.scanner import SPACE
+from saturate.ir.structure import Op, Value, type_of, wrap_in_island
 from saturate.ir.types import Type
 
 if TYPE_CHECKING:

@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 from itertools import accumulate
 
 from saturate.ir.attributes import Attrs
-from saturate.ir.core import Op, Region, Value
 from saturate.ir.registered import registered_ops
+from saturate.ir.structure import Op, Region, Value
 
 Scope = tuple[int, int, int, int]
 

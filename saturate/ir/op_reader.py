@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from saturate.ir.attribute_reader import AttributeReader
 from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
-from saturate.ir.core import MAX_REGION_DEPTH, Block, Op, Region, Value
 from saturate.ir.lines import FamiliarLines
 from saturate.ir.registered import registered_ops
 from saturate.ir.scanner import IDENTIFIER, SPACE, STRING
+from saturate.ir.structure import MAX_REGION_DEPTH, Block, Op, Region, Value
 from saturate.ir.syntax import READERS, SHORT_NAMES
 from saturate.ir.types import Type
 

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from saturate.ir.attribute_reader import dictionary_text
 from saturate.ir.attributes import NO_ATTRS, Attrs
-from saturate.ir.core import Block, Module, Op, Region, Value, type_of
 from saturate.ir.names import Names
 from saturate.ir.registered import registered_ops
 from saturate.ir.scanner import quote
+from saturate.ir.structure import Block, Op, Region, Value, type_of
 from saturate.ir.syntax import PRINTERS
 from saturate.ir.types import function_type
+
+if TYPE_CHECKING:
+    from saturate.ir.core import Module
 
 
 def print_module(module: Module, generic: bool = False, locations: bool = False) -> str:

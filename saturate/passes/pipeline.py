@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from saturate.analysis.effects import UNKNOWN_OPS_FINISH
 from saturate.errors import SaturateError, suggest
 from saturate.ir.attributes import UNIT, Attr
-from saturate.ir.clone import clone
 from saturate.ir.core import Module
 from saturate.ir.verifier import verify
 from saturate.passes.registry import PASSES, RESTORES_ORDER, Pass
@@ -39,7 +38,7 @@ def run_pipeline(module: Module, pipeline: str) -> Module:
     The `builtin.module(...)` around them is optional.
     """
     steps = resolve(top_level(parse_pipeline(pipeline)))
-    result = module.with_op(clone(module.op, {}))
+    result = module.copy()
     run_steps(result, steps)
     return result
 

@@ -1,4 +1,4 @@
-"""The installed TensorFlow as the judge: it runs two programs as their users would.
+"""Runs two programs in the installed TensorFlow, as their users would.
 
 Only `graphs`, `functions` and `worker` import TensorFlow, and they run in other processes.
 """

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import tensorflow as tf
 from tensorflow.python.saved_model.loader_impl import SavedModelLoader
@@ -13,6 +13,7 @@ from tensorflow.python.saved_model.loader_impl import SavedModelLoader
 from saturate.errors import SaturateError
 from saturate.formats.protobuf.meta_graph import served_index
 from saturate.ops.kernels import Array
+from saturate.runtime.calls import Call, Seen, Setting
 from saturate.runtime.graphs import (
     GraphRunner,
     as_arrays,
@@ -22,10 +23,12 @@ from saturate.runtime.graphs import (
     seen,
     spare_calls,
 )
-from saturate.runtime.programs import Call, SavedFunction, SavedModel, Seen, Setting
+
+if TYPE_CHECKING:
+    from saturate.runtime.programs import SavedModel
 
 
-def save_function(function: Any, other: Any, folder: str) -> SavedFunction:
+def save_function(function: Any, other: Any, folder: str) -> None:
     """This is how a function gets to another process, with its variables and gradients.
 
     Those variables are compared that the `other` program has too.
@@ -39,11 +42,10 @@ def save_function(function: Any, other: Any, folder: str) -> SavedFunction:
         tf.saved_model.save(holder, folder, signatures={})
     except (AssertionError, KeyError, ValueError) as error:
         raise SaturateError(f"the function cannot be saved: {cause_of(error)}") from None
-    return SavedFunction(folder)
 
 
-def open_function(program: SavedFunction) -> FunctionRunner:
-    holder = tf.saved_model.load(program.path)
+def open_function(path: str) -> FunctionRunner:
+    holder = tf.saved_model.load(path)
     return FunctionRunner(holder.function, dict(enumerate(holder.shared)), holder)
 
 

@@ -21,7 +21,7 @@ from saturate.ir.reader import parse_module
 from saturate.ops import dtypes
 from saturate.ops.kernels import Array
 from saturate.ops.traits import VARIABLES
-from saturate.runtime.programs import Call, GraphFile, Seen, Setting
+from saturate.runtime.calls import Call, Seen, Setting
 from saturate.topology import reachable
 
 v1 = tf.compat.v1
@@ -48,10 +48,12 @@ def open_mlir(text: str, function: str) -> GraphRunner:
     return GraphRunner(_importer(graph_def), inputs, outputs or targets, {})
 
 
-def open_graph(program: GraphFile) -> GraphRunner:
-    graph_def, path = GraphDef(), Path(program.path)
+def open_graph(
+    path: Path, inputs: Sequence[str], outputs: Sequence[str], fixed: Mapping[str, str]
+) -> GraphRunner:
+    graph_def = GraphDef()
     parse_message(path.read_bytes(), path, graph_def)
-    return GraphRunner(_importer(graph_def), program.inputs, program.outputs, program.fixed)
+    return GraphRunner(_importer(graph_def), inputs, outputs, fixed)
 
 
 def _importer(graph_def: GraphDef) -> Loader:

@@ -10,7 +10,7 @@ from saturate.interpreter.literals import literal
 from saturate.ops import dtypes
 from saturate.ops.kernels import Array
 from saturate.ops.kernels.registry import is_inexact, kind_of
-from saturate.runtime.programs import Seen
+from saturate.runtime.calls import Seen
 
 _SINGLE = np.finfo(np.float32)
 _TOLERANCE, _NARROW_ULPS = 64 * float(_SINGLE.eps), 4

@@ -1,4 +1,4 @@
-"""What TensorFlow is asked to run, under which settings, and what it answers."""
+"""The kinds of program that TensorFlow is asked to run."""
 
 from __future__ import annotations
 
@@ -6,48 +6,10 @@ import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from pathlib import Path
+from typing import Protocol
 
-from saturate.ops.kernels import Array
-
-
-class Setting(NamedTuple):
-    grappler: bool
-    onednn: bool
-    gradients: bool = False
-
-    def __str__(self) -> str:
-        grappler, onednn = ("on" if each else "off" for each in (self.grappler, self.onednn))
-        return f"Grappler {grappler} and oneDNN {onednn}"
-
-
-PLAIN, DEFAULT = Setting(False, False), Setting(True, True)
-FORWARD = (PLAIN, DEFAULT, Setting(True, False), Setting(False, True))
-BACKWARD = (PLAIN._replace(gradients=True), DEFAULT._replace(gradients=True))
-
-
-@dataclass(frozen=True, eq=False)
-class Call:
-    """One run. A sequence of them starts from a fresh state, and carries it along."""
-
-    inputs: tuple[Array | None, ...]
-    """For a resource, its contents. None is not fed."""
-    variables: Mapping[str, Array] = field(default_factory=dict)
-    """Stored first, by shared name."""
-    fetched: tuple[int, ...] | None = None
-    """Positions among the program's outputs; by default all."""
-
-    @property
-    def arrays(self) -> list[Array]:
-        return [x for x in (*self.inputs, *self.variables.values()) if x is not None]
-
-
-class Seen(NamedTuple):
-    """What one call showed."""
-
-    values: Mapping[str, Array]
-    """By subject: `result 0`, `variable v`, `the gradient by input 1`."""
-    error: str | None = None
+from saturate.runtime.calls import Call, Seen, Setting
 
 
 class Runner(Protocol):
@@ -94,7 +56,7 @@ class GraphFile(Program):
     def open(self) -> Runner:
         from saturate.runtime.graphs import open_graph
 
-        return open_graph(self)
+        return open_graph(Path(self.path), self.inputs, self.outputs, self.fixed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,4 +80,4 @@ class SavedFunction(Program):
     def open(self) -> Runner:
         from saturate.runtime.functions import open_function
 
-        return open_function(self)
+        return open_function(self.path)

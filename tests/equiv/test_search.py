@@ -5,9 +5,9 @@ import math
 import numpy as np
 import pytest
 
-from saturate.equiv.latitude import Inconclusive
-from saturate.equiv.referee import Case, Referee
+from saturate.equiv.compare_runs import Case, RunComparer
 from saturate.equiv.search import Search
+from saturate.equiv.tolerance import Inconclusive
 from saturate.interpreter.literals import as_dtype, literal
 from tests.programs import chain, graph, program
 
@@ -73,7 +73,7 @@ def test_an_assumption_excuses_its_own_difference(dtype, a, b, assume):
 def judged(dtype, a, b, assume, *inputs):
     arrays = tuple(as_dtype(x, dtype) for x in inputs)
     programs = (program(chain(f"tensor<?x{dtype}>", *steps)) for steps in (a, b))
-    return Referee(*programs, assume=assume).judge(Case(arrays))
+    return RunComparer(*programs, assume=assume).judge(Case(arrays))
 
 
 def test_overflow_is_rounding_beside_an_infinity_too():
@@ -140,4 +140,4 @@ def test_an_edge_value_does_not_become_a_huge_tensor():
     searching = Search(program(text), program(text), "main")
     assert searching.is_cheap
     with pytest.raises(Inconclusive, match="past the limit"):
-        searching.referee.judge(Case((np.int32([2**24]), np.float32(1))))
+        searching.comparer.judge(Case((np.int32([2**24]), np.float32(1))))

@@ -7,7 +7,7 @@ import pytest
 
 from saturate.errors import SaturateError
 from saturate.formats import load, paths
-from saturate.formats.folders import move_folder, scratch_for
+from saturate.formats.folders import foreign_files, move_folder, scratch_for
 from saturate.formats.paths import Format, output_format
 
 PROGRAM = """\
@@ -118,8 +118,8 @@ def test_only_the_parts_of_a_saved_model_are_replaced(tmp_path):
     from tests.formats.models import v1_tables
 
     v1_tables(model := tmp_path / "model")
-    assert list(paths.foreign_files(model, None)) == []
+    assert list(foreign_files(model, None)) == []
     mine = ["assets/serving", "assets/words", "variables/variables.index.bak"]
     for name in mine:
         (model / name).write_text("mine")
-    assert list(paths.foreign_files(model, None)) == mine
+    assert list(foreign_files(model, None)) == mine

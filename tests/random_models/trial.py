@@ -11,8 +11,9 @@ import numpy as np
 from saturate.errors import SaturateError
 from saturate.rewrite.rule import expand_assumptions
 from saturate.runtime import process
-from saturate.runtime.judge import compare
-from saturate.runtime.programs import BACKWARD, FORWARD, Call, GraphFile, Program, SavedModel
+from saturate.runtime.calls import BACKWARD, FORWARD, Call
+from saturate.runtime.compare import compare
+from saturate.runtime.programs import GraphFile, Program, SavedModel
 
 KINDS = ("V1 graph", "graph with If and While", "function", "SavedModel", "V1 SavedModel")
 _MIX = (0, 2, 1, 0, 3, 2, 1, 0, 2, 4, 1)

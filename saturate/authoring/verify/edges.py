@@ -1,7 +1,7 @@
 """Trying an elementwise firing on thousands of combinations of special values at once.
 
 Each position is a test of its own, so one that breaks an assumption spoils no other. What is found
-is only suspect, and goes to the referee.
+is only suspect, and goes to the comparer.
 """
 
 from __future__ import annotations

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from saturate.authoring.verify.cases import ALL_DTYPES
 from saturate.authoring.verify.firing import Firing
-from saturate.authoring.verify.oracle import Oracle
+from saturate.authoring.verify.in_tensorflow import TensorFlowCheck
 from saturate.authoring.verify.programs import equation
 from saturate.authoring.verify.proving import Attempt
 from saturate.authoring.verify.realize import DTYPES
@@ -52,14 +52,14 @@ def passed(
     members: Members,
     trials: Trials,
     proofs: Proofs,
-    oracle: Oracle | None,
+    check: TensorFlowCheck | None,
     ops: OpTable,
 ) -> RuleReport:
-    agreed = {*oracle.agreed, *oracle.differentiated} if oracle else set()
+    agreed = {*check.agreed, *check.differentiated} if check else set()
     compared = {*trials.passed, *(agreed & trials.unrunnable.keys())}
     tests = f"on {counted(len(compared), 'instance')}"
-    if oracle:
-        tests += in_tensorflow(len(agreed), len(oracle.differentiated))
+    if check:
+        tests += in_tensorflow(len(agreed), len(check.differentiated))
     extents = [f"for {_dtypes(proofs.general)} at any shape"] if proofs.general else []
     extents += _sampled(members, proofs)
     gaps = _gaps(members, compared, trials)

@@ -17,7 +17,7 @@ from saturate import formats
 from saturate.authoring.verify.extent import in_tensorflow
 from saturate.authoring.verify.patterns import mentioned
 from saturate.authoring.verify.report import Refutation, RuleReport, counted
-from saturate.equiv.referee import Finding
+from saturate.equiv.compare_runs import Finding
 from saturate.equiv.search import Search
 from saturate.errors import SaturateError
 from saturate.files import read_text
@@ -29,7 +29,7 @@ from saturate.ir.reader import parse_module
 from saturate.options import Options
 from saturate.rewrite.library import RuleSet
 from saturate.rewrite.rule import Rule, expand_assumptions
-from saturate.runtime.opinion import ask_tensorflow
+from saturate.runtime.check import ask_tensorflow
 
 _SAMPLES = Path(__file__).with_name("samples.mlir")
 _RESTRUCTURING = ("inline", "inline_region", "route")

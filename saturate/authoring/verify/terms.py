@@ -11,8 +11,8 @@ from saturate.authoring.verify.cases import cases
 from saturate.authoring.verify.explore import Explorer
 from saturate.authoring.verify.firing import Firing, Miss
 from saturate.authoring.verify.gradients import unstopped_input
+from saturate.authoring.verify.in_tensorflow import Disagreement, TensorFlowCheck, has_kernels
 from saturate.authoring.verify.instance import weight
-from saturate.authoring.verify.oracle import Disagreement, Oracle, has_kernels
 from saturate.authoring.verify.programs import declared_inputs, input_names, to_text
 from saturate.authoring.verify.proving import Attempt, Prover
 from saturate.authoring.verify.realize import DTYPES
@@ -44,7 +44,7 @@ class TermVerifier:
         self._general = cache(lambda granted: self._prover(granted).of_cases(self._cases))
         self.explorer = Explorer(rules, rule, seed, effort)
         self.trials = Trials(seed)
-        self.oracle = Oracle(self.trials, effort) if tensorflow else None
+        self.tensorflow = TensorFlowCheck(self.trials, effort) if tensorflow else None
         self.firings: list[Firing] = []
         self.conflicts: list[Miss] = []
         self.proofs = extent.Proofs()
@@ -62,22 +62,24 @@ class TermVerifier:
             return self._refuted(self._simplest(failure))
         if exposing := [each for each in self.firings if unstopped_input(each) is not None]:
             return self._lost_marker(min(exposing, key=_size))
-        if self.oracle and (found := self.oracle.ask(self.explorer.firings)):
+        if self.tensorflow and (found := self.tensorflow.ask(self.explorer.firings)):
             return self._refuted_in_tensorflow(found)
-        if not (self.trials.passed or (self.oracle and self.oracle.agreed)):
+        if not (self.trials.passed or (self.tensorflow and self.tensorflow.agreed)):
             return RuleReport.on(self.rule, "unchecked", self._obstacle())
         members = {
             extent.label(self.rule, alternative): self.explorer.fired.get(index, [])
             for index, alternative in enumerate(self.rule.alternatives)
         }
-        return extent.passed(self.rule, members, self.trials, self.proofs, self.oracle, self.ops)
+        return extent.passed(
+            self.rule, members, self.trials, self.proofs, self.tensorflow, self.ops
+        )
 
     def _explore(self) -> Iterator[Firing]:
         hopeless = _HOPELESS + 3 * len(self.rule.alternatives)
         is_proved = 0 < len(self._general(frozenset())) == len(self._cases)
         for found in search(self.explorer, briefly=is_proved):
             is_hopeless = len(self.trials.unrunnable) == len(self.firings) == hopeless
-            if is_hopeless and not (self.oracle and any(map(has_kernels, self.firings))):
+            if is_hopeless and not (self.tensorflow and any(map(has_kernels, self.firings))):
                 return
             if isinstance(found, Firing):
                 earlier = self.firings[-_ALIKE:]

@@ -1,4 +1,4 @@
-"""Running both sides of firings, with the referee that `saturate equiv` uses."""
+"""Running both sides of firings, with the comparer that `saturate equiv` uses."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from saturate.authoring.verify.firing import Firing
 from saturate.authoring.verify.instance import CONST, contents, sizes
 from saturate.authoring.verify.programs import to_module
 from saturate.equiv.cases import draw_array
-from saturate.equiv.latitude import Inconclusive
-from saturate.equiv.referee import Case, Finding, Referee
+from saturate.equiv.compare_runs import Case, Finding, RunComparer
 from saturate.equiv.shrink import shrink
+from saturate.equiv.tolerance import Inconclusive
 from saturate.interpreter import CannotRun
 from saturate.ops import dtypes
 from saturate.ops.facts import Fact
@@ -44,19 +44,19 @@ class Trials:
         self.unrunnable: dict[Firing, str] = {}
         self.obstacles: Counter[str] = Counter()
         self._random = np.random.default_rng(seed)
-        self._referees: dict[Firing, Referee] = {}
+        self._comparers: dict[Firing, RunComparer] = {}
         self._styles, self._plain_styles = cycle(_STYLES), cycle(_PLAIN_STYLES)
 
-    def referee(self, firing: Firing) -> Referee:
-        if firing not in self._referees:
+    def comparer(self, firing: Firing) -> RunComparer:
+        if firing not in self._comparers:
             left, right = to_module(firing, firing.left), to_module(firing, firing.right)
             assumed = firing.assumed | self.granted
-            self._referees[firing] = Referee(left, right, "main", assumed, strict=True)
-        return self._referees[firing]
+            self._comparers[firing] = RunComparer(left, right, "main", assumed, strict=True)
+        return self._comparers[firing]
 
     def judge(self, firing: Firing, inputs: Sequence[Array]) -> Failure | None:
         try:
-            finding = self.referee(firing).judge(Case(tuple(inputs)))
+            finding = self.comparer(firing).judge(Case(tuple(inputs)))
         except Inconclusive as obstacle:
             cause = obstacle.__cause__
             reason = cause.message if isinstance(cause, CannotRun) else str(obstacle)
@@ -140,7 +140,7 @@ class Trials:
     def shrunk(self, failure: Failure) -> Failure:
         if failure.firing.is_large:
             return failure
-        return failure._replace(finding=shrink(self.referee(failure.firing), failure.finding))
+        return failure._replace(finding=shrink(self.comparer(failure.firing), failure.finding))
 
 
 def _filled(value: Any, fact: Fact) -> Array:

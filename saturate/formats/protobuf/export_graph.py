@@ -18,14 +18,14 @@ from saturate.formats.entry import (
 )
 from saturate.formats.locations import NodeName
 from saturate.formats.protobuf import tensors
+from saturate.formats.protobuf.control_returns import barrier, wait_through_operands
 from saturate.formats.protobuf.export_library import export_library
 from saturate.formats.protobuf.export_nodes import NodeWriter
 from saturate.formats.protobuf.flatten import Flattened, Node, Port, identity, one_op_per_island
+from saturate.formats.protobuf.grappler_guards import shield_outputs
 from saturate.formats.protobuf.naming import Names, legal_name, name_nodes
 from saturate.formats.protobuf.origin import Origin
-from saturate.formats.protobuf.shielding import shield_outputs
 from saturate.formats.protobuf.topology import Edge
-from saturate.formats.protobuf.waiting import barrier, wait_through_operands
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import Module, Op
 from saturate.ir.types import Type

@@ -13,13 +13,13 @@ from saturate.formats.entry import ENTRY, argument_attrs, input_names
 from saturate.formats.locations import NodeName
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import write_attr
+from saturate.formats.protobuf.control_returns import awaited_functions, barrier, effects_of
 from saturate.formats.protobuf.export_nodes import NodeWriter
 from saturate.formats.protobuf.flatten import Flattened, Node, Port, identity
+from saturate.formats.protobuf.grappler_guards import shield_outputs
 from saturate.formats.protobuf.import_library import GRADIENT, GRADIENT_OF, STATEFUL, is_template
 from saturate.formats.protobuf.naming import Names, name_nodes
 from saturate.formats.protobuf.origin import Origin
-from saturate.formats.protobuf.shielding import shield_outputs
-from saturate.formats.protobuf.waiting import awaited_functions, barrier, effects_of
 from saturate.ir.attributes import ShapeAttr
 from saturate.ir.core import Module, Op
 from saturate.ir.functions import signature_of

@@ -10,7 +10,6 @@ from saturate.analysis.effects import KEEP
 from saturate.formats.locations import NodeName
 from saturate.formats.protobuf.import_nodes import FED, FUNCTIONAL
 from saturate.ir.attributes import NO_ATTRS, Attrs
-from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op, Value
 from saturate.ir.types import CONTROL, TOKEN, Type
 from saturate.ops.table import BUILTIN
@@ -77,7 +76,7 @@ def one_op_per_island(module: Module) -> Module:
         return module
     from saturate.transforms.forms import split_islands, wrap_in_graphs
 
-    module = module.with_op(clone(module.op, {}))
+    module = module.copy()
     wrap_in_graphs(module)
     split_islands(module, BUILTIN)
     return module

@@ -19,9 +19,10 @@ from saturate.formats.protobuf.topology import (
     kind,
 )
 from saturate.ir.attributes import Attr, Attrs, Symbol
-from saturate.ir.core import Block, Op, Value, wrap_in_island
+from saturate.ir.core import Block, Op, Value
 from saturate.ir.registered import registered_ops
 from saturate.ir.types import CONTROL, TOKEN, Type, function_type, tensor
+from saturate.transforms.graphs import wrap
 
 FED = "_saturate_fed"
 """On a kept op whose result a session may feed."""
@@ -88,7 +89,7 @@ class BodyBuilder:
 
     def add_island(self, op: Op, controls: Iterable[Value] = ()) -> list[Value]:
         """The results of a new island around `op`, with its control last."""
-        island = wrap_in_island(op, controls)
+        island = wrap(op, controls)
         self._graph.ops.append(island)
         return island.results
 

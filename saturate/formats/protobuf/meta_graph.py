@@ -23,6 +23,7 @@ from saturate.formats.protobuf.topology import Edge, Topology, is_found_by_node_
 _CONTEXTS = ("cond_context", "while_context")
 _TRAINABLE = "trainable_variables"
 
+DEFAULT_SIGNATURE = "serving_default"
 INIT_SIGNATURE = "__saved_model_init_op"
 
 

@@ -24,7 +24,6 @@ from saturate.formats.source import Selection
 from saturate.formats.state import fill_variables, rename_resources, twins
 from saturate.interpreter.pairs import Pairing, moved_name
 from saturate.ir.attributes import Attr
-from saturate.ir.clone import clone
 from saturate.ir.core import Module, Value
 from saturate.ir.types import Type
 from saturate.ops.kernels import Array
@@ -73,7 +72,7 @@ class Function:
     def __init__(self, source: FunctionSource, selection: Selection) -> None:
         self.function, self.name = source.function, source.entry
         module, self.is_specialized = source.module(selection), bool(selection.fixed)
-        self.library = Library(module.with_op(clone(module.op, {})))
+        self.library = Library(module.copy())
         self._spec = self.function.structured_input_signature
         parameters = self.function.function_type.parameters.values() if self._spec else ()
         ordered = (p.name for p in parameters if p.kind is not inspect.Parameter.KEYWORD_ONLY)

@@ -23,7 +23,6 @@ from saturate.formats.source import Side
 from saturate.formats.state import pair_variables
 from saturate.interpreter.inputs import entry_names, variables_of
 from saturate.interpreter.pairs import Contents, Pairing, pair_by_name
-from saturate.ir.clone import clone
 from saturate.ir.core import Module
 
 
@@ -96,7 +95,7 @@ def _flat_function(side: Side, other: Side) -> _Flat:
     entry, words = entry_function(module), [source.name, *side.selection.flags()]
     name = entry.attrs["sym_name"].value
     if isinstance(other.source, GraphSource):
-        module = module.with_op(clone(module.op, {}))
+        module = module.copy()
         for op in module.op.walk():  # neither says anything about a run, and a graph has neither
             if KEEP in op.attrs or op.attrs.value("device") == "":
                 op.attrs = op.attrs.without(KEEP, *["device"] * (not op.attrs.value("device")))

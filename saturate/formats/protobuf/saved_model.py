@@ -6,31 +6,27 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tensorflow.core.framework.graph_pb2 import GraphDef
-from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, SignatureDef, TensorInfo
+from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, SignatureDef
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from tensorflow.python.saved_model.fingerprinting_utils import write_fingerprint
 
 from saturate.errors import SaturateError
-from saturate.formats.entry import ENTRY, declare_names, declared_names, entry_function
+from saturate.formats.entry import ENTRY, declare_names, declared_names
 from saturate.formats.folders import copy_contents
 from saturate.formats.paths import SAVED_MODEL_FILES, Format
 from saturate.formats.protobuf import meta_graph as references
-from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.bodies import keep_sheltering_calls
 from saturate.formats.protobuf.checkpoint import VARIABLE_NODES, read_variables, with_values
-from saturate.formats.protobuf.export_graph import ExportedGraph
 from saturate.formats.protobuf.graph_def import GraphSource, finish
 from saturate.formats.protobuf.import_graph import GraphImporter
 from saturate.formats.protobuf.interface import Interface, find_interface, unconsumed
 from saturate.formats.protobuf.messages import parse_message, write_message
-from saturate.formats.protobuf.meta_graph import INIT_SIGNATURE
+from saturate.formats.protobuf.meta_graph import DEFAULT_SIGNATURE, INIT_SIGNATURE
 from saturate.formats.protobuf.origin import Origin
 from saturate.formats.protobuf.topology import Edge, Topology, blame
 from saturate.formats.source import Selection, Source
 from saturate.ir.core import Module, Op
-from saturate.ir.functions import signature_of
 
-_DEFAULT_SIGNATURE = "serving_default"
 _FINGERPRINT = "fingerprint.pb"
 
 
@@ -120,12 +116,12 @@ class SavedModelSource(GraphSource):
     def _keyed(self, key: str, side: str) -> list[str]:
         """The tensors that signatures know by `key`, the default signature's first."""
         signatures = self.meta_graph.signature_def
-        order = sorted(signatures, key=lambda name: (name != _DEFAULT_SIGNATURE, name))
+        order = sorted(signatures, key=lambda name: (name != DEFAULT_SIGNATURE, name))
         tables = (references.tensors_by_key(getattr(signatures[name], side)) for name in order)
         return [table[key] for table in tables if key in table]
 
     def function_name(self, signature: str) -> str:
-        return self.importer.entry_name("main" if signature == _DEFAULT_SIGNATURE else signature)
+        return self.importer.entry_name("main" if signature == DEFAULT_SIGNATURE else signature)
 
     def _signatures(
         self, topology: Topology, selection: Selection, variables: set[str] | None = None
@@ -136,7 +132,7 @@ class SavedModelSource(GraphSource):
             chosen.pop(INIT_SIGNATURE, None)
         if not chosen:
             outputs = selection.outputs or self._loose_results()
-            chosen[_DEFAULT_SIGNATURE] = (list(selection.inputs), list(outputs))
+            chosen[DEFAULT_SIGNATURE] = (list(selection.inputs), list(outputs))
         interfaces = {}
         for key, (feeds, fetches) in chosen.items():
             feeds = [*feeds, *selection.fixed]
@@ -230,27 +226,3 @@ def _name_by_keys(function: Op, signature: SignatureDef) -> None:
         renamed.append([keys.get(name, name) for name in declared_names(function, side)])
     names = declare_names(renamed[0], renamed[1], declared_names(function, "control_outputs"))
     function.attrs = function.attrs.updated({ENTRY: names})
-
-
-def write_serving_model(module: Module, exported: ExportedGraph, folder: Path) -> None:
-    """A new SavedModel around a graph, which serves its entry function."""
-    entry = entry_function(module)
-    inputs, results = signature_of(entry)
-    if any(type.is_resource for type in inputs):
-        message = "a SavedModel needs values for the variables that this function takes"
-        raise module.error(entry, message, "write a .pb file, or optimize the original SavedModel")
-    model = SavedModel(saved_model_schema_version=1)
-    meta_graph = model.meta_graphs.add(graph_def=exported.graph_def)
-    meta_graph.meta_info_def.tags.append("serve")
-    signature = meta_graph.signature_def[_DEFAULT_SIGNATURE]
-    signature.method_name = "tensorflow/serving/predict"
-    for infos, names, types in (
-        (signature.inputs, exported.inputs, inputs),
-        (signature.outputs, exported.outputs, results),
-    ):
-        for name, type in zip(names, types):
-            dtype = tensors.without_ref(tensors.data_type_of(type))
-            info = TensorInfo(name=name, dtype=dtype, tensor_shape=tensors.write_shape(type.shape))
-            infos[str(Edge.parse(name))].CopyFrom(info)
-    (folder / "variables").mkdir()
-    write_message(model, folder / SAVED_MODEL_FILES[0])

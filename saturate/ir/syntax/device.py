@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from saturate.ir.attributes import Attr, Symbol
-from saturate.ir.core import Op, Value
 from saturate.ir.limits import MAX_MULTIPLICITY
+from saturate.ir.structure import Op, Value
 from saturate.ir.syntax.shared import Syntax, print_return, read_body, read_return
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
-from saturate.ir.core import Op, Value, wrap_in_island
 from saturate.ir.limits import MAX_MULTIPLICITY
+from saturate.ir.structure import Op, Value, wrap_in_island
 from saturate.ir.syntax.shared import Syntax, read_body
 from saturate.ir.types import CONTROL, TOKEN, Type
 

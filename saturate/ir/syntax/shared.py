@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from saturate.ir.core import Block, Op
+from saturate.ir.structure import Block, Op
 
 if TYPE_CHECKING:
     from saturate.ir.op_reader import OpReader, Use

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from saturate.ir.attributes import NO_ATTRS, Attr, Attrs, Symbol, signature
-from saturate.ir.core import Block, Op, Value
 from saturate.ir.scanner import quote_name
+from saturate.ir.structure import Block, Op, Value
 from saturate.ir.syntax.shared import Syntax, print_return, read_return, short_name
 from saturate.ir.types import Type, function_type, join_results, join_types
 

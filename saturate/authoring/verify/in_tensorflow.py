@@ -20,8 +20,8 @@ from saturate.authoring.verify.programs import side_by_side, steps_of
 from saturate.authoring.verify.shapes import MAX_RANK
 from saturate.authoring.verify.trials import Trials, landmarks_of
 from saturate.equiv.cases import draw_array
-from saturate.equiv.latitude import Inconclusive, Watchdog
-from saturate.equiv.referee import Case
+from saturate.equiv.compare_runs import Case
+from saturate.equiv.tolerance import Inconclusive, Watchdog
 from saturate.errors import EngineError, SaturateError
 from saturate.interpreter import first_difference
 from saturate.ir.attributes import NO_ATTRS
@@ -31,9 +31,10 @@ from saturate.ops.facts import Fact
 from saturate.ops.kernels import Array, Precision
 from saturate.ops.table import BUILTIN, EffectKind
 from saturate.ops.traits import tf_ops
-from saturate.runtime.judge import Comparison, compare
+from saturate.runtime.calls import BACKWARD, DEFAULT, FORWARD, PLAIN, Call, Setting
+from saturate.runtime.compare import Comparison, compare
 from saturate.runtime.noise import is_moderate
-from saturate.runtime.programs import BACKWARD, DEFAULT, FORWARD, PLAIN, Call, Mlir, Setting
+from saturate.runtime.programs import Mlir
 
 # At an effort of 1, and beside one for each member of a family.
 _FOR_VALUES = 10
@@ -64,7 +65,7 @@ class Disagreement(NamedTuple):
     difference: str
 
 
-class Oracle:
+class TensorFlowCheck:
     def __init__(self, trials: Trials, effort: int) -> None:
         self.trials, self.effort = trials, effort
         self.agreed: dict[Firing, None] = {}
@@ -122,10 +123,10 @@ class Oracle:
 
     def _is_fair(self, firing: Firing, inputs: Sequence[Array]) -> bool:
         """TensorFlow cannot see a NaN inside A, or that the result hangs on what is left open."""
-        referee, case = self.trials.referee(firing), Case(tuple(inputs))
+        comparer, case = self.trials.comparer(firing), Case(tuple(inputs))
         try:
-            a = referee.run(referee.a, case, None, Watchdog(math.inf, firing.assumed))
-            b = referee.run(referee.b, case, None, Watchdog(math.inf))
+            a = comparer.run(comparer.a, case, None, Watchdog(math.inf, firing.assumed))
+            b = comparer.run(comparer.b, case, None, Watchdog(math.inf))
         except Inconclusive as obstacle:
             is_safe = firing.elements > 0 and all(x.all() for x in inputs if x.dtype.kind in "iu")
             return is_safe and "there is no kernel" in str(obstacle)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from saturate.equiv.latitude import (
+from saturate.equiv.tolerance import (
     BrokenPromise,
     Inconclusive,
     Variant,
@@ -71,7 +71,7 @@ class _Budget(Watchdog):
         return kernels.evaluate(name, attrs, operands, types, self._limit)
 
 
-class Referee:
+class RunComparer:
     """Looks for an outcome of B that A cannot give.
 
     An input on which a pure op of A fails counts for nothing, since a rewrite may drop that op.

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from saturate.equiv.cases import Cases
-from saturate.equiv.latitude import BrokenPromise, Inconclusive, Variant, Watchdog
-from saturate.equiv.referee import Case, Referee
+from saturate.equiv.compare_runs import Case, RunComparer
+from saturate.equiv.tolerance import BrokenPromise, Inconclusive, Variant, Watchdog
 from saturate.equiv.verdict import Verdict
 from saturate.errors import SaturateError
 from saturate.formats.entry import declared_names, input_names, output_names
@@ -22,14 +22,14 @@ from saturate.formats.source import Side
 from saturate.interpreter.inputs import random_input, variables_of
 from saturate.interpreter.literals import show_tensor
 from saturate.interpreter.pairs import Pair
-from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op
 from saturate.ir.functions import with_callees
 from saturate.lifetime import temporary_folder
 from saturate.ops.kernels.registry import kind_of
-from saturate.runtime.judge import Comparison, compare
+from saturate.runtime.calls import Call
+from saturate.runtime.compare import Comparison, compare
 from saturate.runtime.noise import is_moderate
-from saturate.runtime.programs import Call, GraphFile, Mlir, Program, SavedModel
+from saturate.runtime.programs import GraphFile, Mlir, Program, SavedFunction, SavedModel
 
 _ORDINARY_INPUTS, _SPECIAL_INPUTS, _SUBSETS = 2, 16, 4
 _SCREENING_SECONDS = 5.0
@@ -114,7 +114,7 @@ def _without_captures(side: Side, module: Module, name: str) -> Module:
     function = _function_of(side)
     if function is None:
         return module
-    module = module.with_op(clone(module.op, {}))
+    module = module.copy()
     entry, own = module.functions[name], len(function.inputs) - len(function.captured_inputs)
     define_arguments(entry, {v: Op("tf.Placeholder", (), [v.type]) for v in entry.body.args[own:]})
     keep_arguments(entry, range(own))
@@ -135,14 +135,14 @@ def _screened(
         for seed in range(_ORDINARY_INPUTS)
     ]
     candidates += map(cases.make, range(0 if cases.is_large else _SPECIAL_INPUTS))
-    referee, deadline = Referee(a, b, function), time.monotonic() + _SCREENING_SECONDS
+    comparer, deadline = RunComparer(a, b, function), time.monotonic() + _SCREENING_SECONDS
     kept, is_random = [], False
     for number, case in enumerate(candidates):
         is_safe = number < _ORDINARY_INPUTS or _is_tame(case)
         try:
-            outcome = referee.run(a, case, None, Watchdog(deadline, assume))
+            outcome = comparer.run(a, case, None, Watchdog(deadline, assume))
             if not is_safe:  # this refuses an overflow that depends on the order of a sum
-                referee.run(a, case, None, Variant(0, assume, deadline))
+                comparer.run(a, case, None, Variant(0, assume, deadline))
         except BrokenPromise:
             continue
         except Inconclusive:
@@ -169,7 +169,8 @@ def _program(side: Side, other: Side, module: Module, pair: Pair, scratch: Path)
     if _function_of(side) is not None:
         from saturate.runtime.functions import save_function
 
-        return save_function(_function_of(side), _function_of(other), str(scratch))
+        save_function(_function_of(side), _function_of(other), str(scratch))
+        return SavedFunction(str(scratch))
     inputs, outputs = input_names(entry), output_names(entry)
     outputs += (f"^{name}" for name in declared_names(entry, "control_outputs"))
     path = str(source.as_file(scratch.with_suffix(".pb")).absolute())

@@ -9,11 +9,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from saturate.equiv.latitude import breaks_assumptions
+from saturate.equiv.tolerance import breaks_assumptions
 from saturate.errors import SaturateError
 from saturate.runtime import process
+from saturate.runtime.calls import BACKWARD, FORWARD, Call, Seen, Setting
 from saturate.runtime.noise import Gap, gaps, is_moderate, nudged
-from saturate.runtime.programs import BACKWARD, FORWARD, Call, Program, Runner, Seen, Setting
+from saturate.runtime.programs import Program, Runner
 
 _SECONDS_FOR_A = 600.0
 _PATIENCE, _LEAST_SECONDS = 10, 30.0  # B has hung once it takes this much longer than A

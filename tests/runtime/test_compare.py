@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from saturate.runtime import process
-from saturate.runtime.judge import compare
-from saturate.runtime.programs import DEFAULT, PLAIN, Call, Mlir
+from saturate.runtime.calls import DEFAULT, PLAIN, Call
+from saturate.runtime.compare import compare
+from saturate.runtime.programs import Mlir
 
 pytestmark = pytest.mark.usefixtures("tensorflow_installed")
 
