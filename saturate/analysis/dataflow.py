@@ -40,6 +40,15 @@ def leading_operands(op: Op) -> list[Value]:
     return [value for value in first if not value.type.is_resource]
 
 
+def used_values(op: Op) -> list[Value]:
+    """An op's operands, and the values that its regions capture."""
+    nested = list(op.walk())
+    own = {result for inner in nested for result in inner.results}
+    own.update(arg for inner in nested for r in inner.regions for block in r for arg in block.args)
+    used = (value for inner in nested for value in inner.operands if value.type is not TOKEN)
+    return [value for value in dict.fromkeys(used) if value not in own]
+
+
 class Dataflow:
     """A *node* is an op that stands directly in the graph, other than its fetch."""
 

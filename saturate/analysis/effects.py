@@ -81,6 +81,10 @@ def claims_no_state(op: Op) -> bool:
     return not (op.regions or op.attrs.symbols or any(map(is_handle, op.operands)))
 
 
+def is_seeded(op: Op) -> bool:
+    return bool(op.attrs.value("seed") or op.attrs.value("seed2"))
+
+
 def _only_passes_on(op: Op) -> bool:
     """Whether its results are sure to be its operands' buffers. To another device it copies."""
     return op.name in ("tf.Identity", "tf.IdentityN") and not op.attrs.value("device")
@@ -232,9 +236,8 @@ class Effects:
                 is_named = op.name == "tf.VarHandleOp" and shared_name(op)
                 is_source = op.name.startswith("tf_executor.")
                 # A later run that needs a seeded draw sees whether this one drew.
-                is_seeded = op.attrs.value("seed") or op.attrs.value("seed2")
                 is_shared = self._partial_runs or SHARED_STATE in op.attrs
-                stream = frozenset({op}) if is_seeded and is_shared else NONE
+                stream = frozenset({op}) if is_seeded(op) and is_shared else NONE
                 return None if is_named or is_source else Effect(shared, stream, unique=True)
             case EffectKind.READ:
                 return Effect(shared | self._handled(op))

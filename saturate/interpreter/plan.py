@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from saturate.analysis.dataflow import SINK, Dataflow, functional_op, leading_operands
+from saturate.analysis.dataflow import SINK, Dataflow, functional_op, leading_operands, used_values
 from saturate.analysis.effects import Effects
 from saturate.ir.core import Module, Op, Value
 from saturate.ir.functions import with_callees
@@ -63,7 +63,7 @@ class Planner:
         members = set(graph.body.ops)
         nodes = {}
         for position, op in enumerate(graph.body.ops):
-            used = _uses(op)
+            used = used_values(op)
             inside = [value for value in used if value.op in members]
             nodes[op] = PlannedOp(op, position, inside, [v for v in used if v.op not in members])
         sinks = {op.operands[0].op: op for op in graph.body.ops if op.name == SINK}
@@ -122,12 +122,3 @@ class Planner:
     def _entry_graphs(self) -> set[Op]:
         entries = (f for f in self._functions.values() if "tf.entry_function" in f.attrs)
         return {op for entry in entries for op in entry.walk() if op.name == "tf_executor.graph"}
-
-
-def _uses(op: Op) -> list[Value]:
-    """An op's operands, and the values that its regions capture."""
-    nested = list(op.walk())
-    own = {result for inner in nested for result in inner.results}
-    own.update(arg for inner in nested for r in inner.regions for block in r for arg in block.args)
-    used = (value for inner in nested for value in inner.operands if value.type is not TOKEN)
-    return [value for value in dict.fromkeys(used) if value not in own]

@@ -4,24 +4,28 @@ from __future__ import annotations
 
 from saturate.ir.types import Type
 
-_REFERRED = {
+_REF_NAMES = {
     **{name: name for name in ("f32", "f64")},
-    **{f"int{bits}": f"i{bits}" for bits in (4, 8, 16, 32, 64)},
-    **{f"uint{bits}": f"ui{bits}" for bits in (4, 8, 16, 32, 64)},
-    "bool": "i1",
-    "half": "f16",
-    "bfloat16": "bf16",
-    "complex64": "complex<f32>",
-    "complex128": "complex<f64>",
+    **{f"{u}i{bits}": f"{u}int{bits}" for u in ("", "u") for bits in (2, 4, 8, 16, 32, 64)},
+    **{f"f8{b}": f"float8{b.lower()}" for b in ("E4M3FN", "E4M3FNUZ", "E4M3B11FNUZ")},
+    **{f"f8{b}": f"float8{b.lower()}" for b in ("E5M2", "E5M2FNUZ")},
+    **{f"!tf_type.{name}": name for name in ("qint8", "qint16", "qint32", "quint8", "quint16")},
+    **{f"!tf_type.{name}": name for name in ("string", "resource", "variant")},
+    "i1": "bool",
+    "f4E2M1FN": "float4e2m1fn",
+    "f16": "half",
+    "bf16": "bfloat16",
+    "complex<f32>": "complex64",
+    "complex<f64>": "complex128",
 }
+REFS = {dtype: f"!tf_type.{name}ref" for dtype, name in _REF_NAMES.items()}
+"""For each dtype, that of a ref which holds it."""
+REFERRED = {ref: dtype for dtype, ref in REFS.items()}
 
 
 def value_dtype(type: Type) -> str:
     """The element type without subtypes, and of a ref the type that it refers to."""
-    if not type.is_ref:
-        return type.dtype
-    name = type.dtype.removeprefix("!tf_type.").removesuffix("ref")
-    return _REFERRED.get(name, f"!tf_type.{name}")
+    return REFERRED.get(type.dtype, type.dtype)
 
 
 def compatible(a: Type, b: Type, broadcast: bool = False) -> bool:

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from saturate.ir.compatibility import REFERRED, REFS
+
 BOOL = "i1"
 STRING = "!tf_type.string"
 RESOURCE = "!tf_type.resource"
@@ -38,20 +40,6 @@ TF_NAMES = {
 """TensorFlow's name of a dtype, which for numbers is also NumPy's, to its MLIR text."""
 
 _NUMPY_NAMES = {text: name for name, text in TF_NAMES.items() if not text.startswith(("!", "f8"))}
-_REFS = {
-    text: f"!tf_type.{text if text in ('f32', 'f64') else name}ref".replace("float16ref", "halfref")
-    for name, text in TF_NAMES.items()
-} | {
-    "bf16": "!tf_type.bfloat16ref",
-    "f8E5M2": "!tf_type.float8e5m2ref",
-    "f8E4M3FN": "!tf_type.float8e4m3fnref",
-    "f8E4M3FNUZ": "!tf_type.float8e4m3fnuzref",
-    "f8E4M3B11FNUZ": "!tf_type.float8e4m3b11fnuzref",
-    "f8E5M2FNUZ": "!tf_type.float8e5m2fnuzref",
-    "f4E2M1FN": "!tf_type.float4e2m1fnref",
-    **{f"{u}i{bits}": f"!tf_type.{u}int{bits}ref" for u in ("", "u") for bits in (2, 4)},
-}
-_VALUES = {ref: text for text, ref in _REFS.items()}
 
 
 def is_float(dtype: str) -> bool:
@@ -80,17 +68,17 @@ def is_complex(dtype: str) -> bool:
 
 
 def is_ref(dtype: str) -> bool:
-    return dtype in _VALUES
+    return dtype in REFERRED
 
 
 def value_dtype(dtype: str) -> str:
     """What a ref holds; any other dtype is returned as it is."""
-    return _VALUES.get(dtype, dtype)
+    return REFERRED.get(dtype, dtype)
 
 
 def ref_dtype(dtype: str) -> str:
     """The dtype of a ref that holds `dtype`."""
-    return _REFS.get(dtype, dtype)
+    return REFS.get(dtype, dtype)
 
 
 def real_dtype(dtype: str) -> str:

@@ -9,6 +9,7 @@ from itertools import count
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op
+from saturate.ir.functions import references
 from saturate.ops.table import BUILTIN
 from saturate.transforms.inline import inline_all
 from saturate.transforms.symbols import remove_unused_functions
@@ -76,10 +77,8 @@ def _refuse_explosion(module: Module, functions: dict[str, Op]) -> None:
     """A chain of functions that each call the next twice doubles at every link."""
     callers: dict[str, list[str]] = {name: [] for name in functions}
     for name, function in functions.items():
-        for op in function.walk():
-            for callee in op.attrs.symbols:
-                if callee in callers:
-                    callers[callee].append(name)
+        for callee in filter(callers.__contains__, references(function)):
+            callers[callee].append(name)
     try:
         order = list(TopologicalSorter(callers).static_order())
     except CycleError as error:

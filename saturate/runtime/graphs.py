@@ -14,13 +14,13 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.core.framework.graph_pb2 import GraphDef
 
+from saturate.formats.protobuf.checkpoint import VARIABLE_NODES, as_array, readers_of
 from saturate.formats.protobuf.export_graph import ExportedGraph, export_graph
 from saturate.formats.protobuf.messages import parse_message
 from saturate.interpreter.literals import parse_literal
 from saturate.ir.reader import parse_module
 from saturate.ops import dtypes
 from saturate.ops.kernels import Array
-from saturate.ops.traits import VARIABLES
 from saturate.runtime.calls import Call, Seen, Setting
 from saturate.topology import reachable
 
@@ -131,7 +131,7 @@ class _Graph:
             present = {op.name for op in self.graph.get_operations()}
             fed = {self._find(n): x for n, x in fixed.items() if n.partition(":")[0] in present}
             self._fixed = {tensor: _fixed_value(tensor, text) for tensor, text in fed.items()}
-            nodes = [op for op in self.graph.get_operations() if f"tf.{op.type}" in VARIABLES]
+            nodes = [op for op in self.graph.get_operations() if op.type in VARIABLE_NODES]
             self._variables = {self._name_of(op): _Variable(op) for op in nodes}
         self._result_count = sum(map(tf.is_tensor, self._outputs))
         self._gradients: dict[str, Any] | None = None
@@ -200,14 +200,11 @@ class _Variable:
         self.handle, dtype = op.outputs[0], op.get_attr("dtype")
         self.is_float = dtype.is_floating
         self.value = v1.placeholder(dtype)
+        self.is_ready, self.read = readers_of(op)
         if op.type == "VarHandleOp":
             self.store = tf.raw_ops.AssignVariableOp(resource=self.handle, value=self.value)
-            self.is_ready = tf.raw_ops.VarIsInitializedOp(resource=self.handle)
-            self.read = tf.raw_ops.ReadVariableOp(resource=self.handle, dtype=dtype)
         else:
             self.store = tf.raw_ops.Assign(ref=self.handle, value=self.value, validate_shape=False)
-            self.is_ready = tf.raw_ops.IsVariableInitialized(ref=self.handle)
-            self.read = self.handle
 
 
 def _needs_record(op: Any) -> bool:
@@ -238,7 +235,7 @@ def as_arrays(values: Mapping[str, Any]) -> dict[str, Array]:
     arrays = {}
     for subject, value in values.items():
         if value is not None:
-            x = np.asarray(value, object if isinstance(value, bytes) else None)
+            x = as_array(value)
             while x.size > _CORNER and not subject.startswith("result"):
                 x = np.array_split(x, 2, int(np.argmax(x.shape)))[0]
             arrays[subject] = x.copy()

@@ -5,19 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from saturate.analysis.dataflow import EXIT, ISLAND, MERGE, SOURCE, Dataflow, functional_op
 from saturate.analysis.effects import Effect, Effects
 from saturate.analysis.liveness import Condition, Conditions, GraphLiveness
 from saturate.ir.core import Module, Op, Value
 from saturate.ir.types import CONTROL, TOKEN
+from saturate.ops.table import OpTable
 from saturate.transforms import graphs
 from saturate.transforms.graphs import control_of
 from saturate.transforms.order import observable
-
-if TYPE_CHECKING:
-    from saturate.ops.table import OpTable
 
 _MAY_SKIP = ("first", "opaque")
 """Under such a condition a value can be absent from an iteration, and not merely dead in it."""

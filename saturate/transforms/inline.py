@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from saturate.analysis.dataflow import GRAPH
 from saturate.ir.clone import clone
 from saturate.ir.compatibility import compatible
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.ir.count import count_ops
+from saturate.ops.table import OpTable
 from saturate.ops.traits import CALLS, callees
 from saturate.transforms import graphs
 from saturate.transforms.symbols import (
@@ -18,9 +19,6 @@ from saturate.transforms.symbols import (
     is_boundary,
     remove_unused_functions,
 )
-
-if TYPE_CHECKING:
-    from saturate.ops.table import OpTable
 
 
 class _Site(NamedTuple):

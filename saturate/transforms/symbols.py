@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from saturate.analysis.dataflow import FETCH, GRAPH, ISLAND, Dataflow
 from saturate.analysis.effects import AS_IS, KEEP, Effects
@@ -14,9 +14,7 @@ from saturate.ir.core import MAX_REGION_DEPTH, Module, Op
 from saturate.ir.count import is_counted
 from saturate.ir.functions import is_private, references, with_callees
 from saturate.ops.definition import EffectKind
-
-if TYPE_CHECKING:
-    from saturate.ops.table import OpTable
+from saturate.ops.table import OpTable
 
 MAX_INLINED_DEPTH = MAX_REGION_DEPTH // 2 - 1
 """Limits both a body and the site that it goes to, so that the result can be read again."""

@@ -7,13 +7,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from dsl.diagnostics import plural
 from saturate.authoring.verify.cases import ALL_DTYPES
 from saturate.authoring.verify.firing import Firing
 from saturate.authoring.verify.in_tensorflow import TensorFlowCheck
 from saturate.authoring.verify.programs import equation
 from saturate.authoring.verify.proving import Attempt
 from saturate.authoring.verify.realize import DTYPES
-from saturate.authoring.verify.report import RuleReport, counted, listed
+from saturate.authoring.verify.report import RuleReport, listed
 from saturate.authoring.verify.trials import Trials
 from saturate.ops import dtypes
 from saturate.ops.table import OpTable
@@ -57,7 +58,7 @@ def passed(
 ) -> RuleReport:
     agreed = {*check.agreed, *check.differentiated} if check else set()
     compared = {*trials.passed, *(agreed & trials.unrunnable.keys())}
-    tests = f"on {counted(len(compared), 'instance')}"
+    tests = f"on {plural(len(compared), 'instance')}"
     if check:
         tests += in_tensorflow(len(agreed), len(check.differentiated))
     extents = [f"for {_dtypes(proofs.general)} at any shape"] if proofs.general else []
@@ -101,7 +102,7 @@ def _sampled(members: Members, proofs: Proofs) -> list[str]:
     shapes = {max(firing.shapes, key=len, default=()) for firing in sure}
     low, high = min(map(len, shapes)), max(map(len, shapes))
     ranks = f"rank {low}" if low == high else f"ranks {low} to {high}"
-    extent = f"for {_dtypes(sure)} at {counted(len(shapes), 'shape')} of {ranks}"
+    extent = f"for {_dtypes(sure)} at {plural(len(shapes), 'shape')} of {ranks}"
     extent += ", with the constants drawn" * all(firing.data_constants for firing in sure)
     return [extent + f", except {listed(left_out)}" * bool(left_out)]
 
@@ -117,7 +118,7 @@ def _gaps(members: Members, compared: set[Firing], trials: Trials) -> dict[str, 
             gaps[name] = next(filter(None, reasons), default)
     if len(unrunnable) > _NEGLIGIBLE * len(compared):
         [(reason, _)] = Counter(unrunnable.values()).most_common(1)
-        gaps[counted(len(unrunnable), "more instance")] = reason
+        gaps[plural(len(unrunnable), "more instance")] = reason
     return gaps
 
 
@@ -131,5 +132,5 @@ def _dtypes(firings: Iterable[Firing]) -> str:
             single -= members
     parts += sorted(single, key=lambda dtype: (dtype[0], len(dtype), dtype))
     if mixed := sum(len(each) > 1 for each in combinations):
-        parts.append(f"{counted(mixed, 'combination')} of types")
+        parts.append(f"{plural(mixed, 'combination')} of types")
     return ", ".join(parts) or "constants"

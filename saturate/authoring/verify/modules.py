@@ -13,10 +13,11 @@ from itertools import product
 from pathlib import Path
 
 from dsl import tree
+from dsl.diagnostics import plural
 from saturate import formats
 from saturate.authoring.verify.extent import in_tensorflow
 from saturate.authoring.verify.patterns import mentioned
-from saturate.authoring.verify.report import Refutation, RuleReport, counted
+from saturate.authoring.verify.report import Refutation, RuleReport
 from saturate.equiv.compare_runs import Finding
 from saturate.equiv.search import Search
 from saturate.errors import SaturateError
@@ -75,7 +76,7 @@ def verify_on_programs(rules: RuleSet, rule: Rule, effort: int, tensorflow: bool
                 agreed += not opinion.text.startswith("not run")
     if not passed:
         return RuleReport.on(rule, "unchecked", obstacle)
-    detail = f"on {counted(passed, 'program')}" + in_tensorflow(agreed, 0) * tensorflow
+    detail = f"on {plural(passed, 'program')}" + in_tensorflow(agreed, 0) * tensorflow
     report = RuleReport.on(rule, "tested", detail)
     return replace(
         report, instances=passed, assumptions=tuple(sorted(assumed)), in_tensorflow=agreed

@@ -56,10 +56,6 @@ class RuleReport:
         return asdict(self)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 def listed(names: Sequence[str]) -> str:
     if len(names) <= _LISTED + 1:
         return ", ".join(names)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import z3
 from numpy.typing import NDArray
 
+from saturate.analysis.dataflow import used_values
 from saturate.equiv.smt.encoder import Encoder
 from saturate.equiv.smt.scalars import Expr, Unsupported, cast, literal
 from saturate.equiv.smt.solver import Budget, solve
@@ -190,7 +191,7 @@ class _Run:
                 self.failures.append(z3.And(live, z3.Not(_all_live(fetched, live))))
                 return [_Slot(slot.value, live) for slot in fetched]
             case "island":
-                ready = _all_live(self.read(_captures(op)), ready)
+                ready = _all_live(self.read(used_values(op)), ready)
                 results = [_Slot(slot.value, ready) for slot in self.block(op.body, [], ready)]
                 return [*results, _Slot(None, ready)]
             case "Switch":
@@ -207,13 +208,6 @@ class _Run:
             case "ControlTrigger":
                 return [_Slot(None, live)]
         raise Unsupported(op.name)
-
-
-def _captures(island: Op) -> list[Value]:
-    inside = list(island.walk())[1:]
-    blocks = [block for op in inside for region in op.regions for block in region]
-    defined = {*(x for op in inside for x in op.results), *(x for b in blocks for x in b.args)}
-    return [operand for op in inside for operand in op.operands if operand not in defined]
 
 
 def _all_live(slots: Sequence[_Slot], live: Expr) -> Expr:

@@ -38,7 +38,9 @@ def read_variables(
     try:
         with tf.Graph().as_default() as graph, tf.compat.v1.Session(config=config) as session:
             tf.graph_util.import_graph_def(meta_graph.graph_def, name="")
-            readers = {name: _reader(graph.get_operation_by_name(name)) for name in sorted(names)}
+            readers = {
+                name: readers_of(graph.get_operation_by_name(name)) for name in sorted(names)
+            }
             session.run(saver.restore_op_name, {saver.filename_tensor_name: _prefix(folder)})
             restored = session.run({name: is_set for name, (is_set, _) in readers.items()})
             values = session.run(
@@ -86,7 +88,7 @@ def _entries(folder: Path) -> dict[str, object]:
     return {f"the checkpoint's {key}": digest(as_array(reader.get_tensor(key))) for key in keys}
 
 
-def _reader(variable: Any) -> tuple[Any, Any]:
+def readers_of(variable: Any) -> tuple[Any, Any]:
     """Tensors for whether the variable is set, and for its value."""
     handle = variable.outputs[0]
     if variable.type != "VarHandleOp":

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 
-from saturate.analysis.effects import SHARED_STATE
+from saturate.analysis.effects import SHARED_STATE, is_seeded
 from saturate.formats.calls import Call
 from saturate.formats.locations import NodeName
 from saturate.ir.attributes import Attr
@@ -90,7 +90,7 @@ def pair_nodes(a: NodeState, b: NodeState) -> list[str]:
         for op in (op for holder in group for op in holder.ops):
             op.attrs = op.attrs.updated({SHARED_STATE: Attr.of(str(index))})
         first, last = group[0], group[-1]
-        if _is_seeded(first.ops[0]) and first.sharing(last) != last.sharing(first):
+        if is_seeded(first.ops[0]) and first.sharing(last) != last.sharing(first):
             doubts.append(f"other fetches share the stream of {first.node.name} in A than in B")
     return doubts
 
@@ -112,11 +112,7 @@ def _holds_state(op: Op) -> bool:
     definition = BUILTIN.lookup(op.name)
     if definition and "shared_name" in definition.attrs and op.name not in VARIABLES:
         return not (op.attrs.value("shared_name") or op.attrs.value("use_node_name_sharing"))
-    return _is_seeded(op)
-
-
-def _is_seeded(op: Op) -> bool:
-    return bool(op.attrs.value("seed") or op.attrs.value("seed2"))
+    return is_seeded(op)
 
 
 def _node(op: Op) -> NodeName:

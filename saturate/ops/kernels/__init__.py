@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from saturate.ir.attributes import Attrs
 from saturate.ir.limits import MAX_RANK
 from saturate.ops import support
 from saturate.ops.dtypes import has_numpy, is_complex, is_float
@@ -34,9 +34,6 @@ from saturate.ops.kernels.registry import (
     kind_of,
     require,
 )
-
-if TYPE_CHECKING:
-    from saturate.ir.attributes import Attrs
 
 __all__ = [
     "Array",

@@ -5,14 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from saturate.ir.attributes import Attrs
 from saturate.ops.dtypes import has_numpy, to_numpy
-
-if TYPE_CHECKING:
-    from saturate.ir.attributes import Attrs
 
 Array = np.ndarray[Any, np.dtype[Any]]
 Function = Callable[..., Any]
