@@ -72,4 +72,8 @@ def _repeated_addends(
     switched = {*arguments, *(node for node in nodes if "Switch" in node.op)}
     addends = [(node, port) for node in sums for port in node.inputs if port.node in switched]
     counts = Counter((whole[node], port) for node, port in addends)
-    return ((node, port) for node, port in addends if counts[whole[node], port] > 1)
+    for node, port in addends:
+        # A plain `x + x` of an argument is rewritten while an Identity still stands before it.
+        is_early = port.node in arguments and node.inputs.count(port) == counts[whole[node], port]
+        if counts[whole[node], port] > 1 and not (is_early and len(set(node.inputs)) == 1):
+            yield node, port
