@@ -123,4 +123,43 @@ def functions(size):
     return main.text(value) + "".join(texts)
 
 
-SHAPES = {shape.__name__: shape for shape in (chain, fan, diamonds, variables, conds, functions)}
+def counter(size):
+    """`i = i + 1`, unrolled."""
+    function, scalar = Function(), "tensor<i32>"
+    value = function.op("Cast", "%p", result=scalar)
+    one = function.op("Const", result=scalar, attrs=f"<{{value = dense<1> : {scalar}}}>")
+    for _ in range(size):
+        value = function.op("AddV2", value, one, result=scalar)
+    return function.text(function.op("Mul", "%x", function.op("Cast", value, result="tensor<f32>")))
+
+
+def reshapes(size):
+    function, value = Function(), "%x"
+    for dims in [[2, 4], [4, 2], [2, 2, 2]] * (size // 6) + [[8]]:
+        listed = f"tensor<{len(dims)}xi32>"
+        shape = function.op("Const", result=listed, attrs=f"<{{value = dense<{dims}> : {listed}}}>")
+        value = function.op(
+            "Reshape", value, shape, result=f"tensor<{'x'.join(map(str, dims))}xf32>"
+        )
+    return function.text(value)
+
+
+def unstacked(size):
+    """`tf.stack([tf.sin(row) for row in tf.unstack(x)])`."""
+    whole, rows = f"tensor<{size}x8xf32>", ", ".join([TENSOR] * size)
+    lines = [f'%u:{size} = "tf.Unpack"(%x) {{axis = 0}} : ({whole}) -> ({rows})']
+    lines += (f'%s{n} = "tf.Sin"(%u#{n}) : ({TENSOR}) -> {TENSOR}' for n in range(size))
+    sines = ", ".join(f"%s{n}" for n in range(size))
+    lines += f'%r = "tf.Pack"({sines}) {{axis = 0}} : ({rows}) -> {whole}', f"return %r : {whole}"
+    return "\n".join([f"func.func @main(%x: {whole}) -> {whole} {{", *lines, "}\n"])
+
+
+def wide_sum(size):
+    function, values = Function(), ["%x"]
+    for _ in range(size):
+        values.append(function.op("Sin", values[-1]))
+    return function.text(function.op("AddN", *values))
+
+
+_ALL = chain, fan, diamonds, variables, conds, functions, counter, reshapes, unstacked, wide_sum
+SHAPES = {shape.__name__: shape for shape in _ALL}

@@ -30,10 +30,7 @@ SATURATE_AFTER_IMPORTS = """
 import sys, time
 import saturate.api, saturate.cli.opt, saturate.optimize.session
 from saturate.cli import main
-from saturate.egraph.process import acquire
-worker = acquire()
-worker.ask([], {}, [], lambda: None)  # it answers once it has imported egglog
-worker.release()
+saturate.optimize("module {}")  # leaves an idle process that has imported egglog
 started = time.perf_counter()
 try:
     main()

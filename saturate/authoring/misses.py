@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import islice
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from dsl import tree
 from dsl.diagnostics import plural
-from saturate.authoring.tables import Attempt, Goal, Row, Tables, slots_of
+from saturate.egraph.answers import with_positions
+from saturate.egraph.search import Attempt, Goal, Search, children_of
+from saturate.egraph.snapshot import Snapshot
 from saturate.ir.core import Op
 from saturate.ops.definition import EffectKind, OpDef
 from saturate.rewrite.expansion import Expansion, variant_of
@@ -47,46 +49,47 @@ class Miss(NamedTuple):
         return re.sub(r" of line \d+|\n[\s\S]*", "", self.reason)
 
 
-class Terms(Protocol):
-    """A graph whose classes can be put into words."""
-
-    def tables(self) -> Tables: ...
-
-    def describe(self, term: int) -> str: ...
+Describe = Callable[[int], str]
+"""Puts a class into words."""
 
 
 def misses(
-    rule: Rule, ruleset: RuleSet, graph: Terms, program: Program | None = None
+    rule: Rule, ruleset: RuleSet, egraph: Snapshot, describe: Describe, program: Program | None
 ) -> list[Miss]:
     """The nearest at each root, and the nearest of those first."""
-    tables = graph.tables()
+    search = Search(egraph)
 
-    def decide(query: Query, attempt: Attempt, in_detail: bool) -> Recipe | Rejection:
-        terms = [tables.infos[term] for term in attempt.slots(query)]
-        return ruleset.apply(query, attempt.heads(query), terms, program, in_detail)
+    def decide(attempt: Attempt, in_detail: bool) -> Recipe | Rejection:
+        kinds, query = search.kinds(attempt), attempt.query
+        terms = with_positions(query, kinds, [egraph.info[each] for each in attempt.slots])
+        heads = [kind.head for kind in kinds if kind.head]
+        return ruleset.apply(query, heads, terms, program, in_detail)
 
-    def nearness(query: Query, attempt: Attempt) -> tuple[int, int]:
+    def nearness(attempt: Attempt) -> tuple[int, int]:
         if attempt.stuck:
-            return 0, len(attempt.rows)
-        outcome = decide(query, attempt, in_detail=False)
+            return 0, len(attempt.nodes)
+        outcome = decide(attempt, in_detail=False)
         if isinstance(outcome, Recipe):
             return 1 + len(STAGES), 0
         return 1 + STAGES.index(outcome.kind), outcome.line
 
-    def explain(query: Query, attempt: Attempt) -> tuple[str, tree.Span]:
+    def explain(attempt: Attempt) -> tuple[str, tree.Span]:
         if attempt.stuck:
-            return _Stuck(rule, query, attempt, graph).explain(attempt.stuck)
-        outcome = decide(query, attempt, in_detail=True)
+            return _Stuck(rule, attempt, egraph, search, describe).explain(attempt.stuck)
+        outcome = decide(attempt, in_detail=True)
         return ("", (0, 0)) if isinstance(outcome, Recipe) else (outcome.reason, outcome.span)
 
-    best: dict[object, tuple[tuple[int, int], Query, Attempt]] = {}
-    for query in _queries(rule, ruleset, tables):
-        for attempt in islice(tables.attempts(query), _MAX_ATTEMPTS):
-            root, near = attempt.root.origin or attempt.root, nearness(query, attempt)
+    best: dict[object, tuple[tuple[int, int], Attempt]] = {}
+    for query in _queries(rule, ruleset, egraph.signatures()):
+        for attempt in islice(search.attempts(query), _MAX_ATTEMPTS):
+            root, near = egraph.origin[attempt.root] or attempt.root, nearness(attempt)
             if root not in best or near > best[root][0]:
-                best[root] = near, query, attempt
-    found = [Miss(*explain(q, a), a.root.origin, near) for near, q, a in best.values()]
-    found += _unfit_roots(rule, ruleset, tables, best.keys())
+                best[root] = near, attempt
+    found = [Miss(*explain(each), egraph.origin[each.root], near) for near, each in best.values()]
+    for signature, nodes in sorted(search.nodes.items()):
+        unfit = (egraph.origin[n] for n in nodes if (egraph.origin[n] or n) not in best)
+        for op in unfit if signature.op in root_ops(rule) else ():
+            found.append(Miss(_unfit(signature, ruleset), rule.tree.left[0].span, op, (0, 0)))
     return sorted(found, key=lambda miss: miss.nearness, reverse=True)
 
 
@@ -94,12 +97,12 @@ def root_ops(rule: Rule) -> list[str]:
     return list(dict.fromkeys(op for each in rule.alternatives for op in each.ops[:1]))
 
 
-def _queries(rule: Rule, ruleset: RuleSet, tables: Tables) -> list[Query]:
+def _queries(rule: Rule, ruleset: RuleSet, signatures: Collection[Signature]) -> list[Query]:
     """Also for the ops below the root that the program lacks, so that attempts get that far."""
     present: dict[str, tuple[Signature, ...]] = {}
     for name in {op for each in rule.alternatives for op in each.ops}:
         op = ruleset.ops.lookup(name)
-        found = sorted(each for each in tables.signatures if each.op == name)
+        found = sorted(each for each in signatures if each.op == name)
         present[name] = tuple(dict.fromkeys([*found, *(_guessed(op) if op else ())]))
     return Expansion(rule, ruleset.ops, prunes=False).queries(present)
 
@@ -115,40 +118,34 @@ def _guessed(op: OpDef) -> Iterator[Signature]:
     return (Signature(op.name, m, n, effect) for m in operands for n in results)
 
 
-def _unfit_roots(
-    rule: Rule, ruleset: RuleSet, tables: Tables, tried: Container[object]
-) -> Iterator[Miss]:
-    """The ops that have the root's name and do not fit any query."""
-    for signature in sorted(each for each in tables.signatures if each.op in root_ops(rule)):
-        op = ruleset.ops.lookup(signature.op)
-        counts = (
-            f"{plural(signature.operands, 'operand')} and {plural(signature.results, 'result')}"
-        )
-        reason = f"the pattern does not fit a {signature.op} with {counts}"
-        if signature.effect and op and op.effect is EffectKind.PURE:
-            reason = f"this {signature.op} reads a ref, so it has an effect and must stay"
-        for row in tables.ops(signature):
-            if (row.origin or row) not in tried:
-                yield Miss(reason, rule.tree.left[0].span, row.origin, (0, 0))
+def _unfit(signature: Signature, ruleset: RuleSet) -> str:
+    """For an op that has the root's name and does not fit any query."""
+    op = ruleset.ops.lookup(signature.op)
+    if signature.effect and op and op.effect is EffectKind.PURE:
+        return f"this {signature.op} reads a ref, so it has an effect and must stay"
+    counts = f"{plural(signature.operands, 'operand')} and {plural(signature.results, 'result')}"
+    return f"the pattern does not fit a {signature.op} with {counts}"
 
 
 class _Stuck:
     """Puts the goal at which an attempt ended into the words of the rule."""
 
-    def __init__(self, rule: Rule, query: Query, attempt: Attempt, graph: Terms) -> None:
-        self.reading = variant_of(query).readings[0]
-        self.file, self.query, self.classes = rule.unit.file, query, attempt.classes
-        self.graph = graph
+    def __init__(
+        self, rule: Rule, attempt: Attempt, egraph: Snapshot, search: Search, describe: Describe
+    ) -> None:
+        self.file, self.query, self.classes = rule.unit.file, attempt.query, attempt.classes
+        self.reading = variant_of(self.query).readings[0]
+        self.egraph, self.search, self.describe, self.root = egraph, search, describe, attempt.root
 
     def explain(self, goal: Goal) -> tuple[str, tree.Span]:
         span = self._span(goal)
         wanted = f"`{self.file.excerpt(span)}`"
-        if goal.slot not in self.classes:
+        if goal.slot not in self.classes and goal.slot:
             return f"no op that uses the same values matches {wanted}", span
-        for row in self.graph.tables().candidates(goal, self.classes):
-            if clash := self._clash(goal, row):
+        for node in self.search.candidates(goal, self.classes) if self.classes else [self.root]:
+            if clash := self._clash(goal, node):
                 return clash
-        found = self.graph.describe(self.classes[goal.slot])
+        found = self.describe(self.classes.get(goal.slot, self.root))
         if isinstance(goal, IsConstant):
             return f"{wanted} needs a constant, and finds {found}", span
         if any(atom.token == goal.slot for atom in self.query.atoms):
@@ -164,15 +161,16 @@ class _Stuck:
             wanted = tree.Prefixed, goal.slot
         return next(s.node.span for s in self.reading.sites if (type(s.node), s.at) == wanted)
 
-    def _clash(self, goal: Goal, row: Row) -> tuple[str, tree.Span] | None:
+    def _clash(self, goal: Goal, node: int) -> tuple[str, tree.Span] | None:
         """For an op of the right kind, the name that would have two values."""
         classes = dict(self.classes)
-        for slot, term in zip(slots_of(goal), row.columns):
+        terms = map(self.egraph.find, (node, *self.egraph.children[node][1:]))
+        for slot, term in zip((goal.slot, *children_of(goal)), terms):
             sites = (site for site in self.reading.sites if site.at == slot)
             nodes = [
                 site.node for site in sites if isinstance(site.node, tree.Name | tree.Prefixed)
             ]
             if classes.setdefault(slot, term) != term and nodes:
-                both = " and ".join(map(self.graph.describe, (classes[slot], term)))
+                both = " and ".join(map(self.describe, (classes[slot], term)))
                 return f"`{self.file.excerpt(nodes[-1].span)}` would be both {both}", nodes[-1].span
         return None

@@ -3,28 +3,38 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from contextlib import closing, suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from dsl import tree
 from dsl.diagnostics import Diagnostic
-from saturate.authoring.misses import misses
-from saturate.authoring.term_graph import TermGraph
+from saturate.authoring.misses import Miss, misses
+from saturate.authoring.sides import Side, program_of
+from saturate.egraph.egraph import EGraph
+from saturate.egraph.facts import NOTHING
+from saturate.egraph.kinds import JOIN, Kind, Role
+from saturate.egraph.notation import show_term
 from saturate.errors import SaturateError
-from saturate.ir.core import Module
-from saturate.ir.types import Type
-from saturate.ops.facts import Fact
-from saturate.rewrite.constants import constant_term, natural_dtype, to_constant
+from saturate.ir.core import Block, Module, Op
+from saturate.ir.reader import parse_module
+from saturate.ops.facts import meet_types
+from saturate.optimize.limits import LimitReached, Limits
+from saturate.optimize.saturation import Saturation
+from saturate.optimize.session import optimize_module
+from saturate.options import Options
 from saturate.rewrite.evaluator import Evaluator, Exhausted
 from saturate.rewrite.library import Library, RuleSet
-from saturate.rewrite.query import Recipe, TermInfo
-from saturate.rewrite.recipes import Writer, as_replacement, retyped
+from saturate.rewrite.query import Head
 from saturate.rewrite.rule import ASSUMPTIONS, Rule, expand_assumptions
 from saturate.rewrite.units import members
-from saturate.rewrite.values import Made, Results, Term, Unknown, known
+from saturate.rewrite.values import Unknown
+from saturate.translate.load import Loader
 
-_MAX_ITERATIONS = 12
-_MAX_NODES = 2_000
+_LIMITS = Options(iteration_limit=12, node_limit=2_000)
+_SHOWN_DEPTH = 8
 
 
 class RuleTest(NamedTuple):
@@ -74,111 +84,103 @@ def tests_in(rule: Rule) -> list[RuleTest]:
     return [RuleTest(rule, test, number) for number, test in enumerate(rule.tree.tests, 1)]
 
 
-class _Side(NamedTuple):
-    terms: list[Term]
-    classes: list[int]
-    state: int
-    """The class of the state after it."""
-    is_write: bool
+class _TestLoader(Loader):
+    """Loads the sides of a test as `opt` would, but into one scope, so that they can meet."""
+
+    def __init__(self, egraph: EGraph, side: Module, ruleset: RuleSet) -> None:
+        super().__init__(egraph, side, ruleset)
+        self._serials: Counter[str] = Counter()
+        (end,) = self.function(side.functions["main"])
+        _, state, self._start, *self.results = egraph.children[end]
+        self._writes = egraph.children[state][1:] if egraph.kind[state] is JOIN else (state,)
+
+    @property
+    def state(self) -> set[int]:
+        """The last writes."""
+        return set(map(self.egraph.find, self._writes)) - {self.egraph.find(self._start)}
+
+    def block_scope(self, block: Block, owner: Op, context: tuple[int, ...]) -> int:
+        return self.scope("test")
+
+    def write_kind(self, kind: Kind) -> Kind:
+        return kind
+
+    def op_kind(self, head: Head, detail: Hashable) -> Kind:
+        """The expected side may state a custom op's types more exactly than the rule did."""
+        made = (self.egraph.kind[node] for node in self.egraph.makers)
+        for kind in (
+            made
+            if isinstance(detail, tuple) and head.signature.op in self.ruleset.ops.custom
+            else ()
+        ):
+            is_alike = kind.head == self.egraph.kinds.canonical(head)
+            if is_alike and all(map(meet_types, kind.detail, detail)):  # type: ignore[call-overload]
+                return kind
+        return super().op_kind(head, detail)
+
+    def serial(self, scope: int, op: Op) -> int:
+        self._serials[op.name] += 1
+        kind = self.egraph.kinds.plain(Role.SERIAL, (op.name, self._serials[op.name]))
+        return self.egraph.add(kind, (scope,), NOTHING)
 
 
 def _run_on_terms(rule: Rule, test: Any, ruleset: RuleSet) -> None:
     if rule.is_place_rule:
         raise _Failure("a rule about islands needs a test written in MLIR")
-    graph = TermGraph(ruleset.ops)
-    facts = {each.name.id: Fact(Type(each.type.text)) for each in test.parameters}
-    leaves = [graph.leaf(name, TermInfo(fact)) for name, fact in facts.items()]
-    leaves.append(graph.leaf("nothing", TermInfo(None)))
-    env = {name: Term(fact, slot) for slot, (name, fact) in enumerate(facts.items())}
-
-    def add(nodes: Sequence[tree.Expr], what: str, olds: Sequence[Term] | None) -> _Side:
-        try:
-            return _add_side(
-                graph, Evaluator(rule.unit, ruleset.ops).items(nodes, env), leaves, olds
-            )
-        except Unknown as unknown:
-            raise _Failure(f"{what} is not well-formed: {unknown}") from None
-        except (Exhausted, RecursionError):
-            raise _Failure(f"{what} takes too many steps to build") from None
-
-    before = add(test.before, "the test's input", None)
-    rewrites = _saturate(graph, ruleset, rule)
-    gave = "\n".join(
-        f"it rewrote {graph.show(a)}\n        to {graph.show(b)}" for a, b in rewrites[:3]
-    )
-    if test.after is None:
-        if rewrites:
-            raise _Failure(f"the rule fired, and must not\n{gave}")
-        return
-    if not rewrites:
-        raise _Failure(f"the rule did not fire\n{_why_not(rule, ruleset, graph)}")
-    after = add(test.after, "the expected result", before.terms)
-    pairs = [*zip(before.classes, after.classes)] + [(before.state, after.state)] * before.is_write
-    if len(before.classes) != len(after.classes):
-        raise _Failure(f"it expects {len(after.classes)} values for {len(before.classes)} results")
+    egraph, names = EGraph(ruleset), [each.name.id for each in test.parameters]
+    show = partial(show_term, egraph, depth=_SHOWN_DEPTH, names=names)
+    given = _side(rule, test, ruleset, None)
+    before = _TestLoader(egraph, given.module, ruleset)
+    with closing(Saturation(egraph, ruleset, limits := Limits(_LIMITS))) as saturation:
+        with suppress(LimitReached), limits:
+            saturation.run()
+        if any(name == rule.name for _, name in egraph.restructures.values()):
+            raise _Failure("a rule that inlines or routes needs a test written in MLIR")
+        own = [(a, b) for a, b, by in egraph.unions if getattr(by, "rule", None) == rule.name]
+        gave = "\n".join(f"it rewrote {show(a)}\n        to {show(b)}" for a, b in own[:3])
+        if test.after is None:
+            if own:
+                raise _Failure(f"the rule fired, and must not\n{gave}")
+            return
+        if not own:
+            found = misses(rule, ruleset, egraph, lambda term: f"`{show(term)}`", None)
+            raise _Failure(f"the rule did not fire\n{_why_not(rule, found)}")
+        after = _TestLoader(egraph, _side(rule, test, ruleset, given).module, ruleset)
+        with suppress(LimitReached), limits:
+            egraph.sync()
+    if len(before.results) != len(after.results):
+        raise _Failure(f"it expects {len(after.results)} values for {len(before.results)} results")
     if tree.structure(test.before) == tree.structure(test.after):
         raise _Failure("both sides of the test are the same; write `stays` if that is meant")
-    for old, new in pairs:
-        if graph.find(old) != graph.find(new):
-            raise _Failure(f"the rule gave something else\n{gave}\n  expected {graph.show(new)}")
+    find = egraph.find
+    wrong = [show(new) for old, new in zip(before.results, after.results) if find(old) != find(new)]
+    if given.is_write and before.state != after.state:
+        wrong.append(" after ".join(map(show, sorted(after.state))) or "nothing")
+    if wrong:
+        raise _Failure(f"the rule gave something else\n{gave}\n  expected {wrong[0]}")
 
 
-def _why_not(rule: Rule, ruleset: RuleSet, graph: TermGraph) -> str:
-    for miss in misses(rule, ruleset, graph):
-        if not miss.reason:
-            return "it matches, but both sides are the same term"
-        return f"line {rule.unit.file.line(miss.span)}: {miss.reason}"
-    return "the test has no op that the root of the pattern matches"
+def _side(rule: Rule, test: Any, ruleset: RuleSet, before: Side | None) -> Side:
+    nodes, what = (
+        (test.after, "the expected result") if before else (test.before, "the test's input")
+    )
+    try:
+        return program_of(nodes, test, Evaluator(rule.unit, ruleset.ops), before and before.results)
+    except Unknown as unknown:
+        raise _Failure(f"{what} is not well-formed: {unknown}") from None
+    except (Exhausted, RecursionError):
+        raise _Failure(f"{what} takes too many steps to build") from None
 
 
-def _add_side(
-    graph: TermGraph, values: list[Any], leaves: list[int], olds: Sequence[Term] | None
-) -> _Side:
-    if olds is not None and len(values) == 1:
-        values = [retyped(values[0], olds)]
-    flat = [t for value in values for t in (value if isinstance(value, Results) else [value])]
-    if olds is not None and len(olds) == len(flat):
-        terms = list(map(as_replacement, flat, olds))
-    else:
-        terms = [
-            t if isinstance(t, Term) else constant_term(to_constant(t, natural_dtype(t)))
-            for t in map(known, flat)
-        ]
-    writer = Writer(len(leaves), token=len(leaves) - 1)
-    slots = list(map(writer.slot, terms))
-    made = [v.source for v in values if isinstance(getattr(v, "source", None), Made)]
-    for op in made:
-        writer.op(op)
-    classes = graph.extend(writer.steps, leaves)
-    is_write = any(op.signature.effect == "write" for op in made)
-    return _Side(terms, [classes[slot] for slot in slots], classes[writer.token or 0], is_write)
-
-
-def _saturate(graph: TermGraph, ruleset: RuleSet, tested: Rule) -> list[tuple[int, int]]:
-    """The terms that the tested rule rewrote, each with its replacement."""
-    rewrites: list[tuple[int, int]] = []
-    for _ in range(_MAX_ITERATIONS):
-        version = graph.version
-        found = [(q, each) for q in ruleset.queries(graph.signatures) for each in graph.matches(q)]
-        for query, (heads, classes) in found[:_MAX_NODES]:
-            outcome = ruleset.apply(query, heads, tuple(map(graph.info, classes)))
-            is_tested = query.rule == tested.name
-            if isinstance(outcome, Recipe):
-                if outcome.restructure and is_tested:
-                    raise _Failure("a rule that inlines or routes needs a test written in MLIR")
-                rewrites += graph.carry_out(outcome, classes) * is_tested
-            elif outcome.kind == "conflict":
-                raise _Failure(f"rule `{query.rule}` is ill-typed: {outcome.reason}")
-        graph.rebuild()
-        if graph.version == version or len(graph.nodes) > _MAX_NODES:
-            break
-    return rewrites
+def _why_not(rule: Rule, found: Sequence[Miss]) -> str:
+    if not found:
+        return "the test has no op that the root of the pattern matches"
+    if not found[0].reason:
+        return "it matches, but both sides are the same term"
+    return f"line {rule.unit.file.line(found[0].span)}: {found[0].reason}"
 
 
 def _run_on_program(rule: Rule, test: Any, ruleset: RuleSet) -> None:
-    from saturate.optimize.session import optimize_module  # most files need no engine
-    from saturate.options import Options
-
     options = Options(
         assume=sorted(ruleset.assumptions), time_limit=10, for_runtime=test.for_runtime
     )
@@ -194,7 +196,7 @@ def _run_on_program(rule: Rule, test: Any, ruleset: RuleSet) -> None:
     expected = _read(test.after, rule.unit.file)
     if actual == str(expected):
         return
-    # The engine has its own order for ops and its own spelling for attributes.
+    # The emitter has its own order for ops and its own spelling for attributes.
     plain = optimize_module(expected, options, ruleset=RuleSet((), ruleset.units)).module
     if actual != str(plain):
         lines = [text.splitlines() for text in (str(plain), actual)]
@@ -204,8 +206,6 @@ def _run_on_program(rule: Rule, test: Any, ruleset: RuleSet) -> None:
 
 def _read(block: tree.Mlir, file: tree.File) -> Module:
     """Errors point into the rule file."""
-    from saturate.ir.reader import parse_module
-
     start, end = block.span[0] + 3, block.span[1] - 3
     padding = "\n" * (file.line(block.span) - 1) + " " * (
         start - file.text.rfind("\n", 0, start) - 1

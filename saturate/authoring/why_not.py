@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import partial
 from pathlib import Path
 
 from dsl.diagnostics import plural, quoted
 from saturate import formats
-from saturate.analysis.dataflow import GRAPH, ISLAND
+from saturate.analysis.dataflow import ISLAND
 from saturate.analysis.effects import KEEP
 from saturate.authoring.misses import Miss, misses, root_ops
-from saturate.authoring.tables import Tables
-from saturate.egraph.egraph import EGraph
 from saturate.egraph.kinds import Role
+from saturate.egraph.snapshot import Snapshot
 from saturate.errors import SaturateError
 from saturate.ir.core import Module, Op
 from saturate.optimize.round import Functions
@@ -22,11 +21,11 @@ from saturate.optimize.session import Session, rules_of
 from saturate.options import Options
 from saturate.results import Stats
 from saturate.rewrite.library import Library, load_rules
-from saturate.rewrite.query import Rejection, TermInfo
+from saturate.rewrite.query import Rejection
 from saturate.rewrite.rule import Rule, assume_flags
 from saturate.rewrite.ruleset import RuleSet
-from saturate.translate.load import Loader
 
+_ELSEWHERE = "which is in another block, or in another island that runs under other conditions"
 _TOKENS = {
     Role.START: "no write",
     Role.JOIN: "several writes",
@@ -63,12 +62,11 @@ def why_not(
     granted = RuleSet(rules, units, asked.assumptions | rule.summary.assumptions)
     module = loaded.module
     with Session(module, options, granted) as session:
+        found = list(_island_misses(rule, as_asked, session)) if rule.is_place_rule else []
         session.run()
-        if rule.is_place_rule:
-            found = list(_island_misses(rule, as_asked, module, loaded.partial_runs))
-        else:
-            graph = _Classes(session.egraph, module)
-            found = misses(rule, as_asked, graph, Functions(module, granted.ops))
+        if not rule.is_place_rule:
+            describe = partial(_describe, session.egraph, module)
+            found = misses(rule, as_asked, session.egraph, describe, Functions(module, granted.ops))
         stats = session.result().stats
     is_on = rule.summary.assumptions <= asked.assumptions
     verdict = _verdict(rule, stats, found, is_on)
@@ -125,8 +123,6 @@ def _notes(
             yield f"`saturate opt` runs it only with --rules {spec}"
     if missing := rule.summary.assumptions - asked.assumptions:
         yield f"it is off without {assume_flags(missing)}"
-    if not rule.is_place_rule and stats.islands_after and "lift_islands" not in asked.rules:
-        yield "a pattern matches within one island, and no rule lifts them; add --rules default"
     if stats.stop_reason != "saturated":
         blamed = f"; {stats.stop_rule} grew the e-graph most" * bool(stats.stop_rule)
         yield f"the run stopped at its {stats.stop_reason.replace('_', ' ')}{blamed}"
@@ -136,21 +132,18 @@ def _notes(
     yield from stats.skipped
 
 
-def _island_misses(
-    rule: Rule, ruleset: RuleSet, module: Module, is_partial: bool
-) -> Iterator[Miss]:
-    loader = Loader(EGraph(ruleset.ops), module, ruleset)
-    query = RuleSet([rule], (), rule.summary.assumptions).place_queries()[0]
-    for graph in (op for op in module.op.walk() if op.name == GRAPH):
-        liveness = loader.analyse(graph)
-        may_lift = liveness.only_islands and not is_partial
-        obstacle = "" if may_lift else f"\n  {_obstacle(graph, module, is_partial)}"
-        for island, ops in loader.place_rules.profiles(liveness, may_lift).items():
-            found = ruleset.apply(query, (), [TermInfo(None, island=island)], in_detail=True)
+def _island_misses(rule: Rule, ruleset: RuleSet, session: Session) -> Iterator[Miss]:
+    """In the first round, since later ones see only what it has left."""
+    (query,) = RuleSet([rule], (), rule.summary.assumptions).place_queries
+    loader, is_partial = session.loader, session.options.partial_runs
+    for graph, islands in loader.islands.items():
+        for group, ops in islands.groups.items():
+            found = ruleset.apply(query, (), [loader.egraph.info[group]], in_detail=True)
             miss = Miss("", (0, 0), None, (0, 0))
             if isinstance(found, Rejection):
-                reason = found.reason + obstacle * ("only_islands" in found.reason)
-                miss = miss._replace(reason=reason, span=found.span)
+                obstacle = f"\n  {_obstacle(graph, loader.module, is_partial)}"
+                is_blocked = "only_islands" in found.reason and not islands.may_lift
+                miss = miss._replace(reason=found.reason + obstacle * is_blocked, span=found.span)
             yield from (miss._replace(op=op) for op in ops)
 
 
@@ -170,41 +163,18 @@ def _named(name: str, origin: Op | None, module: Module) -> str:
     return f"the {name} of line {line}"
 
 
-class _Classes:
-    """The engine's e-graph, for `misses`."""
-
-    def __init__(self, egraph: EGraph, module: Module) -> None:
-        self._egraph, self._module = egraph, module
-        self.tables = cache(self._tables)
-        self.describe = cache(self._describe)
-
-    def _tables(self) -> Tables:
-        egraph, tables, roots = self._egraph, Tables(), self._egraph.roots()
-        for node, kind in enumerate(egraph.kind):
-            children = [roots[child] for child in egraph.children[node][1:]]
-            if roots[node] == node:
-                tables.add_class(node, egraph.info[node], egraph.origin[egraph.first[node]])
-            if node in egraph.duplicates:
-                continue
-            if kind.head and kind.number >= 0:
-                count = kind.head.signature.operands + bool(kind.head.signature.effect)
-                tables.add_op(kind.head, (roots[node], *children[:count]), egraph.origin[node])
-            elif kind.role is Role.RESULT and isinstance(kind.detail, int):
-                tables.add_result(roots[node], children[0], kind.detail)
-        return tables
-
-    def _describe(self, term: int) -> str:
-        egraph = self._egraph
-        node = egraph.first[egraph.find(term)]
-        kind, children = egraph.kind[node], egraph.children[node]
-        match kind.role:
-            case Role.OP:
-                return _named(kind.label, egraph.origin[node], self._module)
-            case Role.RESULT:
-                is_only = len(egraph.info[egraph.find(children[1])].results) == 1
-                return f"result {kind.detail} of " * (not is_only) + self.describe(children[1])
-            case Role.ARGUMENT if isinstance(kind.detail, tuple):
-                return f"argument #{kind.detail[0]}"
-            case Role.CROSS | Role.GATE:
-                return f"{self.describe(children[1])}, which is in another island or block"
-        return _TOKENS.get(kind.role, "another effect")
+def _describe(egraph: Snapshot, module: Module, term: int) -> str:
+    node = egraph.find(term)
+    kind, children = egraph.kind[node], egraph.children[node]
+    inner = partial(_describe, egraph, module)
+    match kind.role:
+        case Role.OP:
+            return _named(kind.label, egraph.origin[node], module)
+        case Role.RESULT:
+            is_only = len(egraph.info[egraph.find(children[1])].results) == 1
+            return f"result {kind.detail} of " * (not is_only) + inner(children[1])
+        case Role.ARGUMENT if isinstance(kind.detail, tuple):
+            return f"argument #{kind.detail[0]}"
+        case Role.CROSS | Role.GATE:
+            return f"{inner(children[1])}, {_ELSEWHERE}"
+    return _TOKENS.get(kind.role, "another effect")

@@ -43,6 +43,7 @@ _COUNT, _SECONDS = click.IntRange(min=0), click.FloatRange(min=0)
 @click.option("--stats", metavar="FILE.json", help="Write statistics.")
 @click.option("--report", metavar="FILE.html", help="Write a report, with the graphs drawn.")
 @click.option("--dump-egraph", metavar="FILE.json", help="Write the e-graph as egraph-serialize.")
+@click.option("--dump-egglog", metavar="FILE.egg", help="Write the run as a program for egglog.")
 @click.option("--split-input-file", is_flag=True, help="Treat parts between '// -----' as files.")
 @click.option("-q", "--quiet", is_flag=True, help="Print no summary.")
 @program_options
@@ -63,8 +64,8 @@ def command(program: str, output: str, split_input_file: bool, **flags: Any) -> 
 
         start_tensorflow()
     if split_input_file:
-        if flags["report"] or flags["dump_egraph"]:
-            raise click.UsageError("--report and --dump-egraph need a single program")
+        if flags["report"] or flags["dump_egraph"] or flags["dump_egglog"]:
+            raise click.UsageError("--report, --dump-egraph and --dump-egglog need one program")
         _optimize_chunks(program, output, options, flags)
         return
     with _optimizing(program, output, options, flags) as (loaded, result):
@@ -90,7 +91,8 @@ def _check_outputs(program: str, output: str, options: Options, flags: dict[str,
 
     plugins = (flags[name].rpartition(":")[0] for name in ("cost", "extractor"))
     used = [*files_of(options), *(name for name in plugins if name.endswith(".py"))]
-    others = {f"--{n.replace('_', '-')}": flags[n] for n in ("stats", "report", "dump_egraph")}
+    written = "stats", "report", "dump_egraph", "dump_egglog"
+    others = {f"--{name.replace('_', '-')}": flags[name] for name in written}
     check_outputs(others, [program, *used])
     check_outputs({"-o": output, **others}, used)
 
@@ -123,6 +125,8 @@ def _optimizing(
                 from saturate.lab.egraph_json import dump_egraph
 
                 write_atomically(flags["dump_egraph"], dump_egraph(session.problem()))
+            if flags["dump_egglog"]:
+                session.dump_egglog(flags["dump_egglog"])
             if flags["report"]:
                 from saturate.lab.report import write_run_report
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 import sys
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
@@ -84,4 +85,18 @@ def print_summary(result: Result, ruleset: RuleSet, path: str) -> None:
         lines.append(f"note: rule {rule.name} {verb}; see `{why}`")
     if rest := [rule.name for rule in idle[_NAMED_RULES:]]:
         lines.append(f"note: nor did these fire: {', '.join(rest)}")
+    lines += _beaten_policies(result, ruleset)
     echo_diagnostics("\n".join(lines))
+
+
+def _beaten_policies(result: Result, ruleset: RuleSet) -> Iterator[str]:
+    stats = result.stats.rules
+    offered = [r for r in ruleset.rules.values() if r.is_place_rule and stats[r.name].applied]
+    winners = [rule.name for rule in offered if stats[rule.name].used]
+    for rule in offered if winners else ():
+        if not (rule.unit.is_shipped or stats[rule.name].used):
+            rivals = " ".join(f"--disable {each.name}" for each in offered if each is not rule)
+            yield (
+                f"note: rule {rule.name} was never chosen, since {' and '.join(winners)} won "
+                f"with no more islands\n  help: to have its islands, add {rivals}"
+            )

@@ -1,237 +1,265 @@
-"""Applies matches: decides each by its rule, and adds what the rule's right side makes."""
+"""Answers the question that a match asks: given these kinds and facts, what does the rule add?"""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
-from saturate.egraph.egraph import EGraph
-from saturate.egraph.kinds import Kind, Role
-from saturate.egraph.matcher import Row
-from saturate.egraph.schema import reports_place
+from saturate.egraph.facts import NOTHING, UNORDERED, Infos
+from saturate.egraph.kinds import A_CROSS, CROSS, Kind, Kinds, Role
 from saturate.errors import SaturateError
 from saturate.ir.core import Op
+from saturate.rewrite.expansion import variant_of
 from saturate.rewrite.query import (
     Atom,
     NewOp,
+    NewPlace,
     NewResult,
     Program,
     Query,
     Recipe,
     Rejection,
-    Restructure,
     TermInfo,
 )
 from saturate.rewrite.ruleset import RuleSet
+
+CROSS_WITHIN = Query("(cross)", 2, (Atom(A_CROSS, 0, (1,)),))
+"""`cross(p, x) = x` for an `x` in `p`."""
+CROSS_TWICE = Query("(cross)", 3, (Atom(A_CROSS, 0, (1,)), Atom(A_CROSS, 1, (2,))))
+"""`cross(q, cross(p, x)) = cross(q, x)`."""
+
+
+class Step(NamedTuple):
+    """A node of a right side, in the root's scope. It takes the next free slot."""
+
+    kind: Kind
+    children: tuple[int, ...]
+    info: TermInfo
+    is_mirrored: bool = False
+    """Whether the rule makes it in either order, so that it can keep that of the root."""
+
+
+class Answer(NamedTuple):
+    query: Query
+    kinds: Sequence[Kind]
+    """Of each atom, and then of each result whose position is open."""
+    recipe: Recipe
+    steps: Sequence[Step] = ()
+    unions: Sequence[tuple[int, int]] = ()
+    claims: Sequence[tuple[int, int]] = ()
+    """Slots, each with the number of what is now known of it."""
+    provisos: Sequence[tuple[tuple[int, int], ...]] = ((),)
+    """It holds of the matches in which, for one of these, each pair of slots is equal."""
+    supersedes: bool = False
+    """Whether it takes the root's part in further shortcuts: see `is_shortcut`."""
+    is_on_executor_op: bool = False
+
+    def projections(self) -> list[tuple[int, int, Hashable]]:
+        """Those of the query, with the positions that it leaves open."""
+        found = (kind.detail for kind in self.kinds[len(self.query.atoms) :])
+        return [
+            (slot, of, next(found) if at is None else at) for slot, of, at in self.query.projections
+        ]
+
+    def holds_of(self, slots: Sequence[int]) -> bool:
+        return any(all(slots[a] == slots[b] for a, b in pairs) for pairs in self.provisos)
 
 
 class Firing(NamedTuple):
     """One application of a rule."""
 
-    query: Query
-    kinds: Sequence[int]
-    """The number of each atom's kind."""
+    answer: Answer
     slots: list[int]
-    """The matched classes, then the nodes that the recipe made."""
-    recipe: Recipe
+    """The matched classes, then the nodes of the steps."""
     origin: Op | None
     """The op of the input at or near the root."""
 
-
-class _Step(NamedTuple):
-    """A `NewOp`, with all that does not depend on the match worked out."""
-
-    kind: Kind
-    children: tuple[int, ...]
-    info: TermInfo
-    results: Sequence[TermInfo]
+    @property
+    def rule(self) -> str:
+        return self.answer.query.rule
 
 
-class _Plan(NamedTuple):
-    recipe: Recipe
-    steps: Sequence[_Step | NewResult]
+def is_shortcut(query: Query) -> bool:
+    """Whether a pattern may make one op of two in a chain.
+
+    A chain of n ops has n² shortcuts. So such patterns do not match a node that one of them has
+    superseded, and each iteration doubles the length of those that remain.
+    """
+    if len(query.atoms) != 2:
+        return False
+    outer, inner = (atom.signature for atom in query.atoms)
+    if outer.op == inner.op or outer.effect == inner.effect == "write":
+        return True
+    return any(each.ops == (outer.op,) for each in variant_of(query).rule.alternatives)
 
 
-class Rewriter:
-    def __init__(self, egraph: EGraph, ruleset: RuleSet, program: Program, is_timed: bool) -> None:
-        """With `is_timed` a write is an event that will be emitted, and not only a state."""
-        self._egraph, self._ruleset, self._program = egraph, ruleset, program
-        self._is_timed = is_timed
-        self._plans: dict[Hashable, _Plan | None] = {}
-        self._superseded: set[int] = set()
-        self.restructures: dict[int, tuple[Restructure, str]] = {}
-        """Changes that must wait for the end of the round, by node, each with its rule."""
-        self.assumed: set[str] = set()
-        self.makers: dict[int, Firing] = {}
-        """For each node that a rule added, how."""
+class Answers:
+    def __init__(
+        self, kinds: Kinds, infos: Infos, ruleset: RuleSet, program: Program | None
+    ) -> None:
+        self._kinds, self._infos, self._ruleset, self._program = kinds, infos, ruleset, program
+        self._decided: dict[Hashable, Recipe | Rejection] = {}
 
-    def apply(self, query: Query, row: Row) -> bool | None:
-        """Whether the match told the e-graph something new; None if its rule rejects it."""
-        egraph = self._egraph
-        find, info, ops = egraph.find, egraph.info, egraph.kinds.ops
-        start = 1 + len(query.atoms)
-        kinds = row[1:start]
-        slots = list(map(find, row[start : start + query.slots]))
-        key = (row[0], *[id(ops[k].head) for k in kinds], *[id(info[slot]) for slot in slots])
-        try:
-            plan = self._plans[key]
-        except KeyError:
-            plan = self._plans[key] = self._plan(query, kinds, slots)
-        if plan is None:
-            return None
-        firing = Firing(query, kinds, slots, plan.recipe, self._origin(query, kinds, slots))
-        if plan.recipe.restructure:
-            return self._request(firing, plan.recipe.restructure)
-        is_new = self._fire(firing, plan, row[-1] if reports_place(query) else None)
-        if is_new:
-            self.assumed |= plan.recipe.assumed
-        return is_new
-
-    def _origin(self, query: Query, kinds: Sequence[int], slots: Sequence[int]) -> Op | None:
-        egraph, node = self._egraph, None
-        if kinds and query.atoms[0].token is None:
-            operands = [slots[slot] for slot in query.atoms[0].operands]
-            place = egraph.children[slots[query.atoms[0].slot]][0]
-            node = egraph.lookup(egraph.kinds.ops[kinds[0]], (place, *operands))
-        return egraph.origin[egraph.first[slots[0]] if node is None else node]
-
-    def _plan(self, query: Query, kinds: Sequence[int], slots: Sequence[int]) -> _Plan | None:
-        egraph = self._egraph
-        heads = [head for number in kinds if (head := egraph.kinds.ops[number].head)]
-        terms = [egraph.info[slot] for slot in slots]
-        recipe = self._ruleset.apply(query, heads, terms, self._program)
+    def answer(
+        self, query: Query, kinds: Sequence[Kind], facts: Sequence[int]
+    ) -> Answer | Rejection:
+        terms = list(map(self._infos.by_number.__getitem__, facts))
+        if query is CROSS_WITHIN:
+            return Answer(query, kinds, Recipe(), (), ((0, 1),))
+        if query is CROSS_TWICE:
+            direct = Step(CROSS, (2,), terms[2])
+            return Answer(query, kinds, Recipe(), (direct,), ((0, 3),), supersedes=True)
+        recipe = self.decide(query, kinds, terms)
         if isinstance(recipe, Rejection):
-            if recipe.kind == "conflict":
-                raise self._fault(query, recipe.reason)
-            return None
-        steps = [self._step(query, s) if isinstance(s, NewOp) else s for s in recipe.steps]
-        return _Plan(recipe, steps)  # type: ignore[arg-type]
+            return recipe
+        for op in (step.head.signature.op for step in recipe.steps if isinstance(step, NewOp)):
+            if op.startswith("tf_executor."):
+                return Rejection("conflict", f"it makes a {op}, which would change liveness")
+        answer = Answer(query, kinds, recipe)
+        if recipe.restructure:
+            return answer
+        if query.island:
+            return self._move(answer, terms[0])
+        if any(atom.signature.op.startswith("tf_executor.") for atom in query.atoms):
+            answer = answer._replace(is_on_executor_op=bool(recipe.unions))
+        return self._with_effects(self._with_steps(answer, terms, facts), terms)
 
-    def _step(self, query: Query, new: NewOp) -> _Step:
-        infos, signature = self._egraph.infos, new.head.signature
-        if signature.op.startswith("tf_executor."):
-            raise self._fault(query, f"it makes a {signature.op}, which would change liveness")
-        device = str(new.head.attrs.value("device", ""))
-        kinds = self._egraph.kinds
-        constant = new.results[0].constant if signature.op == "tf.Const" else None
-        kind = kinds.op(new.head, constant or kinds.stated_types(signature.op, new.results))
-        children = new.operands if new.token is None else (*new.operands, new.token)
-        results = [infos.value(fact, device) for fact in new.results]
-        if signature.packed:
-            return _Step(kind, children, infos.packed(new.results, device), results)
-        return _Step(kind, children, results[0], ())
+    def decide(
+        self, query: Query, kinds: Sequence[Kind], terms: Sequence[TermInfo]
+    ) -> Recipe | Rejection:
+        """Once for all matches that agree in heads and facts."""
+        heads = [kind.head for kind in kinds if kind.head]
+        key: Hashable = (id(query), *map(id, heads), *map(id, terms))
+        positions = [kind.detail for kind in kinds[len(heads) :]]
+        if positions and variant_of(query).only_passes_position:
+            known = self._decided.get(key)
+            if moved := isinstance(known, Recipe) and _picking(known, positions[0]):
+                return moved
+            key = key if known is None else (key, *positions)
+        elif positions:
+            key = key, *positions
+        if key not in self._decided:
+            told = with_positions(query, kinds, terms)
+            self._decided[key] = self._ruleset.apply(query, heads, told, self._program)
+        return self._decided[key]
 
-    def _fault(self, query: Query, reason: str) -> SaturateError:
+    def accepts(self, answer: Answer | Rejection, query: Query) -> TypeGuard[Answer]:
+        """Raises if the rule is at fault."""
+        if isinstance(answer, Rejection) and answer.kind == "conflict":
+            raise self.fault(query, answer.reason)
+        return isinstance(answer, Answer)
+
+    def title(self, query: Query) -> str:
+        return self._ruleset.show(query) if query.variant else "A law of crosses"
+
+    def fault(self, query: Query, reason: str) -> SaturateError:
         rule = self._ruleset.rules[query.rule]
         return SaturateError(f"{rule.path}:{rule.line}: rule {rule.name} is refused: {reason}")
 
-    def _request(self, firing: Firing, change: Restructure) -> bool:
-        egraph = self._egraph
-        kind = egraph.kinds.ops[firing.kinds[0]]
-        nodes = [n for n in egraph.members(firing.slots[0]) if egraph.kind[n] is kind]
-        is_new = any(node not in self.restructures for node in nodes)
-        for node in nodes:
-            self.restructures.setdefault(node, (change, firing.query.rule))
-        return is_new
+    def _move(self, answer: Answer, islands: TermInfo) -> Answer:
+        (place,), rule = answer.recipe.steps, answer.query.rule
+        steps = (
+            Step(self._kinds.plain(Role.PLACE, place), (), NOTHING),
+            Step(self._kinds.plain(Role.MOVE, rule), (1, 0), islands),
+        )
+        return answer._replace(steps=steps, unions=((0, 2),))
 
-    def _fire(self, firing: Firing, plan: _Plan, place: int | None) -> bool:
-        egraph, slots = self._egraph, firing.slots
-        before = len(egraph.kind)
-        root = egraph.first[slots[0]]
-        effects: list[int] = []
-        if place is None:
-            place = egraph.children[root][0]
-        else:
-            self._check_places(firing, plan, place)
-            atoms = zip(firing.query.atoms, firing.kinds)
-            found = [self._node(a, kind, slots, place) for a, kind in atoms if a.token is not None]
-            effects = [node for node in found if node is not None]
-            if len(effects) < len(found) or not self._may_replace(effects, plan):
-                return False
-            if self._absorbs_stale_read(firing):
-                return False
-        origin, position = firing.origin, egraph.position[root]
-        for step in plan.steps:
-            if isinstance(step, NewResult):
-                fact = egraph.info[egraph.find(slots[step.of])].results[step.index]
-                slots.append(self._result(slots[step.of], step.index, egraph.infos.value(fact)))
-                continue
-            children = (place, *[slots[slot] for slot in step.children])
-            if step.kind.head and step.kind.head.signature.effect:
-                node = self._add_effect(step, children, effects[0])
-            else:
-                node = egraph.add(step.kind, children, step.info, origin, position)
-            slots.append(node)
-            for index, info in enumerate(step.results):
-                slots.append(self._result(node, index, info))
-        is_new = len(egraph.kind) > before
-        if is_new:
-            self.makers.update(dict.fromkeys(range(before, len(egraph.kind)), firing))
-        for old, new in plan.recipe.unions:
-            is_new |= egraph.union(slots[old], slots[new], firing)
-        for slot, mark in plan.recipe.marks:
-            is_new |= egraph.refine(slots[slot], TermInfo(None, marks=frozenset([mark])))
-        return is_new
+    def _with_steps(self, answer: Answer, terms: list[TermInfo], facts: Sequence[int]) -> Answer:
+        """Two steps that differ only in the order of a commutative op's operands become one."""
+        infos, recipe, first = self._infos, answer.recipe, len(terms)
+        slots, steps = list(range(first)), list[Step]()
+        known: dict[Hashable, int] = {}
+        for new in recipe.steps:
+            step = self._step(answer, new, slots, terms)
+            slot = known.setdefault(
+                (step.kind, step.kind.arranged((0, *step.children))), len(terms)
+            )
+            if slot == len(terms):
+                steps.append(step)
+                terms.append(step.info)
+            elif steps[slot - first].children != step.children:
+                steps[slot - first] = steps[slot - first]._replace(is_mirrored=True)
+            slots.append(slot)
+        unions = list(dict.fromkeys((slots[old], slots[new]) for old, new in recipe.unions))
+        claims = []
+        for slot, mark in recipe.marks:
+            marked = infos.meet(terms[slots[slot]], TermInfo(None, marks=frozenset([mark])))
+            claims.append((slots[slot], infos.number(marked)))
+        numbers = [*facts, *(infos.number(step.info) for step in steps)]
+        for old, new in unions:
+            if terms[old].device != terms[new].device:  # a value is made where its oldest op is
+                older, newer = (new, old) if new < first else (old, new)
+                both = infos.meet(terms[older], terms[newer])
+                claims.append((old, infos.number(both, max(numbers[old], numbers[new]))))
+        is_one_op = sum(not (step.info.fact and step.info.fact.constant) for step in steps) == 1
+        supersedes = is_one_op and is_shortcut(answer.query)
+        supersedes = supersedes and steps[-1].kind.label == answer.kinds[0].label
+        return answer._replace(steps=steps, unions=unions, claims=claims, supersedes=supersedes)
 
-    def _result(self, op: int, index: int, info: TermInfo) -> int:
-        egraph = self._egraph
-        kind, children = egraph.kinds.plain(Role.RESULT, index), (egraph.children[op][0], op)
-        return egraph.add(kind, children, info, egraph.origin[op], egraph.position[op])
+    def _step(
+        self,
+        answer: Answer,
+        new: NewOp | NewResult | NewPlace,
+        slots: Sequence[int],
+        terms: Sequence[TermInfo],
+    ) -> Step:
+        infos, kinds = self._infos, self._kinds
+        if isinstance(new, NewResult):
+            op = terms[slots[new.of]]
+            info = infos.value(op.results[new.index], op.device)
+            return Step(kinds.plain(Role.RESULT, new.index), (slots[new.of],), info)
+        assert isinstance(new, NewOp)
+        signature, device = new.head.signature, str(new.head.attrs.value("device", ""))
+        detail = new.results[0].constant if signature.op == "tf.Const" else None
+        if signature.effect == "write":  # it happens when the matched one did
+            times = (k.detail for k in answer.kinds if k.head and k.head.signature.effect)
+            detail = next((time for time in times if isinstance(time, int)), None)  # type: ignore[assignment]
+        kind = kinds.op(new.head, detail or kinds.stated_types(signature.op, new.results))
+        used = new.operands if new.token is None else (*new.operands, new.token)
+        children = tuple([slots[slot] for slot in used])
+        if signature.packed:
+            return Step(kind, children, infos.packed(new.results, device))
+        return Step(kind, children, infos.value(new.results[0], device))
 
-    def _node(self, atom: Atom, kind: int, slots: Sequence[int], place: int) -> int | None:
-        """The matched op with an effect; None if it has regions."""
-        egraph = self._egraph
-        children = place, *(slots[slot] for slot in (*atom.operands, atom.token or 0))
-        node = egraph.lookup(egraph.kinds.ops[kind], children)
-        if node is None:  # a union may have touched its children since the last rebuild
-            egraph.rebuild()
-            node = egraph.lookup(egraph.kinds.ops[kind], children)
-        return node
-
-    def _may_replace(self, effects: Sequence[int], plan: _Plan) -> bool:
-        egraph = self._egraph
-        if not self._superseded.isdisjoint(effects):
-            return False
+    def _with_effects(self, answer: Answer, terms: Sequence[TermInfo]) -> Answer | Rejection:
+        effects = [atom for atom in answer.query.atoms if atom.token is not None]
+        if not effects:
+            return answer
+        made = [step.kind.head.signature.effect for step in answer.steps if step.kind.head]
         # In a graph, later writes wait for a read by name, and would not wait for its replacement.
-        token = egraph.children[effects[0]][-1] if effects else None
-        is_in_graph = token is not None and egraph.kind[token].role is Role.WAIT
-        heads = (step.kind.head for step in plan.steps if isinstance(step, _Step))
-        return not (is_in_graph and any(h and h.signature.effect == "read" for h in heads))
+        is_in_graph = UNORDERED.marks <= terms[effects[0].token or 0].marks
+        if (is_in_graph and "read" in made) or any(atom.signature.regions for atom in effects):
+            return Rejection("guard", "its effect cannot be replaced where it stands")
+        if answer.query.atoms[0].signature.effect != "write":
+            return answer
+        # `v = read(v) + x` is `v += x` only if no write comes between the two.
+        kept = {slot for step in answer.steps for slot in step.children}
+        kept.update(new for _, new in answer.unions)
+        states = {atom: (*atom.operands[:1], atom.token or 0) for atom in effects}
+        writes = [state for atom, state in states.items() if atom.signature.effect == "write"]
+        provisos: list[tuple[tuple[int, int], ...]] = [()]
+        for atom, read in states.items():
+            if atom.signature.effect == "read" and atom.slot not in kept:
+                ways = [tuple(zip(read, write)) for write in writes if len(write) == len(read)]
+                provisos = [earlier + way for earlier in provisos for way in ways]
+        return answer._replace(provisos=provisos)
 
-    def _absorbs_stale_read(self, firing: Firing) -> bool:
-        """`v = read(v) + x` is `v += x` only if no write comes between the two."""
-        atoms, slots, recipe = firing.query.atoms, firing.slots, firing.recipe
-        if not atoms or atoms[0].signature.effect != "write":
-            return False
-        kept = {slot for s in recipe.steps if isinstance(s, NewOp) for slot in s.operands}
-        kept.update(new for _, new in recipe.unions)
 
-        def state(atom: Atom) -> list[int]:
-            return [self._egraph.find(slots[s]) for s in (*atom.operands[:1], atom.token or 0)]
+def with_positions(
+    query: Query, kinds: Sequence[Kind], terms: Sequence[TermInfo]
+) -> Sequence[TermInfo]:
+    """What is known of each slot, and of a result also its position if that is open."""
+    told = list(terms)
+    results = (each.slot for each in query.projections if each.index is None)
+    for slot, kind in zip(results, kinds[len(query.atoms) :]):
+        told[slot] = told[slot]._replace(position=kind.detail)  # type: ignore[arg-type]
+    return told
 
-        current = [state(atom) for atom in atoms if atom.signature.effect == "write"]
-        reads = (a for a in atoms if a.signature.effect == "read" and a.slot not in kept)
-        return any(state(read) not in current for read in reads)
 
-    def _add_effect(self, step: _Step, children: tuple[int, ...], matched: int) -> int:
-        """It takes the position of the matched effect."""
-        egraph, kind = self._egraph, step.kind
-        position = egraph.position[matched]
-        if kind.head and kind.head.signature.effect == "write":
-            kind = egraph.kinds.op(kind.head, position) if self._is_timed else kind
-            # A chain of n dropped writes would otherwise be shortened in all n² ways.
-            if egraph.find(children[-1]) != egraph.find(egraph.children[matched][-1]):
-                self._superseded.add(matched)
-        return egraph.add(kind, children, step.info, egraph.origin[matched], position)
-
-    def _check_places(self, firing: Firing, plan: _Plan, place: int) -> None:
-        """An executor op's results, and a Merge's operands, are not live when the op is."""
-        egraph, query = self._egraph, firing.query
-        if all(not atom.signature.op.startswith("tf_executor.") for atom in query.atoms):
-            return
-        used = [slot for pair in plan.recipe.unions for slot in pair]
-        used += (slot for step in plan.steps if isinstance(step, _Step) for slot in step.children)
-        matched = (firing.slots[slot] for slot in used if slot < query.slots)
-        has_results = any(isinstance(step, NewResult) for step in plan.steps)
-        if has_results or any(egraph.place(each) != egraph.find(place) for each in matched):
-            raise self._fault(query, "it equates values whose liveness differs")
+def _picking(recipe: Recipe, position: Hashable) -> Recipe | None:
+    """For another result of the same op, since deciding each anew would take quadratic time."""
+    match recipe.steps[-2:]:
+        case [NewOp(results=results) as op, NewResult(of, index)] if isinstance(position, int):
+            if position < len(results) and results[position] is results[index]:
+                return recipe._replace(steps=(*recipe.steps[:-2], op, NewResult(of, position)))
+    return None

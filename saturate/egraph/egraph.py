@@ -1,179 +1,225 @@
-"""The e-graph as Python sees it.
-
-egglog holds the same nodes and finds the matches. This copy carries what egglog cannot hold
-(types, constants, source ops), and is valid at any moment at which egglog is killed.
-"""
+"""The e-graph. egglog holds it, matches, builds and unites; Python answers, and takes notes."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+import math
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 
-from saturate.egraph.facts import Infos
-from saturate.egraph.kinds import Kind, Kinds, Role
+from saturate.egraph import schema
+from saturate.egraph.answers import CROSS_TWICE, CROSS_WITHIN, Answer, Answers, Firing, Step
+from saturate.egraph.connection import Connection, Report
+from saturate.egraph.kinds import A_CROSS, Kind, Role
+from saturate.egraph.search import Attempt, Search
+from saturate.egraph.snapshot import Cause, Snapshot
 from saturate.ir.core import Op
-from saturate.ops.table import OpTable
-from saturate.rewrite.query import TermInfo
+from saturate.rewrite.query import Program, Query, Rejection, Restructure, TermInfo
+from saturate.rewrite.ruleset import RuleSet
 
-if TYPE_CHECKING:
-    from saturate.egraph.answers import Firing
+_ATTEMPTS = 64
+"""At one root, of a search in the snapshot."""
+_MEMBERS_SEARCHED = 16
 
-Children = tuple[int, ...]
+
+@dataclass
+class Changes:
+    """What an iteration did, by rule."""
+
+    matches: Counter[str] = field(default_factory=Counter)
+    applied: Counter[str] = field(default_factory=Counter)
+    nodes: Counter[str] = field(default_factory=Counter)
+    has_learnt: bool = False
 
 
-class EGraph:
-    """Nodes are numbered as they are added. The number of any node also names its class."""
+class EGraph(Snapshot):
+    """`add` and `union` write its input. What follows from that shows after `sync`."""
 
-    def __init__(self, table: OpTable) -> None:
-        self.kinds = Kinds(table)
-        self.infos = Infos(table)
-        self.kind: list[Kind] = []
-        self.children: list[Children] = []
-        """As given when the node was added: earlier nodes, so the input stays free of cycles."""
-        self.origin: list[Op | None] = []
-        """The op of the input that a node is, or was rewritten from."""
-        self.position: list[int] = []
-        """The number of that op's node. In a block, effects run in this order."""
-        self.duplicates: set[int] = set()
-        """Nodes that have become equal to an earlier one, child for child."""
-        self.unions: list[tuple[int, int, Firing | str | None]] = []
-        """Each union that joined two classes, with its cause: a rule, a built-in law's name, or
-        None for congruence."""
-        self.refined: list[int] = []
-        """The classes whose info changed, for whoever watches and clears this list."""
-        self.info: list[TermInfo] = []
-        """By the root of a class, as is `first`."""
-        self.first: list[int] = []
-        self._parent: list[int] = []
-        self._sibling: list[int] = []
-        self._users: list[list[int]] = []
-        self._nodes: dict[tuple[Kind, Children], int] = {}
-        self._stale: list[int] = []
-        self._to_infer: list[int] = []
-
-    def __len__(self) -> int:
-        return len(self.kind) - len(self.duplicates)
-
-    @property
-    def class_count(self) -> int:
-        return len(self.kind) - len(self.unions)
-
-    def find(self, node: int) -> int:
-        parent = self._parent
-        while (above := parent[node]) != node:
-            parent[node] = node = parent[above]
-        return node
-
-    def roots(self) -> list[int]:
-        """`find` of every node."""
-        parent, find = self._parent, self.find
-        return [above if parent[above] == above else find(above) for above in parent]
-
-    def members(self, eclass: int) -> Iterator[int]:
-        node = self._sibling[eclass]
-        while node != eclass:
-            yield node
-            node = self._sibling[node]
-        yield eclass
-
-    def place(self, eclass: int) -> int:
-        return self.find(self.children[eclass][0])
-
-    def lookup(self, kind: Kind, children: Children) -> int | None:
-        return self._nodes.get(self._key(kind, children))
+    def __init__(self, ruleset: RuleSet, program: Program | None = None) -> None:
+        super().__init__(ruleset.ops)
+        self.answers = Answers(self.kinds, self.infos, ruleset, program)
+        self.egglog = Connection(self, self.answers)
+        self.restructures: dict[int, tuple[Restructure, str]] = {}
+        """Changes that must wait for the end of the round, by node, each with its rule."""
+        self.assumed: set[str] = set()
+        self.check: Callable[[], None] = lambda: None
+        """Called now and then. If it raises while egglog works, the e-graph is closed."""
+        self._written: dict[tuple[Kind, tuple[int, ...]], int] = {}
+        self._numbers: dict[int, int] = {}
+        """The node for each of egglog's terms and names."""
+        self._searched: set[tuple[int, ...]] = set()
+        self._changes = Changes()
 
     def add(
-        self,
-        kind: Kind,
-        children: Children,
-        info: TermInfo,
-        origin: Op | None = None,
-        position: int | None = None,
+        self, kind: Kind, children: tuple[int, ...], info: TermInfo, origin: Op | None = None
     ) -> int:
-        """The node, new or not. `info` must come from `self.infos`."""
-        key = self._key(kind, children) if self.unions or kind.arrange else (kind, children)
+        """A term that was written before is the same node. `info` must come from `self.infos`."""
+        key = tuple(map(self.find, children)) if self.unions else children
+        if kind.order != "list":
+            key = kind.arranged(key)
+            children = key if kind.order == "set" else children
         new = len(self.kind)
-        node = self._nodes.setdefault(key, new)
-        if node != new:
-            if self.info[self.find(node)] is not info:
-                self.refine(node, info)
-            return node
-        self.kind.append(kind)
-        self.children.append(children)
-        self.origin.append(origin)
-        self.position.append(node if position is None else position)
-        self.info.append(info)
-        self.first.append(node)
-        self._parent.append(node)
-        self._sibling.append(node)
-        users = self._users
-        users.append([])
-        for child in key[1]:
-            users[child].append(node)
+        node = self._written.setdefault((kind, key), new)
+        if node == new:
+            self.egglog.nodes.append(self._append(kind, children, info, origin, new))
+        elif self.info[node] is not info:
+            self.refine(node, info)
         return node
 
-    def union(self, a: int, b: int, cause: Firing | str | None = None) -> bool:
-        """False if they were one class already. Call `rebuild` after a batch of these."""
-        kept, lost = self.find(a), self.find(b)
-        if kept == lost:
-            return False
-        self.unions.append((a, b, cause))
-        first, users, sibling = self.first, self._users, self._sibling
-        older, newer = (kept, lost) if first[kept] < first[lost] else (lost, kept)
-        if self.info[older] is not self.info[newer]:
-            both = self.infos.meet(self.info[older], self.info[newer])
-            self._set_info(older, both)
-            self._set_info(newer, both)
-        if len(users[kept]) < len(users[lost]):
-            kept, lost = lost, kept
-        self._parent[lost] = kept
-        first[kept] = first[older]
-        sibling[kept], sibling[lost] = sibling[lost], sibling[kept]
-        self._stale += users[lost]
-        users[kept] += users[lost]
-        users[lost] = []
-        return True
+    def refine(self, node: int, info: TermInfo) -> None:
+        eclass = self.find(node)
+        if (both := self.infos.meet(self.info[eclass], info)) is not self.info[eclass]:
+            self.info[eclass] = both
+            self.egglog.claims.append((eclass, self.infos.number(both)))
 
-    def refine(self, eclass: int, info: TermInfo) -> bool:
-        """Learn more about a class. False if it was known."""
-        root = self.find(eclass)
-        return self._set_info(root, self.infos.meet(self.info[root], info))
+    def union(self, a: int, b: int, cause: Cause) -> bool:
+        """False if they are known to be one class."""
+        pair = self.find(a), self.find(b)
+        self.egglog.unions += [pair] * (pair[0] != pair[1])
+        return self._unite(a, b, cause)
 
-    def rebuild(self) -> None:
-        """Close the unions under congruence, and pass what was learnt on to its users."""
-        duplicates, info, find = self.duplicates, self.info, self.find
-        while self._stale or self._to_infer:
-            while self._stale:
-                stale, self._stale = sorted(set(self._stale)), []
-                for node in stale:
-                    if node not in duplicates:
-                        self._repair(node)
-            waiting, self._to_infer = sorted(set(self._to_infer)), []
-            for node in waiting:
-                kind = self.kind[node]
-                if node not in duplicates and kind.role in (Role.OP, Role.RESULT, Role.CROSS):
-                    operands = [info[find(child)] for child in self.children[node][1:]]
-                    self.refine(node, self.infos.infer(kind, operands, info[find(node)]))
+    def sync(self) -> None:
+        """Have egglog close what was written under congruence, and spread the facts."""
+        if self.egglog.has_news:
+            self._note(self.egglog.settle(self.check))
 
-    def _key(self, kind: Kind, children: Children) -> tuple[Kind, Children]:
-        found = tuple(map(self.find, children))
-        return kind, (found[0], *kind.arrange(found[1:])) if kind.arrange else found
+    def iterate(
+        self, queries: Iterable[Query], phase: int, held: Collection[str], limit: float = math.inf
+    ) -> Changes:
+        """Apply each rule to its new matches. Those of the `held` rules wait for a later call.
 
-    def _repair(self, node: int) -> None:
-        # Its old key stays in the table, where nothing finds it: one of its children is no root.
-        key = self._key(self.kind[node], self.children[node])
-        other = self._nodes.setdefault(key, node)
-        if other != node:
-            kept, lost = sorted((node, other))
-            self._nodes[key] = kept
-            self.duplicates.add(lost)
-            self.position[kept] = min(self.position[kept], self.position[lost])
-            self.union(kept, lost)
+        An iteration that would leave more than `limit` nodes is noted in part, and is the last.
+        """
+        self.sync()
+        self._changes = changes = Changes()
+        queries = [*queries, *(CROSS_WITHIN, CROSS_TWICE) * (A_CROSS in self.signatures())]
+        active = [query for query in queries if query.rule not in held]
+        wide = list(self.answered(filter(schema.is_wide, active)))
+        changes.matches += self.egglog.ask(queries, phase, self.check)
+        report = self.egglog.build((query.rule for query in active), self.check)
+        if len(self) + len(report.born) - len(report.congruent) > limit:
+            self.close()
+            self._note(report._replace(born=[], congruent=[], learnt=[]), limit)
+            return changes
+        self._note(report)
+        for match, answer in wide:
+            changes.matches[match.query.rule] += 1
+            if self.answers.accepts(answer, match.query):
+                self._fire(answer, match.slots, None)
+        self._infer_wide()
+        self.sync()
+        return changes
 
-    def _set_info(self, root: int, info: TermInfo) -> bool:
-        old, self.info[root] = self.info[root], info
-        if old is info:
-            return False
-        self.refined.append(root)
-        self._to_infer += self._users[root]
-        return True
+    def answered(self, queries: Iterable[Query]) -> Iterator[tuple[Attempt, Answer | Rejection]]:
+        """The matches in the snapshot that no earlier call has given, each with its answer.
+
+        This serves patterns on wide ops, since egglog's tables have fixed widths, and `verify`.
+        """
+        search = Search(self)
+        for match in (each for query in queries for each in search.matches(query, _ATTEMPTS)):
+            self.check()
+            kinds, slots = search.kinds(match), match.slots
+            facts = [self.infos.number(self.info[slot]) for slot in slots]
+            key = id(match.query), *(kind.number for kind in kinds), *slots, *facts
+            if key not in self._searched:
+                self._searched.add(key)
+                answer = self.answers.answer(match.query, kinds, facts)
+                if isinstance(answer, Rejection) or answer.holds_of(slots):
+                    yield match, answer
+
+    def close(self) -> None:
+        """Let go of the egglog process. The snapshot stays."""
+        self.egglog.close()
+
+    def _note(self, report: Report, limit: float = math.inf) -> None:
+        numbers, answered = self._numbers, self.egglog.answered
+        for node, term, name in report.loaded:
+            if node >= 0:  # or it is a list of a wide node's children
+                numbers.setdefault(term, node)
+                numbers[name] = node
+        for number, *terms in report.firings:
+            answer, is_built = answered[number]
+            slots = [numbers[term] for term in terms[: answer.query.slots]]
+            self._fire(answer, slots, terms if is_built else None)
+            if limit < math.inf and len(self) > limit:
+                return
+        numbers.update({name: numbers[term] for term, name in report.born})
+        for old, new, _ in report.congruent:
+            if old in numbers and numbers[old] != numbers[new]:
+                self._note_congruent(numbers[old], numbers[new])
+        for fact, term in report.learnt:
+            if term in numbers:
+                eclass, info = self.find(numbers[term]), self.infos.by_number[fact]
+                self._changes.has_learnt |= self.info[eclass] is not info
+                self.info[eclass] = info
+
+    def _fire(self, answer: Answer, slots: list[int], terms: Sequence[int] | None) -> None:
+        """`terms` are egglog's for all the slots. Without them, the right side is written here."""
+        root, before = self._matched(answer, slots, 0), len(self.kind)
+        firing, is_new = Firing(answer, slots, self.origin[root]), False
+        if answer.recipe.restructure:
+            is_new = self._request(answer.recipe.restructure, firing)
+        elif answer.is_on_executor_op:
+            self._check_scopes(answer, slots)
+        for step in answer.steps:
+            node = self._numbers.get(terms[len(slots)]) if terms else None
+            slots.append(self._made(step, firing, root, terms) if node is None else node)
+        for old, new in answer.unions:
+            is_new |= (self._unite if terms else self.union)(slots[old], slots[new], firing)
+        for slot, fact in () if terms else answer.claims:
+            self.egglog.claims.append((slots[slot], fact))
+        if is_new or len(self.kind) > before:
+            self._changes.applied[firing.rule] += 1
+            self._changes.nodes[firing.rule] += len(self.kind) - before
+            self.assumed |= answer.recipe.assumed
+
+    def _made(self, step: Step, firing: Firing, root: int, terms: Sequence[int] | None) -> int:
+        """A new op takes after the matched root, or else after the matched effect."""
+        (answer, slots, _), new = firing, len(self.kind)
+        used = [slots[slot] for slot in step.children]
+        if step.is_mirrored and self.kind[root] is answer.kinds[0]:
+            first = slots[answer.query.atoms[0].operands[0]]  # egglog has its own order for a pair
+            used = used if self.find(self.children[root][1]) == self.find(first) else used[::-1]
+        children, source, time = (self.children[slots[0]][0], *used), root, slots[0]
+        if step.kind.head and step.kind.head.signature.effect:
+            effect = next(i for i, atom in enumerate(answer.query.atoms) if atom.token is not None)
+            source = time = self._matched(answer, slots, effect)
+        if terms:
+            self._numbers[terms[len(slots)]] = self._append(step.kind, children, step.info, None, 0)
+        elif (known := self.add(step.kind, children, step.info)) != new:
+            return known
+        self.origin[new], self.position[new] = self.origin[source], self.position[time]
+        self.makers[new] = firing
+        return new
+
+    def _matched(self, answer: Answer, slots: Sequence[int], index: int) -> int:
+        """The node of an atom. In a large class of pure ops, any member will do."""
+        if not answer.query.atoms:
+            return slots[0]
+        atom = answer.query.atoms[index]
+        eclass, children = slots[atom.slot], [slots[slot] for slot in atom.children]
+        among = _MEMBERS_SEARCHED if atom.token is None else None
+        node = self.member_like(eclass, answer.kinds[index], children, among)
+        return eclass if node is None else node
+
+    def _request(self, change: Restructure, firing: Firing) -> bool:
+        count, kind = len(self.restructures), firing.answer.kinds[0]
+        for node in self.members(firing.slots[0]):
+            if self.kind[node] is kind:
+                self.restructures.setdefault(node, (change, firing.rule))
+        return len(self.restructures) > count
+
+    def _check_scopes(self, answer: Answer, slots: Sequence[int]) -> None:
+        """An executor op's results, and a Merge's operands, are not live when the op is."""
+        used = [answer.query.atoms[0].slot, *(slot for pair in answer.unions for slot in pair)]
+        used += (slot for step in answer.steps for slot in step.children)
+        scopes = {self.scope(slots[slot]) for slot in used if slot < len(slots)}
+        if len(scopes) > 1 or any(step.kind.role is Role.RESULT for step in answer.steps):
+            raise self.answers.fault(answer.query, "it equates values whose liveness differs")
+
+    def _infer_wide(self) -> None:
+        for node in self.egglog.wide_ops:
+            children = [self.info[self.find(child)] for child in self.children[node][1:]]
+            known = self.info[self.find(node)]
+            self.refine(node, more := self.infos.infer(self.kind[node], known, children))
+            self._changes.has_learnt |= more is not known

@@ -1,4 +1,4 @@
-"""The analysis on e-classes: types, constants, devices and user-defined marks."""
+"""What is known of a class: its type, constant, device and marks. To egglog that is a number."""
 
 from __future__ import annotations
 
@@ -10,19 +10,33 @@ from saturate.ops.table import OpTable
 from saturate.rewrite.query import TermInfo
 
 NOTHING = TermInfo(None)
-"""What is known of a token or a place."""
+"""What is known of a token or a scope."""
+UNORDERED = TermInfo(None, marks=frozenset(["unordered"]))
+"""Of the token of an op in a graph."""
 
 
 class Infos:
-    """Interns `TermInfo`s, so that `is` and `id` compare them."""
+    """Interns `TermInfo`s, so that `is` and `id` compare them, and numbers them.
+
+    Of the numbers claimed for a class, egglog keeps the highest. So an info may need a second one.
+    """
 
     def __init__(self, table: OpTable) -> None:
         self._table = table
-        self._interned = {NOTHING: NOTHING}
+        self.by_number: list[TermInfo] = []
+        self._numbers: dict[int, int] = {}
+        self._interned = {NOTHING: NOTHING, UNORDERED: UNORDERED}
         self._values: dict[tuple[Fact, str], TermInfo] = {}
 
     def intern(self, info: TermInfo) -> TermInfo:
         return self._interned.setdefault(info, info)
+
+    def number(self, info: TermInfo, at_least: int = 0) -> int:
+        number = self._numbers.get(id(info), -1)
+        if number < at_least:
+            number = self._numbers[id(info)] = len(self.by_number)
+            self.by_number.append(info)
+        return number
 
     def value(self, fact: Fact, device: str = "") -> TermInfo:
         info = self._values.get((fact, device))
@@ -35,25 +49,29 @@ class Infos:
 
     def meet(self, old: TermInfo, new: TermInfo) -> TermInfo:
         """All that is known of a class of which both are. Where they disagree, `old` stands."""
+        if old is new:
+            return old
         fact = old.fact and new.fact and (meet(old.fact, new.fact) or old.fact)
         results = old.results or new.results
         if len(old.results) == len(new.results):
             results = tuple(meet(a, b) or a for a, b in zip(old.results, new.results))
-        return self.intern(TermInfo(fact or old.fact, old.device, old.marks | new.marks, results))
+        marks = old.marks | new.marks
+        return self.intern(TermInfo(fact or old.fact, old.device, marks, results, old.island))
 
-    def infer(self, kind: Kind, children: Sequence[TermInfo], known: TermInfo) -> TermInfo:
-        """What follows for a node from what is known of its children after the place."""
+    def infer(self, kind: Kind, known: TermInfo, children: Sequence[TermInfo]) -> TermInfo:
+        """`known` of a node, with what follows from its children after the scope."""
         if kind.role is Role.CROSS:
-            return children[0]
+            return self.meet(known, children[0])
         if kind.role is Role.RESULT:
             assert isinstance(kind.detail, int)
-            return self.value(children[0].results[kind.detail])
-        assert kind.head
+            return self.meet(known, self.value(children[0].results[kind.detail]))
+        if not kind.head:
+            return known
         signature, attrs, _ = kind.head
         is_structure = signature.regions or attrs.symbols or signature.op.startswith("tf_executor.")
         operands = tuple([info.fact for info in children[: signature.operands] if info.fact])
         results = known.results if signature.packed or not known.fact else (known.fact,)
-        if is_structure or kind.number < 0 or not operands or len(results) != signature.results:
+        if is_structure or not operands or len(results) != signature.results:
             return known
         found = self._table.infer(signature.op, attrs, operands, tuple([f.type for f in results]))
-        return self.packed(found) if signature.packed else self.value(found[0])
+        return self.meet(known, self.packed(found) if signature.packed else self.value(found[0]))

@@ -1,20 +1,24 @@
-"""The kinds of e-node. Child 0 of every node but a place is the place where it stands."""
+"""The kinds of e-node. Child 0 of every node is its scope. `docs/architecture.md` lists them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from typing import Literal
 
 from saturate.ir.attributes import Attrs
 from saturate.ops.facts import Constant, Fact
 from saturate.ops.gradients import order_decides_gradient
 from saturate.ops.table import OpTable
-from saturate.rewrite.query import Head
+from saturate.rewrite.query import SOME_ISLANDS, Head, Signature
+
+Order = Literal["list", "pair", "set"]
+"""How the children after the scope count: in order, as two in either order, or as a set."""
 
 
 class Role(Enum):
-    """What a node stands for, and its children after the place."""
+    """What a node stands for, and its children after the scope."""
 
     OP = "op"
     """Its operands, a token if it has an effect, and the end of each block in its regions."""
@@ -22,8 +26,9 @@ class Role(Enum):
     """One result of the packed op that is its child."""
     ARGUMENT = "argument"
     CROSS = "cross"
-    """Its child's value, as seen from another place."""
-    PLACE = "place"
+    """Its child's value, as seen from another scope."""
+    SCOPE = "scope"
+    """A block, a graph, or the conditions under which part of a graph is live."""
     END = "end"
     """A block's or a graph's terminator: two tokens, for what it waits for and for what must stay
     without being waited for; then its operands."""
@@ -38,51 +43,84 @@ class Role(Enum):
     MARK = "mark"
     """A token that follows its first child, and its second, a read, if anything needs that."""
     GATE = "gate"
-    """Its first child's value, dead when the place is, and no earlier than the token after it."""
+    """Its first child's value, dead when the scope is, and no earlier than the token after it."""
     SIGNAL = "signal"
-    """A token that follows its child and is dead when the place is."""
+    """A token that follows its child and is dead when the scope is."""
+    ISLANDS = "islands"
+    """The islands of a graph that no place rule can tell apart, each where it stands."""
+    MOVE = "move"
+    """A place rule's offer: the place, then the islands that would run there."""
+    PLACE = "place"
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Kind:
     """A node without its children. Only nodes of the very same kind are congruent."""
 
+    number: int
+    """What egglog calls it."""
     role: Role
     detail: Hashable = None
-    """The position of a result or argument, the type that a gate must give, or a constant."""
+    """Such as the position of a result, the type that a gate must give, or a constant."""
     head: Head | None = None
-    number: int = -1
-    """Of an op that rules can see: its position in `Kinds.ops`."""
-    arrange: Callable[[Iterable[int]], list[int]] | None = None
-    """If the order of its children after the first does not count, their canonical order."""
+    order: Order = "list"
+    signature: Signature | None = None
+    """Set if patterns can match it."""
 
     @property
     def label(self) -> str:
-        return self.head.signature.op if self.head else f"({self.role.value})"
+        if self.head:
+            return self.head.signature.op
+        is_named = self.role in (Role.MOVE, Role.PLACE)
+        return f"({self.role.value}{f' {self.detail}' * is_named})"
+
+    def arranged(self, children: Sequence[int]) -> tuple[int, ...]:
+        """The same for all orders of its children that mean the same."""
+        if self.order == "list":
+            return tuple(children)
+        return children[0], *sorted(set(children[1:]) if self.order == "set" else children[1:])
 
 
-def as_set(children: Iterable[int]) -> list[int]:
-    return sorted(set(children))
+A_RESULT, A_CROSS = Signature("(result)", 1, 1), Signature("(cross)", 1, 1)
+_MATCHED = {Role.RESULT: A_RESULT, Role.ISLANDS: SOME_ISLANDS}
 
-
-CROSS, START = Kind(Role.CROSS), Kind(Role.START)
-WAIT, MARK, SIGNAL = Kind(Role.WAIT), Kind(Role.MARK), Kind(Role.SIGNAL)
-JOIN = Kind(Role.JOIN, arrange=as_set)
+_FIXED = (
+    OUTERMOST := Kind(0, Role.SCOPE),
+    CROSS := Kind(1, Role.CROSS, signature=A_CROSS),
+    START := Kind(2, Role.START),
+    JOIN := Kind(3, Role.JOIN, order="set"),
+    WAIT := Kind(4, Role.WAIT),
+    MARK := Kind(5, Role.MARK),
+    SIGNAL := Kind(6, Role.SIGNAL),
+)
 
 _NO_MEANING = ("_output_shapes",)
 
 
 class Kinds:
-    """Interns kinds, so that ops which differ only in spelling are congruent."""
+    """Numbers kinds, and interns them so that ops which differ only in spelling are congruent."""
 
     def __init__(self, table: OpTable) -> None:
         self.table = table
-        self.ops: list[Kind] = []
+        self.all: list[Kind] = list(_FIXED)
         self._interned: dict[Hashable, Kind] = {}
         self._heads: dict[Head, Head] = {}
 
-    def plain(self, role: Role, detail: Hashable = None) -> Kind:
-        return self._interned.setdefault((role, detail), Kind(role, detail))
+    def unique(self, role: Role, head: Head | None = None) -> Kind:
+        """Unlike any other, and hidden from rules."""
+        return self._new(role, None, head)
+
+    def hidden(self, head: Head, detail: Hashable = None) -> Kind:
+        """For an op that rules must not see."""
+        key = "hidden", head, detail
+        return self._interned.get(key) or self._interned.setdefault(
+            key, self._new(Role.OP, detail, head)
+        )
+
+    def plain(self, role: Role, detail: Hashable = None, order: Order = "list") -> Kind:
+        return self._interned.get((role, detail)) or self._interned.setdefault(
+            (role, detail), self._new(role, detail, None, order, _MATCHED.get(role))
+        )
 
     def op(self, head: Head, detail: Hashable = None) -> Kind:
         """`detail` tells ops with one head apart. For a `tf.Const`, it is the value."""
@@ -90,11 +128,21 @@ class Kinds:
         if kind is None:
             key = self.canonical(head, isinstance(detail, Constant)), detail
             if key not in self._interned:
-                arrange = sorted if self._commutes(head) else None
-                self._interned[key] = Kind(Role.OP, detail, key[0], len(self.ops), arrange)
-                self.ops.append(self._interned[key])
+                order: Order = "pair" if self._commutes(head) else "list"
+                self._interned[key] = self._new(Role.OP, detail, key[0], order, head.signature)
             kind = self._interned[head, detail] = self._interned[key]
         return kind
+
+    def _new(
+        self,
+        role: Role,
+        detail: Hashable,
+        head: Head | None,
+        order: Order = "list",
+        signature: Signature | None = None,
+    ) -> Kind:
+        self.all.append(Kind(len(self.all), role, detail, head, order, signature))
+        return self.all[-1]
 
     def stated_types(self, name: str, results: Iterable[Fact]) -> Hashable:
         """The `detail` of an op whose result types nothing but its author decides."""

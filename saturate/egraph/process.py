@@ -11,13 +11,22 @@ import subprocess
 import sys
 import tempfile
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from itertools import count
 from pathlib import Path
+from typing import Any
 
-from saturate.errors import EngineError
+from saturate.egraph.script import Command, with_files
+
+Calls = Sequence[tuple[str, Sequence[Command]]]
+"""Methods in `worker.py`, each with its argument."""
 
 _POLL_SECONDS = 0.05
 _SCRIPT = Path(__file__).with_name("worker.py")
+
+
+class Crash(Exception):
+    """The process has ended by itself."""
 
 
 class Worker:
@@ -25,7 +34,8 @@ class Worker:
 
     def __init__(self) -> None:
         self._folder = Path(tempfile.mkdtemp(prefix="saturate-"))
-        self._history: list[str] = []
+        self._files: list[str] = []
+        self._numbers = count()
         with (self._folder / "errors.txt").open("wb") as errors:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", _SCRIPT, str(os.getpid()), self._folder],
@@ -38,36 +48,28 @@ class Worker:
                 process_group=0,
             )
         self.kill = weakref.finalize(self, _remove, self.process, self._folder, os.getpid())
+        self._selector = selectors.PollSelector()  # select() takes no descriptor past 1023
+        self._selector.register(self.process.stdout or 0, selectors.EVENT_READ)
 
-    def tell(self, program: list[str]) -> None:
-        """Have a program run, without waiting for that."""
-        self._history += program
-        with contextlib.suppress(BrokenPipeError):  # the next `ask` reports it
-            self._send((program, None))
+    def tell(self, calls: Calls) -> None:
+        """Have them made, without waiting for that."""
+        self._send((self._with_files(calls), False))
 
-    def ask(
-        self,
-        program: list[str],
-        tables: Mapping[str, str],
-        relations: Sequence[tuple[str, int, int]],
-        while_waiting: Callable[[], None],
-    ) -> list[tuple[int, ...]]:
-        """Run a program and return the rows of the relations. `while_waiting` may raise."""
+    def ask(self, calls: Calls, check: Callable[[], None]) -> list[Any]:
+        """What the calls that read give. `check` is called meanwhile, and may raise."""
         replies = self.process.stdout
         assert replies
-        for name, text in tables.items():
-            (self._folder / name).write_text(text)
-        self._history += program
         try:
-            self._send((program, list(map(tuple, relations))))
-            with selectors.PollSelector() as selector:  # select() takes no descriptor past 1023
-                selector.register(replies, selectors.EVENT_READ)
-                while not selector.select(_POLL_SECONDS):
-                    while_waiting()
-            rows: list[tuple[int, ...]] = pickle.load(replies)
-            return rows
-        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
-            raise self._crash() from None
+            self._send((self._with_files(calls), True))
+            while not self._selector.select(_POLL_SECONDS):
+                check()
+            results: list[Any] = pickle.load(replies)
+            return results
+        except (EOFError, pickle.UnpicklingError):
+            status = self.process.wait()
+            said = (self._folder / "errors.txt").read_text(errors="replace").strip().splitlines()
+            self.kill()
+            raise Crash(f"status {status}{': ' + said[-1] if said else ''}") from None
         except BaseException:
             self.kill()
             raise
@@ -75,30 +77,27 @@ class Worker:
     def release(self) -> None:
         """Keep the process for the next run, with an empty e-graph."""
         if self.kill.alive and not _idle and self.process.poll() is None:
-            self._send(None)
-            self._history.clear()
-            for table in self._folder.glob("*.tsv"):
-                table.unlink()
+            self._send(([("end", self._files)], False))
+            self._files = []
             _idle.append(self)
         else:
             self.kill()
 
+    def _with_files(self, calls: Calls) -> list[tuple[str, list[str]]]:
+        plain = []
+        for method, script in calls:
+            commands, files = with_files(script, self._numbers)
+            for name, text in files.items():
+                (self._folder / name).write_text(text)
+            self._files += files
+            plain.append((method, commands))
+        return plain
+
     def _send(self, request: object) -> None:
         assert self.process.stdin
-        pickle.dump(request, self.process.stdin, pickle.HIGHEST_PROTOCOL)
-        self.process.stdin.flush()
-
-    def _crash(self) -> EngineError:
-        status = self.process.wait()
-        said = (self._folder / "errors.txt").read_text(errors="replace").strip().splitlines()
-        reproducer = Path(tempfile.mkdtemp(prefix="saturate-crash-"))
-        shutil.copytree(self._folder, reproducer, dirs_exist_ok=True)
-        (reproducer / "program.egg").write_text("\n".join(self._history))
-        self.kill()
-        return EngineError(
-            f"egglog stopped with status {status}{': ' + said[-1] if said else ''}\n"
-            f"  help: to reproduce this, run program.egg with egglog in {reproducer}"
-        )
+        with contextlib.suppress(BrokenPipeError):  # the missing reply reports it
+            pickle.dump(request, self.process.stdin, pickle.HIGHEST_PROTOCOL)
+            self.process.stdin.flush()
 
 
 def _remove(process: subprocess.Popen[bytes], folder: Path, owner: int) -> None:

@@ -6,16 +6,16 @@ another, the unions on the path between them are the reasons; each may rest on f
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
 from saturate.egraph.answers import Firing
-from saturate.egraph.egraph import EGraph
+from saturate.egraph.snapshot import Snapshot
 
 
 class Provenance:
-    def __init__(self, egraph: EGraph, makers: Mapping[int, Firing]) -> None:
-        self._egraph, self._makers = egraph, makers
+    def __init__(self, egraph: Snapshot) -> None:
+        self._egraph = egraph
         neighbours: dict[int, list[tuple[int, int]]] = {}
         for index, (a, b, _) in enumerate(egraph.unions):
             neighbours.setdefault(a, []).append((b, index))
@@ -55,12 +55,12 @@ class Provenance:
                 if cause is None:
                     pairs += self._equal_children(a, egraph.children[b])
                 elif isinstance(cause, str):  # a law looks one level into the node's children
-                    pairs += ((c, egraph.first[egraph.find(c)]) for c in egraph.children[a])
-                for each in (cause, self._makers.get(a), self._makers.get(b)):
+                    pairs += ((c, egraph.find(c)) for c in egraph.children[a])
+                for each in (cause, egraph.makers.get(a), egraph.makers.get(b)):
                     if isinstance(each, Firing) and id(each) not in found:
                         found[id(each)] = each
                         pairs += self._premises(each)
-        return sorted(unions), list(found.values())
+        return sorted(unions), [each for each in found.values() if each.answer.query.variant]
 
     def _equal_children(self, node: int, others: Sequence[int]) -> Iterator[tuple[int, int]]:
         find = self._egraph.find
@@ -72,13 +72,12 @@ class Provenance:
 
     def _premises(self, firing: Firing) -> Iterator[tuple[int, int]]:
         """The equalities without which the pattern would not have matched."""
-        egraph, slots, atoms = self._egraph, firing.slots, firing.query.atoms
-        if len(atoms) < 2:
+        egraph, (answer, slots, _) = self._egraph, firing
+        if len(answer.query.atoms) < 2:
             return
-        for atom, kind in zip(atoms, firing.kinds):
-            used = (*atom.operands, *(() if atom.token is None else (atom.token,)))
-            children = egraph.children[slots[atom.slot]][0], *(slots[slot] for slot in used)
-            node = egraph.lookup(egraph.kinds.ops[kind], children)
+        for atom, kind in zip(answer.query.atoms, answer.kinds):
+            children = egraph.children[slots[atom.slot]][0], *(slots[c] for c in atom.children)
+            node = egraph.member_like(egraph.find(slots[atom.slot]), kind, children[1:])
             if node is not None:
                 yield node, slots[atom.slot]
                 yield from self._equal_children(node, children)

@@ -14,20 +14,13 @@ import shutil
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
 from typing import Any, NoReturn
 
-_STALE = f"Value({2**32 - 1})"
-"""Marks a row that a rebuild has replaced. egglog 13.2 now and then matches one all the same."""
-
-
-class _Memo(dict[Any, int]):
-    def __init__(self, compute: Callable[[Any], int]) -> None:
-        self._compute = compute
-
-    def __missing__(self, key: Any) -> int:
-        found = self[key] = -1 if key is None or str(key) == _STALE else self._compute(key)
-        return found
+Rows = list[tuple[int, ...]]
 
 
 def _import_bindings() -> Any:
@@ -38,16 +31,55 @@ def _import_bindings() -> Any:
     return importlib.import_module("egglog.bindings")
 
 
-def _matches(egraph: Any, relations: Sequence[tuple[str, int, int]]) -> list[tuple[int, ...]]:
-    integer = _Memo(egraph.value_to_i64).__getitem__
-    number = _Memo(lambda term: integer(egraph.lookup_function("number", [term]))).__getitem__
-    functions = egraph.freeze().functions
-    rows = []
-    for name, numbers, _ in relations:
-        for row in functions[name].rows:
-            values = row.inputs
-            rows.append((*map(integer, values[:numbers]), *map(number, values[numbers:])))
-    return sorted(row for row in rows if -1 not in row)
+class _Egglog:
+    def __init__(self) -> None:
+        self._egraph, self._is_declared = _import_bindings().EGraph(), False
+        self._ids: dict[Any, int] = {}
+
+    def begin(self, declarations: Sequence[str]) -> None:
+        """They are the same each time, and take longer than all the rest of a small run."""
+        self.run([*(() if self._is_declared else declarations), "(push)"])
+        self._is_declared, self._ids = True, defaultdict(count().__next__)
+
+    def end(self, files: Sequence[str]) -> None:
+        self.run(["(pop)"])
+        for name in files:
+            os.unlink(name)
+
+    def run(self, commands: Sequence[str]) -> list[Any]:
+        """One by one: parsed together, each token would hold a copy of all the text."""
+        parse, run = self._egraph.parse_program, self._egraph.run_program
+        return [output for command in commands for output in run(*parse(command))]
+
+    def matches(self, commands: Sequence[str]) -> dict[str, int]:
+        """Of each rule that the last command ran."""
+        return dict(self.run(commands)[-1].report.num_matches_per_rule)
+
+    def numbers(self, relations: Sequence[str]) -> dict[str, Rows]:
+        """The rows of relations on integers, which are quick to print however large the rest is."""
+        found = {}
+        for name in self._filled(relations):
+            self.run([f'(print-function {name} {2**40} :file "rows.csv" :mode csv)'])
+            lines = Path("rows.csv").read_text().splitlines()
+            found[name] = [tuple(map(int, line.split(",")[1:-1])) for line in lines]
+        return found
+
+    def terms(self, tables: Sequence[str]) -> dict[str, Rows]:
+        """The rows of any tables, with a number for each term and name."""
+        filled, found = self._filled(tables), {}
+        frozen = self._egraph.freeze().functions if filled else {}
+        integer, number = self._egraph.value_to_i64, self._ids.__getitem__
+        for name in filled:
+            table = frozen[name]
+            first = table.input_sorts.count("i64")  # they come before the other columns
+            is_named = table.output_sort == "Name"
+            cells = ([*row.inputs, row.output] if is_named else row.inputs for row in table.rows)
+            found[name] = [(*map(integer, row[:first]), *map(number, row[first:])) for row in cells]
+        return found
+
+    def _filled(self, tables: Sequence[str]) -> list[str]:
+        sizes = dict(self.run(["(print-size)"])[0].sizes)
+        return [name for name in tables if sizes[name]]
 
 
 def _leave(folder: str) -> NoReturn:
@@ -63,18 +95,13 @@ def _leave_with_parent(parent: int, folder: str) -> None:
 
 
 def _serve() -> None:
-    bindings = _import_bindings()
-    egraph = bindings.EGraph()
+    egglog = _Egglog()
     while True:
-        request = pickle.load(sys.stdin.buffer)
-        if request is None:
-            egraph = bindings.EGraph()
-            continue
-        program, relations = request
-        for command in program:  # parsed together, each token would hold a copy of all the text
-            egraph.run_program(*egraph.parse_program(command))
-        if relations is not None:
-            pickle.dump(_matches(egraph, relations), sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
+        calls, is_awaited = pickle.load(sys.stdin.buffer)
+        results = [getattr(egglog, method)(argument) for method, argument in calls]
+        if is_awaited:
+            reply = [result for result in results if isinstance(result, dict)]
+            pickle.dump(reply, sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
             sys.stdout.buffer.flush()
 
 

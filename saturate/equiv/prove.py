@@ -13,6 +13,7 @@ from saturate.analysis.effects import OVERLAPS, PARTIAL_RUNS
 from saturate.analysis.opaque import elided_identity
 from saturate.egraph.answers import Firing
 from saturate.egraph.egraph import EGraph
+from saturate.egraph.notation import show_firing, show_term
 from saturate.egraph.provenance import Provenance
 from saturate.equiv.proof.attempt import Attempt
 from saturate.equiv.proof.calls import Calls
@@ -23,7 +24,6 @@ from saturate.equiv.proof.normalize import (
     resolve_branches,
     with_entry,
 )
-from saturate.equiv.proof.notation import show_firing, show_term
 from saturate.equiv.proof.pairing import may_be_same
 from saturate.equiv.proof.regions import spell_alike
 from saturate.equiv.proof.replay import replays
@@ -33,6 +33,7 @@ from saturate.ir.attributes import Attr
 from saturate.ir.clone import clone
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.optimize.limits import LimitReached
+from saturate.optimize.round import Functions
 from saturate.optimize.session import optimize_module
 from saturate.options import Options
 from saturate.rewrite.library import load_rules
@@ -225,7 +226,8 @@ class _Prover:
         ruleset = self._ruleset if tries_all else self._lean
         unwanted: set[Op] = set()
         for _ in range(_MAX_ATTEMPTS):
-            setting = Setting(EGraph(ruleset.ops), ruleset, self._deadline, colours, lifts, common)
+            egraph = EGraph(ruleset, Functions(a.module, ruleset.ops))
+            setting = Setting(egraph, ruleset, self._deadline, colours, lifts, common)
             attempt = Attempt(setting, a, b, self._entry, unwanted)
             self._has_races |= attempt.a.was_ordered
             attempt.run(self._deadline, tries_all)
@@ -270,10 +272,10 @@ class _Prover:
     def _proof(self, attempt: Attempt, adds_order: bool) -> Proof:
         egraph, ruleset = attempt.egraph, self._ruleset
         goals = attempt.goals + attempt.pairing.premises
-        unions, firings = Provenance(egraph, attempt.makers).explain(goals)
+        unions, firings = Provenance(egraph).explain(goals)
         causes = [egraph.unions[index] for index in unions]
         prepared = sorted(self._prepared & ruleset.rules.keys())
-        rules = {*prepared, *(firing.query.rule for firing in firings)}
+        rules = {*prepared, *(firing.rule for firing in firings)}
         assumptions = attempt.assumed | (self._prepared & ruleset.assumptions)
         proof = Proof(True, sorted(rules), sorted(assumptions), adds_order)
         if not self._explain:
@@ -282,8 +284,8 @@ class _Prover:
             raise EngineError("the proof that egglog led to does not replay; please report this")
         steps = [f"first, wherever it applies: {self._cite(name)}" for name in prepared]
         for a, b, cause in causes:
-            if isinstance(cause, Firing):
-                steps.append(f"{show_firing(egraph, cause)}\n  by {self._cite(cause.query.rule)}")
+            if isinstance(cause, Firing) and cause.rule in ruleset.rules:
+                steps.append(f"{show_firing(egraph, cause)}\n  by {self._cite(cause.rule)}")
             elif cause == "z3":
                 steps.append(f"{show_term(egraph, a, 4)} => {show_term(egraph, b, 4)}\n  by Z3")
         return replace(
@@ -315,10 +317,7 @@ def _failure(attempt: Attempt) -> Proof:
     own, theirs = attempt.pairing.unpaired_writes()
     closest = None
     if values:
-        closest = (
-            show_term(egraph, egraph.first[values[0][0]]),
-            show_term(egraph, egraph.first[values[0][1]]),
-        )
+        closest = show_term(egraph, values[0][0]), show_term(egraph, values[0][1])
     if early := attempt.pairing.out_of_order():
         reason = f"A runs {_where(attempt.a.module, early)} after a write, and B may not"
         return Proof(False, reason=reason)
@@ -333,7 +332,5 @@ def _failure(attempt: Attempt) -> Proof:
 
 
 def _where(module: Module, op: Op) -> str:
-    if op.offset < 0:
-        return op.name
-    line = module.source.count("\n", 0, op.offset) + 1
-    return f"{op.name} (line {line})"
+    line = module.line_of(op)
+    return f"{op.name} (line {line})" if line else op.name

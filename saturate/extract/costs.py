@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from saturate.errors import SaturateError
+from saturate.ops.traits import CONSTANTS
 
 if TYPE_CHECKING:
     from saturate.ir.attributes import Attrs
@@ -32,7 +33,7 @@ _VIEWS = re.compile(
     r"|ReadVariableOp|Reshape|ShapeN?|Size|Squeeze|StopGradient|VarHandleOp)"
     r"|tensor\.cast|stablehlo\.reshape"
 )
-_CONSTANTS = frozenset({"tf.Const", "arith.constant", "stablehlo.constant"})
+_CONSTANTS = CONSTANTS | {"stablehlo.constant"}
 # Ops that copy elements, and so take no longer for a larger operand.
 _COPIES = re.compile(
     r"tf\.(Gather|GatherNd|GatherV2|ResourceGather|Slice|StridedSlice)|stablehlo\.slice"

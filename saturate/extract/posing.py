@@ -3,28 +3,51 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence, Set
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Hashable, Sequence, Set
 
-from saturate.egraph.egraph import EGraph
 from saturate.egraph.kinds import CROSS
-from saturate.extract.prices import Pricing
+from saturate.extract.prices import Prices
 from saturate.extract.problem import ExtractionProblem
+from saturate.translate.load import Loader
 from saturate.translate.needs import Needs
+from saturate.translate.places import Islands, Move
+
+_TIE = 2**-20
+"""What an island adds, of the least cost of an op: it decides only between equal programs."""
+_UNMOVED = 1 + 2**-10
+"""Of two ways to as many islands, that of a rule wins over the input's."""
 
 
-class Choosing:
+class PosedProblem:
     """The classes that the roots can reach, numbered anew, and their nodes."""
 
     def __init__(
-        self, egraph: EGraph, needs: Needs, roots: Sequence[int], pricing: Pricing, is_partial: bool
+        self,
+        loader: Loader,
+        needs: Needs,
+        ends: Sequence[int],
+        prices: Prices,
+        is_partial: bool,
+        forbidden: Set[int],
     ) -> None:
-        self._egraph, self._pricing, self._is_partial = egraph, pricing, is_partial
+        egraph = self._egraph = loader.egraph
+        self._prices, self._is_partial = prices, is_partial
         self._root_of = root_of = egraph.roots()
         members: dict[int, list[int]] = {}
         for node, root in enumerate(root_of):
             if node not in egraph.duplicates:
                 members.setdefault(root, []).append(node)
+
+        self._islands: dict[int, float] = {}
+        """How many each node stands for."""
+        roots, holders = list(ends), dict[Hashable, int]()
+        for islands in loader.islands.values():
+            members.update(self._count(islands, loader))
+            if islands.is_liftable:
+                roots += islands.groups
+            else:  # an island is paid for only if one of its ops is used
+                holders.update((op, group) for op, (group, _) in islands.holders.items())
 
         self._classes = classes = list(dict.fromkeys(root_of[root] for root in roots))
         numbers = {eclass: number for number, eclass in enumerate(classes)}
@@ -37,6 +60,8 @@ class Choosing:
                 children = [root_of[child] for child in (*needs.of(node), *needs.sinks(node))]
                 if eclass in children:
                     continue
+                if holders and egraph.kind[node].head and egraph.origin[node] in holders:
+                    children.append(holders[egraph.origin[node]])
                 for child in children:
                     if child not in numbers:
                         numbers[child] = len(classes)
@@ -44,35 +69,51 @@ class Choosing:
                 self._nodes.append(node)
                 node_class.append(number)
                 node_children.append(tuple([numbers[child] for child in children]))
+        costs = [math.inf if node in forbidden else self._cost(node) for node in self._nodes]
+        island = prices.island + _TIE * min((c for c in set(costs) if 0 < c < math.inf), default=1)
         self.problem = ExtractionProblem(
             len(classes),
             node_class,
             node_children,
-            list(map(self._cost, self._nodes)),
+            [cost + island * self._islands.get(n, 0) for n, cost in zip(self._nodes, costs)],
             [egraph.kind[node].label for node in self._nodes],
             [numbers[root_of[root]] for root in roots],
             initial,
         )
 
-    def forbid(self, nodes: Set[int]) -> None:
-        if nodes:
-            costs = zip(self._nodes, self.problem.node_cost)
-            priced = [math.inf if node in nodes else cost for node, cost in costs]
-            self.problem = replace(self.problem, node_cost=priced)
-
     def chosen(self, choice: Sequence[int]) -> list[int]:
         """For each node of the e-graph, the node that stands for its class."""
-        picked = list(self._egraph.first)
+        picked = list(range(len(self._root_of)))
         for eclass, index in zip(self._classes, choice):
             if 0 <= index < len(self._nodes):
                 picked[eclass] = self._nodes[index]
         return [picked[root] for root in self._root_of]
 
+    def _count(self, islands: Islands, loader: Loader) -> dict[int, list[int]]:
+        """Returns the members of each class of islands, in the order in which they win a tie."""
+        by_rule: dict[str, list[Move]] = defaultdict(list)
+        for move in islands.moves():
+            by_rule[move.rule].append(move)
+        ranks = {}
+        for rule, moves in by_rule.items():
+            is_contested = len(by_rule) > 1 and not islands.is_liftable
+            sizes = islands.sizes(moves) if is_contested else {}
+            ranks[rule] = sum(sizes.values()), loader.ruleset.rules[rule].unit.is_shipped
+            for place in (move.place for move in moves):
+                size = 0 if islands.is_liftable and islands.is_block(place) else sizes.get(place, 1)
+                self._islands[place] = min(size, self._islands.get(place, size))
+        members = {group: [group] for group in islands.groups}
+        for rule in sorted(by_rule, key=ranks.__getitem__):
+            for move in by_rule[rule]:
+                members[move.islands].append(move.node)
+        self._islands |= {group: _UNMOVED * len(own) for group, own in islands.groups.items()}
+        return members
+
     def _contenders(self, nodes: list[int]) -> list[int]:
         """A constant beats any op that costs as much, since it needs nothing else."""
         kinds, children = self._egraph.kind, self._egraph.children
         constant = next((node for node in nodes if kinds[node].label == "tf.Const"), None)
-        if constant is None or self._pricing.is_illegal("tf.Const"):
+        if constant is None or self._prices.is_illegal("tf.Const"):
             return nodes
         if self._is_partial:  # an output must not come to depend on another input
             return [node for node in nodes if node == constant or kinds[node] is CROSS]
@@ -86,11 +127,11 @@ class Choosing:
         if head is None:
             return 0.0
         signature = head.signature
-        flat = self._pricing.flat(signature.op)
+        flat = self._prices.flat(signature.op)
         if flat is not None:
             return flat
         own = egraph.info[self._root_of[node]]
         children = egraph.children[node][1 : 1 + signature.operands]
         operands = [fact for child in children if (fact := egraph.info[self._root_of[child]].fact)]
         results = [own.fact] if own.fact and not signature.packed else own.results
-        return self._pricing.of(signature.op, head.attrs, operands, results)
+        return self._prices.of(signature.op, head.attrs, operands, results)

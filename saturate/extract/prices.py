@@ -5,22 +5,24 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Mapping, Sequence
 
+from saturate.analysis.dataflow import ISLAND
 from saturate.extract.costs import CostedOp, cost_model, illegal_matcher
-from saturate.ir.attributes import Attrs
+from saturate.ir.attributes import NO_ATTRS, Attrs
 from saturate.ir.core import Module, Value
-from saturate.ir.count import is_counted
+from saturate.ir.count import count_islands, is_counted
 from saturate.ops.facts import Fact
 from saturate.options import Options
 from saturate.rewrite.ruleset import RuleSet
 
 
-class Pricing:
+class Prices:
     def __init__(self, options: Options, ruleset: RuleSet) -> None:
         self._ruleset, self._model = ruleset, cost_model(options.cost)
         self.is_illegal = illegal_matcher(options.illegal)
         self._is_count = options.cost == "ops" and not any(unit.costs for unit in ruleset.units)
         self._known: dict[Hashable, float] = {}
         self._flat: dict[str, float | None] = {}
+        self.island = ruleset.declared_cost(ISLAND, NO_ATTRS, (), ()) or 0.0
 
     def flat(self, name: str) -> float | None:
         """The cost in extraction of every op of this name, if it is the same for all."""
@@ -51,4 +53,5 @@ class Pricing:
             return [facts.get(value) or Fact(value.type) for value in values]
 
         ops = filter(is_counted, module.op.walk())
-        return math.fsum(self.of(o.name, o.attrs, known(o.operands), known(o.results)) for o in ops)
+        costs = [self.of(op.name, op.attrs, known(op.operands), known(op.results)) for op in ops]
+        return math.fsum([*costs, self.island and self.island * count_islands(module)])

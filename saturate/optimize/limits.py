@@ -6,7 +6,7 @@ import os
 import resource
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import psutil
 
@@ -51,14 +51,14 @@ class Limits:
             raise LimitReached("iteration_limit")
         self.iterations += 1
 
-    def check(self, workers: Iterable[int] = ()) -> None:
-        """Raise `LimitReached` if time or memory has run out. `workers` are process ids."""
+    def check(self, workers: Callable[[], Iterable[int]]) -> None:
+        """Raise `LimitReached` if time or memory has run out. `workers` gives process ids."""
         now = time.monotonic()
         if now >= self._deadline:
             raise LimitReached("time_limit")
         if now >= self._next_memory_check:
             self._next_memory_check = now + _MEMORY_CHECK_SECONDS
-            added = _megabytes(os.getpid()) - self._memory_at_start + self.measure(workers)
+            added = _megabytes(os.getpid()) - self._memory_at_start + self.measure(workers())
             if added > self._options.memory_limit:
                 raise LimitReached("memory_limit")
 

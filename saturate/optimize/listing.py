@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import count, product
 
+from saturate.egraph import schema
 from saturate.egraph.egraph import EGraph
-from saturate.egraph.matcher import Matcher
-from saturate.egraph.schema import Writer
 from saturate.ir.core import Module
 from saturate.ops.table import Arg, EffectKind, OpDef
-from saturate.optimize.round import Round
-from saturate.rewrite.query import Query, Signature
+from saturate.optimize.session import Session
+from saturate.options import Options
+from saturate.rewrite.query import SOME_ISLANDS, Query, Signature
 from saturate.rewrite.ruleset import RuleSet
-from saturate.translate.load import Loader
 
 _REPEATS = (1, 2, 3)
 _MAX_SHOWN = 150
@@ -21,35 +20,44 @@ _MAX_SHOWN = 150
 
 
 def listing(ruleset: RuleSet, module: Module | None = None) -> str:
-    writer = Writer(loads=module is not None)
+    """The form of a right side depends on the answers, so it is shown only for a `module`."""
+    forms: list[schema.Form] = []
     if module:
-        egraph = EGraph(ruleset.ops)
-        Round(Loader(egraph, module, ruleset))
-        signatures = Matcher(egraph).signatures()
+        with Session(module, Options(iteration_limit=1), ruleset) as session:
+            egraph = session.egraph
+            signatures = egraph.signatures()
+            session.run()
+        forms = list(egraph.egglog.forms)
     else:
-        rules = ruleset.rules.values()
+        egraph, rules = EGraph(ruleset), ruleset.rules.values()
         names = sorted({op for rule in rules for ops in rule.summary.needs for op in ops})
         definitions = filter(None, map(ruleset.ops.lookup, names))
-        signatures = [signature for op in definitions for signature in _examples(op)]
-    for query in ruleset.place_queries():
-        writer.comment(f"{query.rule}: {ruleset.show(query)}\nPlaces are settled while loading.")
+        signatures = {SOME_ISLANDS, *(each for op in definitions for each in _examples(op))}
     variants: dict[str, list[Query]] = {}
     for query in ruleset.queries(signatures):
         variants.setdefault(query.rule, []).append(query)
     is_brief = module is None and sum(map(len, variants.values())) > _MAX_SHOWN
-    numbers = count()
-    for name, queries in variants.items():
+    writer, numbers, built = schema.Writer(egraph.kinds), count(), count()
+    for queries in variants.values():
         for query in queries[:1] if is_brief else queries:
-            writer.comment(
-                f"{name}, 1 of {len(queries)}" if is_brief else f"{name}: {ruleset.show(query)}"
-            )
-            writer.rule(query, next(numbers), 0)
+            title = ruleset.show(query) + f" (1 of {len(queries)})" * is_brief
+            if schema.is_wide(query):
+                writer.comment(
+                    f"{title}\nIt is too wide for a table, and is found in the snapshot."
+                )
+                continue
+            writer.ask(query, next(numbers), 0, title)
+            own = [form for form in forms if egraph.egglog.queries[form.query] is query]
+            for form in [schema.MOVE_FORM] if query.island else own:
+                writer.build(query, form, next(built))
     for rule in ruleset.rules.values():
         if missing := sorted(rule.summary.assumptions - ruleset.assumptions):
             writer.comment(f"{rule.name} is off without --assume {' --assume '.join(missing)}")
-    writer.comment("One iteration. Python reads the matches, and loads what they add for the next.")
-    writer.iteration((), 0)
-    return "\n".join(writer.take()) + "\n"
+    writer.run("\n; One iteration. Each new question is answered between the first two commands.")
+    writer.run_asking(0)
+    writer.run_building(variants, 1)
+    writer.run(schema.UNITE, schema.SETTLE)
+    return "\n".join(line for part in writer.take() for line in part) + "\n"
 
 
 def _examples(op: OpDef) -> Iterator[Signature]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from saturate.extract.prices import Pricing
+from saturate.extract.prices import Prices
 from saturate.ir.core import TERMINATORS, Module
 from saturate.ops.table import OpTable
 from saturate.options import Options
@@ -21,10 +21,10 @@ def to_form(module: Module, options: Options, ops: OpTable) -> None:
         split_islands(module, ops)
 
 
-def refuse_illegal_ops(module: Module, options: Options, pricing: Pricing) -> None:
+def refuse_illegal_ops(module: Module, options: Options, prices: Prices) -> None:
     if not options.illegal:
         return
-    ops = [op for op in module.op.walk() if pricing.is_illegal(op.name)]
+    ops = [op for op in module.op.walk() if prices.is_illegal(op.name)]
     ops = [op for op in ops if op.name not in (*TERMINATORS, "builtin.module", "func.func")]
     if ops:
         counts = Counter(op.name for op in ops).most_common()

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+import operator
+import os
+import re
 import time
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Self
 
 from saturate.egraph.egraph import EGraph
-from saturate.egraph.matcher import Matcher, likely_signatures
-from saturate.extract.prices import Pricing
+from saturate.egraph.script import Command, write_script
+from saturate.extract.prices import Prices
 from saturate.extract.problem import Extraction, ExtractionProblem
 from saturate.ir.core import Module, Op
 from saturate.ir.count import count_islands, count_ops
-from saturate.optimize.best import Best
 from saturate.optimize.limits import LimitReached, Limits, peak_megabytes
 from saturate.optimize.output import refuse_illegal_ops, to_form
-from saturate.optimize.round import Functions, Round
+from saturate.optimize.round import Round
 from saturate.optimize.saturation import Saturation
-from saturate.optimize.statistics import Ledger
+from saturate.optimize.statistics import Credits, Stopwatch, Tally, most_prolific
 from saturate.options import Options
 from saturate.results import IterationStats, Result, Stats, StopReason
 from saturate.rewrite.library import load_rules
@@ -52,16 +56,21 @@ class Session:
         self.stop_reason: StopReason | None = None
         """None until the run has ended."""
         self.iterations: list[IterationStats] = []
-        self._input, self._limits, self._ledger = module, Limits(options), Ledger()
-        self.seconds = self._ledger.seconds
-        with self._ledger.timed("rules"):
+        self._input, self._limits, self._timed = module, Limits(options), Stopwatch()
+        self.seconds = self._timed.seconds
+        self._tally: Tally = defaultdict(Counter)
+        self._credits = Credits()
+        """Of the rounds that have ended."""
+        self._scripts: list[list[Command]] = []
+        """Of each round."""
+        with self._timed("rules"):
             rules = ruleset or rules_of(options)
-        self._pricing = Pricing(options, rules)
-        self.ruleset = rules.for_output(options.for_runtime, self._pricing.is_illegal)
-        self._rounds, self._is_closed = 0, False
-        loader = self._begin(self._prepared(module))
+        self._prices = Prices(options, rules)
+        self.ruleset = rules.for_output(options.for_runtime, self._prices.is_illegal)
+        self._is_closed = False
+        self._begin(self._prepared(module))
         self._ops_before = count_ops(module)
-        self._cost_before = self._pricing.total(module, loader.facts, self._ops_before)
+        self._cost_before = self._prices.total(module, self.loader.facts, self._ops_before)
 
     def __enter__(self) -> Self:
         return self
@@ -74,19 +83,26 @@ class Session:
         """That of the current round."""
         return self._round.egraph
 
+    @property
+    def loader(self) -> Loader:
+        return self._round.loader
+
     def step(self) -> IterationStats | None:
         """Run one iteration. None if the run has ended."""
         if self._is_closed:
             return None
-        self._best = self._new_best()
-        start, found = time.perf_counter(), (0, 0)
+        self._round.forget()
+        start, before = time.perf_counter(), self._totals()
         try:
-            with self._ledger.timed("saturate"), self._limits:
-                found = self._saturation.step()
+            with self._timed("saturate"), self._limits:
+                self._saturation.step(is_strict=True)
         except LimitReached as limit:
             self.stop_reason = limit.reason
         sizes = len(self.egraph), self.egraph.class_count
-        stats = IterationStats(self._rounds, *sizes, *found, time.perf_counter() - start)
+        matches, applied = map(operator.sub, self._totals(), before)
+        stats = IterationStats(
+            len(self._scripts), *sizes, matches, applied, time.perf_counter() - start
+        )
         if self.stop_reason != "iteration_limit":
             self.iterations.append(stats)
         if not self.stop_reason and not self._next_round() and self._saturation.is_done:
@@ -106,21 +122,21 @@ class Session:
 
     def problem(self) -> ExtractionProblem:
         """The e-graph as it stands, as an extractor sees it."""
-        return self._best.choosing.problem
+        return self._round.posed.problem
 
     def extraction(self) -> Extraction:
-        return self._best.extraction
+        return self._round.extraction
 
     def result(self, trace: bool = False) -> Result:
         """The best program so far."""
-        ledger, rewriter = self._ledger, self._saturation.rewriter
-        output, uses = self._best.take()
-        uses = ledger.uses + uses
-        with ledger.timed("emit"):
-            module = self._finished(output.module)
-            refuse_illegal_ops(module, self.options, self._pricing)
+        module, credits = self._round.take()
+        credits = self._credits + credits
+        rules = credits.by_rule(self.ruleset, self._tally)
+        with self._timed("emit"):
+            module = self._finished(module)
+            refuse_illegal_ops(module, self.options, self._prices)
         ops_after, extraction = count_ops(module), self.extraction()
-        cost_after = self._pricing.total(module, {}, ops_after)
+        cost_after = self._prices.total(module, {}, ops_after)
         saving = None if extraction.bound is None else extraction.cost - extraction.bound
         stats = Stats(
             ops_before=self._ops_before,
@@ -131,17 +147,27 @@ class Session:
             cost_after=cost_after,
             nodes=max([len(self.egraph), *(each.nodes for each in self.iterations)]),
             stop_reason=self.stop_reason or "iteration_limit",
-            stop_rule=None if self.stop_reason in (None, "saturated") else ledger.most_prolific(),
+            stop_rule=None if self.stop_reason in (None, "saturated") else most_prolific(rules),
             cost_bound=None if saving is None else max(0.0, cost_after - saving),
-            assumptions=tuple(sorted(ledger.assumed | rewriter.assumed)),
+            assumptions=tuple(sorted(credits.assumed)),
             seconds=dict(self.seconds),
             peak_memory_mb=peak_megabytes() + self._limits.worker_megabytes,
             iterations=tuple(self.iterations),
-            rules=ledger.by_rule(self.ruleset, uses),
+            rules=rules,
             skipped=tuple(self._round.skipped),
         )
-        rewrites = ledger.trace(self.ruleset, uses, self._input.source) if trace else ()
+        rewrites = credits.trace(self.ruleset, self._input.source) if trace else ()
         return Result(module, stats, rewrites)
+
+    def dump_egglog(self, path: str | os.PathLike[str]) -> None:
+        """Write the run so far as a program for egglog, with its tables in a folder beside it."""
+        *earlier, last = self._scripts
+        rounds = (command for script in earlier for command in ("(push)", *script, "(pop)"))
+        folder = re.sub(r"[^\w.-]", "_", Path(path).stem, flags=re.ASCII) + ".tables"
+        write_script(Path(path), [*rounds, *last], folder)
+
+    def _totals(self) -> list[int]:
+        return [self._tally[name].total() for name in ("matches", "applied")]
 
     def _prepared(self, module: Module) -> Module:
         """What the first round loads. A lowering overrides this and `_finished`."""
@@ -157,52 +183,26 @@ class Session:
         to_form(module, self.options, self.ruleset.ops)
         return module
 
-    def _begin(self, module: Module) -> Loader:
-        ruleset, ledger = self.ruleset, self._ledger
-        self._rounds += 1
+    def _begin(self, module: Module) -> None:
+        self._round = Round(module, self.ruleset, self.options, self._prices, self._timed)
+        self._saturation = Saturation(self.egraph, self.ruleset, self._limits, self._tally)
+        self._scripts.append(self.egraph.egglog.script)
         self._requests_seen = 0
-        matcher = Matcher(egraph := EGraph(ruleset.ops))
-        try:
-            with ledger.timed("rules"):
-                signatures = likely_signatures(module, ruleset.ops)
-                matcher.expect(ruleset.queries(signatures, ruleset.phases[0]))
-            with ledger.timed("analyse"):
-                loader = Loader(egraph, module, ruleset, self.options)
-            with ledger.timed("load"):
-                self._round = Round(loader)
-        except BaseException:
-            matcher.close()
-            raise
-        ledger.tally["matches"] += loader.place_rules.matches
-        ledger.assumed |= loader.assumed
-        ledger.placed += loader.place_rules.applied
-        functions = Functions(module, ruleset.ops)
-        self._saturation = Saturation(
-            egraph, ruleset, functions, self._limits, ledger.tally, matcher=matcher
-        )
-        self._best = self._new_best()
-        return loader
-
-    def _new_best(self) -> Best:
-        makers = self._saturation.rewriter.makers
-        return Best(self._round, makers, self.ruleset, self.options, self._pricing, self._ledger)
 
     def _next_round(self) -> bool:
         """Inlining and routing change scopes and liveness, so the program is analysed again."""
-        rewriter, is_done = self._saturation.rewriter, self._saturation.is_done
-        requests = rewriter.restructures
+        requests, is_done = self.egraph.restructures, self._saturation.is_done
         has_news, self._requests_seen = len(requests) > self._requests_seen, len(requests)
         if not (has_news or is_done):
             return False
-        output = self._best.output
+        output = self._round.output
         made = {output.ops[node]: asked for node, asked in requests.items() if node in output.ops}
-        with self._ledger.timed("emit"):
+        with self._timed("emit"):
             changed = bool(made) and self._restructure(output.module, made)
-        if not changed and not (is_done and self._round.has_changed_liveness(output.module)):
+        if not changed and not (is_done and self._round.has_changed_liveness()):
             return False
-        self._ledger.uses += self._best.take()[1]
-        self._ledger.uses += [(rule, op) for op, (_, rule) in made.items() if changed]
-        self._ledger.assumed |= rewriter.assumed
+        self._credits += self._round.take()[1]
+        self._credits.uses += [(rule, op) for op, (_, rule) in made.items() if changed]
         self._saturation.close()
         self._begin(output.module)
         return True

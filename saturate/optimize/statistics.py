@@ -6,33 +6,27 @@ import gc
 import time
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import accumulate
 
 from saturate.ir.core import Op
-from saturate.optimize.saturation import Tally
 from saturate.results import Rewrite, RuleStats
 from saturate.rewrite.ruleset import RuleSet
 
 STAGES = ("read", "rules", "analyse", "load", "saturate", "extract", "emit")
 
-Use = tuple[str, Op | None]
-"""A rule behind the output, and the op that it rewrote."""
+Tally = defaultdict[str, Counter[str]]
+"""For each field of `RuleStats`, its count by rule."""
 
 
-class Ledger:
+class Stopwatch:
     def __init__(self) -> None:
         self.seconds = dict.fromkeys(STAGES, 0.0)
-        self.tally: Tally = defaultdict(Counter)
-        self.placed: Counter[str] = Counter()
-        """The islands that each place rule moved."""
-        self.uses: list[Use] = []
-        self.assumed: set[str] = set()
-        """These two are of the rounds that have ended."""
 
     @contextmanager
-    def timed(self, stage: str) -> Iterator[None]:
+    def __call__(self, stage: str) -> Iterator[None]:
         """Also pauses the collector, which would scan the growing e-graph again and again."""
         start, was_collecting = time.perf_counter(), gc.isenabled()
         gc.disable()
@@ -43,25 +37,44 @@ class Ledger:
             if was_collecting:
                 gc.enable()
 
-    def most_prolific(self) -> str | None:
-        """The rule that added the most nodes; or, if none added any, that matched most."""
-        counts = +self.tally["nodes"] or +self.tally["matches"]
-        return counts.most_common(1)[0][0] if counts else None
 
-    def by_rule(self, ruleset: RuleSet, uses: Sequence[Use]) -> dict[str, RuleStats]:
-        tally, used = self.tally, Counter(rule for rule, _ in uses) + self.placed
+@dataclass
+class Credits:
+    """What an output owes to rules."""
+
+    uses: list[tuple[str, Op | None]] = field(default_factory=list)
+    """Each rule with the op that it rewrote."""
+    assumed: set[str] = field(default_factory=set)
+    islands: int = 0
+    offered: Counter[str] = field(default_factory=Counter)
+    moved: Counter[str] = field(default_factory=Counter)
+    """Of those islands, how many each place rule would move, and how many it did."""
+
+    def __add__(self, later: Credits) -> Credits:
+        return Credits(
+            self.uses + later.uses,
+            self.assumed | later.assumed,
+            self.islands + later.islands,
+            self.offered + later.offered,
+            self.moved + later.moved,
+        )
+
+    def by_rule(self, ruleset: RuleSet, tally: Tally) -> dict[str, RuleStats]:
+        """A place rule is counted in islands, however few classes hold them."""
+        matches, applied = tally["matches"], tally["applied"]
+        used = Counter(rule for rule, _ in self.uses) + self.moved
         return {
             name: RuleStats(
-                matches=tally["matches"][name],
-                applied=tally["applied"][name] + self.placed[name],
+                matches=matches[name] and self.islands if rule.is_place_rule else matches[name],
+                applied=self.offered[name] if rule.is_place_rule else applied[name],
                 nodes=tally["nodes"][name],
                 used=used[name],
                 backoffs=tally["backoffs"][name],
             )
-            for name in ruleset.rules
+            for name, rule in ruleset.rules.items()
         }
 
-    def trace(self, ruleset: RuleSet, uses: Sequence[Use], source: str) -> tuple[Rewrite, ...]:
+    def trace(self, ruleset: RuleSet, source: str) -> tuple[Rewrite, ...]:
         line_ends = list(accumulate(len(line) + 1 for line in source.split("\n")))
 
         def rewrite(name: str, what: str, offset: int = -1) -> Rewrite:
@@ -69,6 +82,12 @@ class Ledger:
             return Rewrite(name, f"{rule.path}:{rule.line}", what, line if offset >= 0 else None)
 
         return (
-            *(rewrite(name, f"{count} islands") for name, count in (+self.placed).items()),
-            *(rewrite(name, op.name, op.offset) if op else rewrite(name, "") for name, op in uses),
+            *(rewrite(name, f"{count} islands") for name, count in self.moved.items()),
+            *(rewrite(n, op.name, op.offset) if op else rewrite(n, "") for n, op in self.uses),
         )
+
+
+def most_prolific(rules: dict[str, RuleStats]) -> str | None:
+    """The rule that added the most nodes; or, if none added any, that matched most."""
+    busy = [name for name, stats in rules.items() if stats.matches]
+    return max(busy, key=lambda name: (rules[name].nodes, rules[name].matches), default=None)

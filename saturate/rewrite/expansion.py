@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence, Set
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from dsl import tree
 from saturate.ops.table import OpTable
 from saturate.rewrite.fitting import Fitter, Site
 from saturate.rewrite.query import Query, Signature
@@ -27,7 +29,20 @@ class Variant:
     """`Query.variant`. A commutative op, or a family, may give one query several readings."""
 
     def __init__(self, rule: Rule, readings: Sequence[Reading]) -> None:
-        self.rule, self.readings = rule, tuple(readings)
+        self.rule = rule
+        # Of two orders in which a right side comes out, the first is kept: the one as written.
+        self.readings = sorted(readings, key=lambda r: sum(site.is_swapped for site in r.sites))
+
+    @cached_property
+    def only_passes_position(self) -> bool:
+        """Whether the rule is like `F(op(x)[i]) => other(x)[i]`, with no further use for `i`."""
+        left, right, clauses, *_ = self.readings[0].alternative
+        picks = [site.node for site in self.readings[0].sites if type(site.node) is tree.Index]
+        if len(self.readings) > 1 or len(picks) != 1 or [*map(type, right)] != [tree.Index]:
+            return False
+        names = [getattr(each.position, "id", None) for each in (picks[0], right[0])]  # type: ignore[union-attr]
+        used = [node.id for node in tree.walk((left, right, clauses)) if type(node) is tree.Name]
+        return names[0] == names[1] and used.count(names[0] or "") == 2
 
 
 def variant_of(query: Query) -> Variant:

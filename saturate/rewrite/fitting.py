@@ -28,7 +28,7 @@ class Site(NamedTuple):
 
     node: tree.Name | tree.Call | tree.Prefixed | tree.Index
     at: int
-    """The slot of a name or a constant, the atom of an op, or the position of a result."""
+    """The atom of an op, or else a slot."""
     repetition: int | None
     """Which of the operands under a `...` it belongs to."""
     is_swapped: bool = False
@@ -233,23 +233,24 @@ class Fitter:
         query: Partial,
     ) -> list[Partial]:
         """Match `slot` as the result of `op` that `index` picks, or as its only one."""
-        wanted = self._fixed_value(index.position) if index else None
-        choices = [
-            (signature, position)
+        wanted = self._fixed_value(index.position) if index else 0
+        is_open = not isinstance(wanted, int)
+        fitting = [
+            signature
             for signature in self._signatures(next(patterns.callees([op])))
             if index or signature.results == 1
-            for position in range(signature.results)
-            if not isinstance(wanted, int) or wanted in (position, position - signature.results)
+            if -signature.results <= (0 if is_open else wanted) < signature.results
         ]
         done: list[Partial] = []
-        for fork, (signature, position) in query.forks(choices[:MAX_VARIANTS]):
+        for fork, signature in query.forks(fitting):
             of = self._slot(op, repetition, fork) if index and signature.packed else slot
             if signature.packed and not index:
                 of = fork.new_slot()
             if signature.packed:
+                position = None if is_open else wanted % signature.results
                 fork.projections.append(Projection(slot, of, position))
-            if index and not isinstance(wanted, int):
-                fork.sites.append(Site(index, position, repetition))
+            if index and is_open:
+                fork.sites.append(Site(index, slot, repetition))
             first = len(fork.atoms)
             count = range(signature.results, signature.results + 1)
             matched = self._whole(op, of, repetition, fork, count)

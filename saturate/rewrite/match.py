@@ -87,7 +87,8 @@ class Match:
                 case tree.Call():
                     self._bind_op(site.node, site)
                 case tree.Index(_, position):
-                    self._bind_value("constant", "the position", position, site.at, site)
+                    found = self.terms[site.at].position or 0
+                    self._bind_value("constant", "the position", position, found, site)
                 case tree.Prefixed():
                     self._bind_constant(site.node, site)
         for name, count in self.reading.lists.items():

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
-    from saturate.ir.attributes import Attrs
+    from saturate.ir.attributes import Attr, Attrs
     from saturate.ops.facts import Fact
     from saturate.transforms.symbols import FunctionInfo
 
@@ -33,6 +33,15 @@ class Signature(NamedTuple):
         """
         return self.results != 1 or self.effect == "write"
 
+    @property
+    def arity(self) -> int:
+        """The children of its e-node, apart from the scope."""
+        return self.operands + bool(self.effect) + self.regions
+
+
+SOME_ISLANDS = Signature("(islands)", 0, 1)
+"""What a place rule matches."""
+
 
 class Head(NamedTuple):
     """An op without its operands."""
@@ -52,15 +61,17 @@ class IslandInfo(NamedTuple):
     only_islands: bool
     device: str
     """The device of its ops; their devices joined by commas where they differ."""
-    attributes: tuple[tuple[str, Hashable], ...]
-    """The values that its ops hold for the attributes that place rules name."""
+    attributes: tuple[tuple[str, tuple[Attr | None, ...]], ...] = ()
+    """For each attribute that place rules name, the distinct values of its ops."""
+    ops: tuple[str, ...] = ()
+    """The distinct names of its ops, if place rules ask for them."""
 
 
 class TermInfo(NamedTuple):
     """What is known of the term in a slot."""
 
     fact: Fact | None
-    """Type and constant value; None for a packed op, a token or a place."""
+    """Type and constant value; None for a packed op, a token or a scope."""
     device: str = ""
     """Where the value is made."""
     marks: frozenset[str] = frozenset()
@@ -68,23 +79,29 @@ class TermInfo(NamedTuple):
     results: tuple[Fact, ...] = ()
     """For a packed op, its results."""
     island: IslandInfo | None = None
+    position: int | None = None
+    """Among its op's results, where the pattern leaves that open."""
 
 
 class Atom(NamedTuple):
-    """`slot` holds an op of this signature. All atoms of a query are in one place."""
+    """`slot` holds an op of this signature. All atoms of a query are in one scope."""
 
     signature: Signature
     slot: int
     operands: tuple[int, ...]
     token: int | None = None
 
+    @property
+    def children(self) -> tuple[int, ...]:
+        return self.operands if self.token is None else (*self.operands, self.token)
+
 
 class Projection(NamedTuple):
-    """`slot` holds result `index` of the packed op in slot `of`."""
+    """`slot` holds result `index` of the packed op in slot `of`; any of its results, for None."""
 
     slot: int
     of: int
-    index: int  # type: ignore[assignment]
+    index: int | None  # type: ignore[assignment]
 
 
 class IsConstant(NamedTuple):
@@ -113,10 +130,9 @@ class Query(NamedTuple):
 
 
 class NewOp(NamedTuple):
-    """Make an op in the root's place. It takes the next free slot.
+    """Make an op in the root's scope. It takes the next free slot.
 
-    If it is packed, its results take the slots after that. A constant is a `tf.Const` whose
-    fact holds the value; its head has no `value` attribute.
+    A constant is a `tf.Const` whose fact holds the value; its head has no `value` attribute.
     """
 
     head: Head
@@ -126,7 +142,7 @@ class NewOp(NamedTuple):
 
 
 class NewResult(NamedTuple):
-    """Result `index` of the matched packed op in slot `of`. It takes the next free slot."""
+    """Result `index` of the packed op in slot `of`. It takes the next free slot."""
 
     of: int
     index: int  # type: ignore[assignment]
@@ -137,6 +153,9 @@ class NewPlace(NamedTuple):
 
     kind: Literal["under", "body_of"]
     keys: tuple[Hashable, ...]
+
+    def __str__(self) -> str:
+        return self.kind
 
 
 class Restructure(NamedTuple):

@@ -87,7 +87,7 @@ class Writer:
         self.steps: list[NewOp | NewResult | NewPlace] = []
         self.token = token
         """The state that the next new op with an effect sees."""
-        self._next = slots
+        self._first = slots
         self._slots: dict[object, int] = {}
         for step in steps:
             self.add(step)
@@ -95,18 +95,15 @@ class Writer:
     def add(self, step: NewOp | NewResult | NewPlace) -> int:
         is_write = isinstance(step, NewOp) and step.head.signature.effect == "write"
         if step not in self._slots or is_write:
-            self._slots[step] = self._next
+            self._slots[step] = self._first + len(self.steps)
             self.steps.append(step)
-            packed = isinstance(step, NewOp) and step.head.signature.packed
-            self._next += 1 + (step.head.signature.results if packed else 0)  # type: ignore[union-attr]
         return self._slots[step]
 
     def slot(self, term: Term) -> int:
-        if not isinstance(term.source, Made):
-            is_whole = term.index is None
-            return term.source if is_whole else self.add(NewResult(term.source, term.index or 0))
-        slot = self.op(term.source)
-        return slot + 1 + (term.index or 0) if self.head(term.source).signature.packed else slot
+        source, slot = term.source, self.op(term.source)
+        is_made = isinstance(source, Made)
+        is_packed = self.head(source).signature.packed if is_made else term.index is not None  # type: ignore[arg-type]
+        return self.add(NewResult(slot, term.index or 0)) if is_packed else slot
 
     def op(self, made: Made | int) -> int:
         if isinstance(made, int):

@@ -54,8 +54,8 @@ class Summary(NamedTuple):
     """Those that it needs whatever it matches."""
     mentions: frozenset[str]
     """The definitions and analyses that it names."""
-    island_attributes: tuple[str, ...] | None
-    """None unless it is a place rule."""
+    island_words: tuple[str, ...] | None
+    """For a place rule, the strings and the names of functions in it and in what it calls."""
     packed: bytes
 
 
@@ -82,7 +82,7 @@ class Rule:
 
     @property
     def is_place_rule(self) -> bool:
-        return self.summary.island_attributes is not None
+        return self.summary.island_words is not None
 
 
 def summarize(declaration: Matching, unit: Unit) -> Summary:
@@ -101,16 +101,17 @@ def summarize(declaration: Matching, unit: Unit) -> Summary:
         frozenset(frozenset(each.ops) for each in alternatives),
         expand_assumptions([name.id for clause in assumed for name in clause.names]),
         mentions,
-        _strings(nodes, mentions, unit) if is_place_rule else None,
+        _words(nodes, mentions, unit) if is_place_rule else None,
         pickle.dumps((declaration, alternatives)),
     )
 
 
-def _strings(nodes: list[Any], mentions: frozenset[str], unit: Unit) -> tuple[str, ...]:
-    """Any string in a place rule, or in what it calls, may be given to `attribute`."""
+def _words(nodes: list[Any], mentions: frozenset[str], unit: Unit) -> tuple[str, ...]:
+    """Any string may be given to `attribute`. A call is written as `name()`."""
     reached = [node for each in unit.reachable(mentions) for node in tree.walk(each.declaration)]
     literals = (node.value for node in nodes + reached if isinstance(node, tree.Literal))
-    return tuple(sorted({value for value in literals if isinstance(value, str)}))
+    calls = {f"{node.callee.id}()" for node in nodes + reached if isinstance(node, tree.Call)}
+    return tuple(sorted({value for value in literals if isinstance(value, str)} | calls))
 
 
 def _alternatives(declaration: Matching, unit: Unit) -> Iterator[Alternative]:
@@ -125,7 +126,7 @@ def _alternatives(declaration: Matching, unit: Unit) -> Iterator[Alternative]:
         forms = [((declaration.pattern,), (declaration.value,), declaration)]
     for left, right, owner in forms:
         if patterns.is_cross(left[0]):
-            continue  # the engine never makes a use within one place cross
+            continue  # the e-graph has this law built in
         for family in Evaluator(unit, unit.ops).iterate(owner.families, {}):
             named = (op_name(callee, family, unit) for callee in patterns.callees(left))
             ops = tuple(dict.fromkeys(filter(None, named)))

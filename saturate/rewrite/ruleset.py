@@ -18,6 +18,7 @@ from saturate.rewrite.expansion import Expansion, Reading, Variant, variant_of
 from saturate.rewrite.fitting import Site, fixed_names
 from saturate.rewrite.match import Match
 from saturate.rewrite.query import (
+    SOME_ISLANDS,
     Head,
     Program,
     Query,
@@ -52,10 +53,11 @@ class RuleSet:
         self.ops = OpTable(custom) if custom else BUILTIN
         self._costs = [cost for unit in reversed(units) for cost in unit.costs]
         places = [rule for rule in self._usable(None) if rule.is_place_rule]
-        self.place_attributes = tuple(
-            sorted({name for rule in places for name in rule.summary.island_attributes or ()})
-        )
-        self._place_queries = list(map(_place_query, places))
+        self.island_words = sorted({w for rule in places for w in rule.summary.island_words or ()})
+        self.place_queries = list(map(_place_query, places))
+        if self.phases:  # a schedule need not name the place rules
+            unnamed = (r.name for r in places if not any(r.name in each for each in self.phases))
+            self.phases = ((*unnamed, *self.phases[0]), *self.phases[1:])
         self._expansions: dict[Rule, Expansion] = {}
         self._analyses: dict[Rule, list[Rule]] = {}
 
@@ -67,9 +69,6 @@ class RuleSet:
         told.setting = Setting(self.assumptions, for_runtime, is_illegal)
         return told
 
-    def place_queries(self) -> list[Query]:
-        return list(self._place_queries)
-
     def queries(
         self, present: Collection[Signature], rules: Collection[str] | None = None
     ) -> list[Query]:
@@ -78,7 +77,8 @@ class RuleSet:
         A later call returns the same objects for the variants that an earlier one returned.
         """
         by_op = _by_op(present)
-        queries: list[Query] = []
+        places = self.place_queries if SOME_ISLANDS in present else []
+        queries = [query for query in places if rules is None or query.rule in rules]
         analyses: dict[Rule, None] = {}
         for rule in self._usable(rules):
             if not rule.is_place_rule and (found := self._queries(rule, by_op)):
@@ -129,7 +129,7 @@ class RuleSet:
             ", ".join(file.excerpt(node.span) for node in side)
             for side in (alternative.left, alternative.right)
         )
-        return f"{left} => {right}" if right else f"{query.rule} holds of {left}"
+        return f"{query.rule}: {left} => {right}" if right else f"{query.rule} holds of {left}"
 
     def _cost(self, match: Match) -> float | None:
         match.bind()

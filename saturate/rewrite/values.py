@@ -225,4 +225,10 @@ def show(value: Any) -> str:
             return f"splat {show(element)}"
         case Untyped():
             return "an op of unknown type"
+        case Key():
+            return "a liveness"
+        case Graph():
+            return "a graph"
+        case "":
+            return '""'
     return "_" if value is KEEP else str(value)[:80]

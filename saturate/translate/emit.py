@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from saturate.analysis.dataflow import SINK
 from saturate.analysis.effects import OVERLAPS
-from saturate.egraph.egraph import EGraph
 from saturate.egraph.kinds import CROSS, Kind, Role
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import MADE, Block, Op, Value
@@ -14,9 +13,12 @@ from saturate.ir.types import Type
 from saturate.ops.facts import Constant, meet_types
 from saturate.topology import dependencies_first
 from saturate.translate.emit_graph import GraphBuilder
+from saturate.translate.load import Loader
 from saturate.translate.needs import Needs
-from saturate.translate.places import GraphScope, Place
+from saturate.translate.places import Islands
 from saturate.translate.retyping import Retyping
+from saturate.translate.scopes import GraphScope, Scope
+from saturate.translate.unlifted import rebuild_graph
 
 _CAST_ATTRS = Attrs({"Truncate": Attr.of(False)}, ["Truncate"])
 
@@ -24,30 +26,37 @@ _CAST_ATTRS = Attrs({"Truncate": Attr.of(False)}, ["Truncate"])
 class Emitter:
     """Raises `CycleError` if the choice contradicts the order of effects or of loops."""
 
-    def __init__(
-        self,
-        egraph: EGraph,
-        places: Mapping[int, Place],
-        needs: Needs,
-        chosen: Sequence[int],
-        loaded: int,
-    ) -> None:
-        """Nodes below `loaded` are ops of the input."""
-        self._egraph, self._places, self._needs = egraph, places, needs
-        self._chosen, self._loaded = chosen, loaded
+    def __init__(self, loader: Loader, needs: Needs, chosen: Sequence[int]) -> None:
+        self._egraph, self._scopes, self._islands = loader.egraph, loader.scopes, loader.islands
+        self._needs, self._chosen = needs, chosen
         self.ops: dict[int, Op] = {}
         self.needed: set[int] = set()
         self._values: dict[int, Value] = {}
         self._blocks: dict[Block, Block] = {}
         self._graphs: dict[GraphScope, GraphBuilder] = {}
         self._ends: dict[int, Block] = {}
-        self._retyping = Retyping(egraph.kinds.table)
+        self._retyping = Retyping(self._egraph.kinds.table)
         self._attrs: dict[Kind, Attrs] = {}
 
     def functions(self, ends: Mapping[Op, Sequence[int]]) -> dict[Op, Op]:
         for node in self._order([end for each in ends.values() for end in each]):
             self._emit(node)
-        return {old: self._function(old, own) for old, own in ends.items()}
+        functions = {old: self._function(old, own) for old, own in ends.items()}
+        for islands in self._islands.values():
+            if islands.is_liftable and not islands.is_lifted(self._chosen):
+                self._rebuild(islands)
+        return functions
+
+    def _rebuild(self, islands: Islands) -> None:
+        egraph, places = self._egraph, islands.places(self._chosen)
+        held = {n: op for n, op in self.ops.items() if egraph.origin[n] in places}
+        effects = {
+            op for n, op in held.items() if (s := egraph.kind[n].head) and s.signature.effect
+        }
+        placed = {op: places[egraph.origin[node]] for node, op in held.items()}
+        for owner in {self._scopes[egraph.children[node][0]].owner: None for node in held}:
+            assert isinstance(owner, Block)
+            rebuild_graph(self._blocks[owner], placed, effects, GraphScope(islands.liveness))
 
     def _function(self, old: Op, ends: Sequence[int]) -> Op:
         blocks = [self._ends[end] for end in ends]
@@ -63,9 +72,9 @@ class Emitter:
             node = pending.pop()
             if node not in before:
                 pending += before.setdefault(node, [chosen[child] for child in needs.of(node)])
-                scope = self._places[egraph.children[node][0]].scope
-                if isinstance(scope, GraphScope) and node in scope.sinks:
-                    pending.append(scope.sinks[node])
+                owner = self._scopes[egraph.children[node][0]].owner
+                if isinstance(owner, GraphScope) and node in owner.sinks:
+                    pending.append(owner.sinks[node])
         self.needed = set(before)
         nodes = sorted(sorted(before), key=egraph.position.__getitem__)
         last_effect: dict[int, int] = {}
@@ -74,7 +83,7 @@ class Emitter:
             if kind.role is Role.MARK:
                 before[node] += self._marked_read(node)
             elif kind.role is Role.END or (kind.head and kind.head.signature.effect):
-                if self._places[children[0]].liveness is None:
+                if self._scopes[children[0]].liveness is None:
                     before[node] += [last_effect[children[0]]] if children[0] in last_effect else []
                     last_effect[children[0]] = node
                 else:
@@ -91,48 +100,49 @@ class Emitter:
     def _emit(self, node: int) -> None:
         egraph, chosen = self._egraph, self._chosen
         kind, children = egraph.kind[node], egraph.children[node]
-        place = self._places[children[0]]
+        scope = self._scopes[children[0]]
         if kind.role is Role.OP:
-            self._op(node, kind, place)
+            self._op(node, kind, scope)
         elif kind is CROSS:
             self._values[node] = self._values[chosen[children[1]]]
         elif kind.role is Role.RESULT:
             assert isinstance(kind.detail, int)
             value = self._values[node] = self.ops[chosen[children[1]]].results[kind.detail]
-            if isinstance(place.scope, GraphScope):
-                self._graph(place.scope).note_liveness(value, place)
-        elif isinstance(place.scope, GraphScope):
-            self._in_graph(node, kind, place, self._graph(place.scope))
+            if isinstance(scope.owner, GraphScope):
+                self._graph(scope.owner).note_liveness(value, scope)
+        elif isinstance(scope.owner, GraphScope):
+            self._in_graph(node, kind, scope, self._graph(scope.owner))
         elif kind.role is Role.ARGUMENT:
             assert isinstance(kind.detail, tuple)
-            self._values[node] = self._block(place.scope).args[kind.detail[0]]
+            self._values[node] = self._block(scope.owner).args[kind.detail[0]]
         elif kind.role is Role.END:
-            self._terminate(node, place, self._block(place.scope))
+            self._terminate(node, scope, self._block(scope.owner))
 
     def _block(self, old: Block) -> Block:
         if old not in self._blocks:
             self._blocks[old] = Block([arg.type for arg in old.args])
         return self._blocks[old]
 
-    def _graph(self, scope: GraphScope) -> GraphBuilder:
-        if scope not in self._graphs:
-            self._graphs[scope] = GraphBuilder(scope, self._chosen)
-        return self._graphs[scope]
+    def _graph(self, owner: GraphScope) -> GraphBuilder:
+        if owner not in self._graphs:
+            places = self._islands[owner.liveness.flow.graph].places(self._chosen)
+            self._graphs[owner] = GraphBuilder(owner, self._chosen, places)
+        return self._graphs[owner]
 
-    def _append(self, op: Op, place: Place, node: int | None, after: Iterable[int] = ()) -> None:
-        if isinstance(place.scope, GraphScope):
+    def _append(self, op: Op, scope: Scope, node: int | None, after: Iterable[int] = ()) -> None:
+        if isinstance(scope.owner, GraphScope):
             needs_pivots = node is None or self._needs.waits_for_pivots(node)
             origin = None if node is None else self._egraph.origin[node]
-            self._graph(place.scope).add_op(op, place, node, after, needs_pivots, origin)
+            self._graph(scope.owner).add_op(op, scope, node, after, needs_pivots, origin)
         else:
-            self._block(place.scope).ops.append(op)
+            self._block(scope.owner).ops.append(op)
 
-    def _op(self, node: int, kind: Kind, place: Place) -> None:
+    def _op(self, node: int, kind: Kind, scope: Scope) -> None:
         egraph, chosen, values = self._egraph, self._chosen, self._values
         assert kind.head
         signature, children = kind.head.signature, egraph.children[node]
         name, origin = signature.op, egraph.origin[node]
-        original = origin if node < self._loaded else None
+        original = None if node in egraph.makers else origin
         used = children[1 : 1 + signature.operands]
         operands = [values[chosen[child]] for child in used]
         info = egraph.info[egraph.find(node)]
@@ -147,7 +157,7 @@ class Emitter:
                 if original
                 else [i.fact.type for i in infos if i.fact]
             )
-            operands = [self._typed(c, type, place, origin) for c, type in zip(used, wanted)]
+            operands = [self._typed(c, type, scope, origin) for c, type in zip(used, wanted)]
         if original and (not is_lenient or attrs.symbols):
             types = [value.type for value in original.results]
         op = self.ops[node] = Op(name, operands, types, attrs)
@@ -161,7 +171,7 @@ class Emitter:
             op.regions = [[self._ends[next(ends)] for _ in region] for region in original.regions]
         if not signature.packed:
             values[node] = op.results[0]
-        self._append(op, place, node, rest[: bool(signature.effect)])
+        self._append(op, scope, node, rest[: bool(signature.effect)])
 
     def _new_attrs(self, kind: Kind) -> Attrs:
         if kind not in self._attrs:
@@ -172,54 +182,54 @@ class Emitter:
             self._attrs[kind] = table.without_defaults(name, attrs)
         return self._attrs[kind]
 
-    def _typed(self, eclass: int, type: Type, place: Place, user: Op | None) -> Value:
+    def _typed(self, eclass: int, type: Type, scope: Scope, user: Op | None) -> Value:
         value = self._values[self._chosen[eclass]]
         # What holds of a value in a branch need not hold where the value is made.
-        is_true = meet_types(value.type, type) is value.type or self._runs_only_with(eclass, place)
+        is_true = meet_types(value.type, type) is value.type or self._runs_only_with(eclass, scope)
         if is_true and self._retyping.give(value, type):
             return value
         cast = Op("tf.Cast", [value], [type], _CAST_ATTRS, offset=user.offset if user else -1)
         self._retyping.give(cast.results[0], type)
-        self._append(cast, place, None)
+        self._append(cast, scope, None)
         return cast.results[0]
 
-    def _runs_only_with(self, eclass: int, place: Place) -> bool:
-        """Whether a value is made only in the runs in which `place` is live."""
+    def _runs_only_with(self, eclass: int, scope: Scope) -> bool:
+        """Whether a value is made only in the runs in which `scope` is live."""
         egraph, node = self._egraph, self._chosen[eclass]
         while egraph.kind[node] is CROSS:
             node = self._chosen[egraph.children[node][1]]
-        own = self._places[egraph.children[node][0]]
-        if own.liveness and place.liveness and own.scope is place.scope:
-            return place.liveness.conditions <= own.liveness.conditions
-        return own is place
+        own = self._scopes[egraph.children[node][0]]
+        if own.liveness and scope.liveness and own.owner is scope.owner:
+            return scope.liveness.conditions <= own.liveness.conditions
+        return own is scope
 
-    def _terminate(self, node: int, place: Place, block: Block) -> None:
+    def _terminate(self, node: int, scope: Scope, block: Block) -> None:
         self._ends[node] = block
         if old := self._egraph.origin[node]:
             used = self._egraph.children[node][3:]
-            operands = [self._typed(c, was.type, place, old) for c, was in zip(used, old.operands)]
+            operands = [self._typed(c, was.type, scope, old) for c, was in zip(used, old.operands)]
             successors = list(map(self._block, old.successors))
             block.ops.append(
                 Op(old.name, operands, (), old.attrs, (), successors, old.loc, old.offset)
             )
 
-    def _in_graph(self, node: int, kind: Kind, place: Place, graph: GraphBuilder) -> None:
+    def _in_graph(self, node: int, kind: Kind, scope: Scope, graph: GraphBuilder) -> None:
         children = self._egraph.children[node][1:]
         if kind.role is Role.GATE:
             value = self._values[self._chosen[children[0]]]
             if isinstance(kind.detail, Type):
-                value = self._typed(children[0], kind.detail, place, None)
-            self._values[node] = graph.add_gate(node, value, place, children[1])
+                value = self._typed(children[0], kind.detail, scope, None)
+            self._values[node] = graph.add_gate(node, value, scope, children[1])
         elif kind.role is Role.SIGNAL:
-            self._values[node] = graph.add_signal(node, place, children[0])
+            self._values[node] = graph.add_signal(node, scope, children[0])
         elif kind.role is Role.END:
-            for source, sink in graph.scope.sinks.items():
+            for source, sink in graph.owner.sinks.items():
                 if source in self.needed:
                     assert self.ops[sink].name == SINK
                     self.ops[sink].operands.insert(0, self.ops[source].results[1])
             operands = [self._values[self._chosen[child]] for child in children[2:]]
             self._ends[node] = graph.finish(operands, children[0], children[1], self._values)
         elif kind.role is Role.MARK:
-            graph.add_join(node, place, self._marked_read(node) or children[:1])
+            graph.add_join(node, scope, self._marked_read(node) or children[:1])
         else:
-            graph.add_join(node, place, children)
+            graph.add_join(node, scope, children)

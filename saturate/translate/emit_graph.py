@@ -1,12 +1,13 @@
 """Builds a graph from ops that know their places and what they must follow.
 
-Islands, their results and all control edges are made here, so any union of equally live places
-gives a valid graph.
+Islands, their results and all control edges are made here, so any choice of places gives a
+valid graph.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from saturate.analysis.dataflow import (
@@ -23,9 +24,9 @@ from saturate.analysis.frames import Frame
 from saturate.analysis.liveness import Conditions
 from saturate.ir.core import Block, Op, Value
 from saturate.ir.types import CONTROL
-from saturate.translate.islands import Node, assemble
-from saturate.translate.places import GraphScope, Place
+from saturate.translate.islands import Draft, assemble
 from saturate.translate.schedule import Task, schedule
+from saturate.translate.scopes import GraphScope, Scope
 
 
 @dataclass(eq=False)
@@ -34,8 +35,9 @@ class _Unit(Task):
 
     op: Op | None = None
     passed: dict[Value, Value] = field(default_factory=dict)
-    site: Place | None = None
-    """Set if its inputs must be dead whenever this place is."""
+    scope: Scope | None = None
+    site: Scope | None = None
+    """Set if its inputs must be dead whenever this scope is."""
     conditions: Conditions = frozenset()
     """Of its control, and of its results unless it is an executor op."""
     tokens: list[_Unit] = field(default_factory=list)
@@ -43,31 +45,35 @@ class _Unit(Task):
 
 
 class GraphBuilder:
-    def __init__(self, scope: GraphScope, chosen: Sequence[int]) -> None:
-        self.scope, self._chosen = scope, chosen
+    def __init__(
+        self, owner: GraphScope, chosen: Sequence[int], places: Mapping[Op | None, Hashable]
+    ) -> None:
+        """`places` has those of the input's ops."""
+        self.owner, self._chosen, self._places = owner, chosen, places
         self._start = _Unit("join", None)
         self._units: list[_Unit] = []
         self._of_node: dict[int | None, _Unit] = {}
         self._makers: dict[Value, _Unit] = {}
         self._routed: dict[Value, Conditions] = {}
         self._frames: dict[Frame | None, _Unit] = {}
-        self._holders: dict[_Unit, Node] = {}
-        self._events: dict[_Unit, frozenset[Node]] = {}
+        self._holders: dict[_Unit, Draft] = {}
+        self._events: dict[_Unit, frozenset[Draft]] = {}
 
     def add_op(
         self,
         op: Op,
-        place: Place,
+        scope: Scope,
         node: int | None,
         after: Iterable[int],
         needs_pivots: bool,
         origin: Op | None,
     ) -> None:
-        unit = self._add(node, place, after, op.results)
-        unit.op, unit.site = op, place if needs_pivots else None
+        unit = self._add(node, scope, after, op.results)
+        unit.op, unit.site = op, scope if needs_pivots else None
+        unit.place = self._places.get(origin)
         if op.name == GRAPH or not op.name.startswith("tf_executor."):
             return
-        unit.role, liveness = "alone", self.scope.liveness
+        unit.role, liveness = "alone", self.owner.liveness
         if origin and origin.results and origin in liveness.of_node:
             unit.conditions = liveness.of_value(origin.results[-1]).conditions
         if frames := liveness.frames:
@@ -78,26 +84,26 @@ class GraphBuilder:
                 earlier, later = (whole, unit) if op.name == EXIT else (unit, whole)
                 later.before.append(earlier)
 
-    def add_gate(self, node: int, value: Value, place: Place, token: int) -> Value:
+    def add_gate(self, node: int, value: Value, scope: Scope, token: int) -> Value:
         passed = Value(value.type)
-        self._add(node, place, [token], [passed]).passed[passed] = value
+        self._add(node, scope, [token], [passed]).passed[passed] = value
         return passed
 
-    def add_signal(self, node: int, place: Place, token: int) -> Value:
+    def add_signal(self, node: int, scope: Scope, token: int) -> Value:
         control = Value(CONTROL)
-        self._add(node, place, [token], [control])
+        self._add(node, scope, [token], [control])
         return control
 
-    def add_join(self, node: int, place: Place, tokens: Iterable[int]) -> None:
+    def add_join(self, node: int, scope: Scope, tokens: Iterable[int]) -> None:
         units = [unit for unit in map(self._unit, tokens) if unit is not self._start]
         if len(units) > 1:
-            self._units.append(_Unit("join", place, tokens=units))
+            self._units.append(_Unit("join", None, tokens=units, scope=scope))
         # Most tokens stand for one event or for none, and need no unit of their own.
         self._of_node[node] = self._units[-1] if len(units) > 1 else (*units, self._start)[0]
 
-    def note_liveness(self, value: Value, place: Place) -> None:
-        assert place.liveness
-        self._routed[value] = place.liveness.conditions
+    def note_liveness(self, value: Value, scope: Scope) -> None:
+        assert scope.liveness
+        self._routed[value] = scope.liveness.conditions
 
     def finish(
         self, fetched: Sequence[Value], awaited: int, kept: int, values: Mapping[int, Value]
@@ -117,8 +123,7 @@ class GraphBuilder:
             unit.inputs = [value for value in used if value in self._makers]
             pivots = [value for value, _ in witnesses[unit.site]] if unit.site else []
             unit.before += [*unit.tokens, *(self._makers[v] for v in unit.inputs + pivots)]
-            if self.scope.one_op_per_island:
-                unit.place = unit
+        self._settle_places()
 
         nodes = []
         for group in schedule(self._units):
@@ -126,20 +131,37 @@ class GraphBuilder:
             # By itself, a gate or a signal may turn out to be needless.
             for part in [units] if any(unit.op for unit in units) else [[unit] for unit in units]:
                 nodes.append(self._node(part, witnesses))
-        fetch = self.scope.liveness.flow.fetch
-        end = Node([Op(FETCH, fetched, attrs=fetch.attrs, loc=fetch.loc)], is_island=False)
+        fetch = self.owner.liveness.flow.fetch
+        end = Draft([Op(FETCH, fetched, attrs=fetch.attrs, loc=fetch.loc)], is_island=False)
         end.inputs = [value for value in fetched if value in self._makers]
         end.after = set(self._events_behind([self._unit(awaited)]))
         roots = {end, *self._events_behind([self._unit(kept)])}
         roots.update(n for n in nodes if not n.is_island and n.ops[0].name in (SINK, MERGE))
         owners = {value: self._holders[unit] for value, unit in self._makers.items()}
-        return assemble([*nodes, end], roots, owners, self.scope)
+        return assemble([*nodes, end], roots, owners, self.owner)
+
+    def _settle_places(self) -> None:
+        """What had no island goes to the only place of its scope, or else to that of a user."""
+        places: dict[Scope | None, dict[Hashable, object]] = defaultdict(dict)
+        for unit in self._units:
+            if self.owner.one_op_per_island:
+                unit.place = unit
+            elif unit.place is not None:  # `is` compares them, and an island has one scope
+                unit.place = places[unit.scope].setdefault(unit.place, object())
+        for unit in reversed(self._units):
+            if unit.place is None:
+                own = places[unit.scope]
+                unit.place = next(iter(own.values())) if len(own) == 1 else unit.scope
+            for earlier in unit.before if unit.place is not unit.scope else ():
+                if earlier.place is None and getattr(earlier, "scope", None) is unit.scope:
+                    earlier.place = unit.place
 
     def _add(
-        self, node: int | None, place: Place, after: Iterable[int], results: Iterable[Value]
+        self, node: int | None, scope: Scope, after: Iterable[int], results: Iterable[Value]
     ) -> _Unit:
-        assert place.liveness
-        unit = _Unit("inside", place, site=place, conditions=place.liveness.conditions)
+        assert scope.liveness
+        unit = _Unit("inside", None, scope=scope, site=scope)
+        unit.conditions = scope.liveness.conditions
         unit.tokens = [each for each in map(self._unit, after) if each is not self._start]
         self._units.append(unit)
         self._of_node[node] = unit
@@ -155,10 +177,10 @@ class GraphBuilder:
         return op.results[-1]
 
     def _node(
-        self, units: list[_Unit], witnesses: Mapping[Place, list[tuple[Value, Conditions]]]
-    ) -> Node:
+        self, units: list[_Unit], witnesses: Mapping[Scope, list[tuple[Value, Conditions]]]
+    ) -> Draft:
         first = units[0]
-        node = Node(
+        node = Draft(
             [unit.op for unit in units if unit.op], first.role == "inside", first.conditions
         )
         self._holders.update(dict.fromkeys(units, node))
@@ -183,7 +205,7 @@ class GraphBuilder:
                         node.after.add(self._holders[self._makers[value]])
         return node
 
-    def _events_behind(self, tokens: Iterable[_Unit]) -> frozenset[Node]:
+    def _events_behind(self, tokens: Iterable[_Unit]) -> frozenset[Draft]:
         """The nodes that hold the events which the tokens stand for."""
         tokens = list(tokens)
         pending = list(tokens)
@@ -198,7 +220,7 @@ class GraphBuilder:
                 self._events[pending.pop()] = self._union(unit.tokens)
         return self._union(tokens)
 
-    def _union(self, units: Sequence[_Unit]) -> frozenset[Node]:
+    def _union(self, units: Sequence[_Unit]) -> frozenset[Draft]:
         parts = [self._events[unit] for unit in units]
         largest = max(parts, key=len, default=frozenset())
         return largest if all(part <= largest for part in parts) else largest.union(*parts)

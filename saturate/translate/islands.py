@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from saturate.analysis.dataflow import ENTER, GRAPH, ISLAND, SOURCE, YIELD
+from saturate.analysis.dataflow import GRAPH, ISLAND
 from saturate.analysis.liveness import Conditions
 from saturate.ir.core import Block, Op, Value
 from saturate.ir.types import CONTROL
 from saturate.transforms.forms import drop_implied_controls
-from saturate.transforms.graphs import identity, new_island, no_op, substitute
-from saturate.translate.places import GraphScope
+from saturate.transforms.graphs import fill_empty_island, new_island, substitute
+from saturate.transforms.tidy import drop_empty_nodes
+from saturate.translate.scopes import GraphScope
 
 
 @dataclass(eq=False)
-class Node:
+class Draft:
     """An island to be, or an executor op. Its ops still use each other's results directly."""
 
     ops: list[Op]
@@ -25,13 +26,16 @@ class Node:
     """For each of its gates' results, the value that the gate passes on."""
     inputs: list[Value] = field(default_factory=list)
     """The values of other nodes that it uses."""
-    after: set[Node] = field(default_factory=set)
+    after: set[Draft] = field(default_factory=set)
     pivots: list[Value] = field(default_factory=list)
     """Results of Switches with which it must be dead."""
 
 
 def assemble(
-    nodes: Sequence[Node], roots: Collection[Node], owners: Mapping[Value, Node], scope: GraphScope
+    nodes: Sequence[Draft],
+    roots: Collection[Draft],
+    owners: Mapping[Value, Draft],
+    scope: GraphScope,
 ) -> Block:
     """A graph's body, of the roots and what they need. The last node is the fetch."""
     needed, exported = set(roots), set()
@@ -45,20 +49,21 @@ def assemble(
     drop_implied_controls(graph)
     if scope.has_named_controls:
         fetch.operands = fetched
-    _bypass_empty_islands(graph, scope.has_named_controls)
+    drop_empty_nodes(graph, scope.has_named_controls)
     if scope.one_op_per_island:
-        for island in body.ops:
-            _fill(island)
+        for island in body.ops:  # a GraphDef has no node without an op
+            if island.name == ISLAND and len(island.body.ops) == 1:
+                fill_empty_island(island)
     return body
 
 
 def _write(
-    nodes: Sequence[Node], exported: set[Value], owners: Mapping[Value, Node], scope: GraphScope
+    nodes: Sequence[Draft], exported: set[Value], owners: Mapping[Value, Draft], scope: GraphScope
 ) -> Block:
     order = {node: index for index, node in enumerate(nodes)}
     graph = scope.liveness.flow.graph
     outer: dict[Value, Value] = {}
-    controls: dict[Node, Value] = {}
+    controls: dict[Draft, Value] = {}
     pivots: dict[Value, Value] = {}
     written: list[Op] = []
     for node in nodes:
@@ -90,38 +95,3 @@ def _write(
             controls[node] = op.results[-1]
         written.append(op)
     return Block(ops=written)
-
-
-def _bypass_empty_islands(graph: Op, has_named_controls: bool) -> None:
-    """Remove the gates and signals that only repeat one value or one control."""
-    body = graph.body
-    controls = {value for node in body.ops for value in node.operands if value.type is CONTROL}
-    replacements: dict[Value, Value] = {}
-    dropped: set[Value] = set()
-    for island in body.ops:
-        if island.name != ISLAND or len(island.body.ops) > 1:
-            continue
-        yielded, control = island.body.ops[0].operands, island.results[-1]
-        if not yielded and len(island.operands) == 1:
-            replacements[control] = island.operands[0]
-        elif not yielded and not island.operands and not has_named_controls:
-            dropped.add(control)
-        elif len(yielded) == 1 and not island.operands and control not in controls:
-            maker = yielded[0].op
-            # A Merge treats an input that comes straight from one of these in a way of its own.
-            if not (maker and maker.name in (ENTER, SOURCE)):
-                replacements[island.results[0]] = yielded[0]
-    gone = {value.op for value in (*replacements, *dropped)}
-    body.ops = [node for node in body.ops if node not in gone]
-    substitute(graph, replacements)
-    for node in body.ops if dropped else ():
-        node.operands = [value for value in node.operands if value not in dropped]
-
-
-def _fill(island: Op) -> None:
-    """A GraphDef has no node without an op."""
-    if island.name == ISLAND and len(ops := island.body.ops) == 1:
-        unnamed = Op(YIELD, offset=island.offset)
-        op = identity(ops[0].operands[0], unnamed) if ops[0].operands else no_op(unnamed)
-        ops[0].operands = list(op.results)
-        ops.insert(0, op)

@@ -1,4 +1,4 @@
-"""Turns functions into e-nodes."""
+"""Turns functions into e-nodes. The prover and rule tests override what gives ops an identity."""
 
 from __future__ import annotations
 
@@ -13,15 +13,16 @@ from saturate.analysis.opaque import is_elided, overrides_gradient
 from saturate.analysis.shapes import infer_facts
 from saturate.egraph.egraph import EGraph
 from saturate.egraph.facts import NOTHING
-from saturate.egraph.kinds import CROSS, JOIN, START, Kind, Role
+from saturate.egraph.kinds import CROSS, JOIN, START, Kind, Order, Role
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import TERMINATORS, Block, Module, Op, Value
 from saturate.ops.facts import Fact, meet, subtype
 from saturate.options import Options
 from saturate.rewrite.query import Head, Signature
 from saturate.rewrite.ruleset import RuleSet
-from saturate.translate.load_graph import GraphLoader
-from saturate.translate.places import GraphScope, Place, PlaceRules
+from saturate.translate.load_order import OrderedGraph
+from saturate.translate.places import Islands
+from saturate.translate.scopes import GraphScope, Scope
 from saturate.translate.state import BlockState
 
 Access = Literal["", "read", "write"]
@@ -35,19 +36,19 @@ class Loader:
     def __init__(
         self, egraph: EGraph, module: Module, ruleset: RuleSet, options: Options | None = None
     ) -> None:
-        self.egraph, self.module = egraph, module
+        self.egraph, self.module, self.ruleset = egraph, module, ruleset
         self._options = options or Options()
         self.effects = Effects(module, ruleset.ops, self._options.partial_runs)
         self.assumed: set[str] = set()
         self._opaque = self._find_opaque("no_gradients" in ruleset.assumptions)
         self._shares_written_buffer = self._options.for_runtime and self.effects.is_fragile()
         self.facts = infer_facts(module, ruleset.ops, self._opaque)
-        self.place_rules = PlaceRules(module, ruleset)
-        self.places: dict[int, Place] = {}
+        self.scopes: dict[int, Scope] = {}
+        self.islands: dict[Op, Islands] = {}
+        """By graph."""
         self.classes: dict[Value, int] = {}
         self._entry: Attr | None = None
         self._kinds: dict[Hashable, tuple[Kind, str]] = {}
-        self._unlifted: dict[Op, tuple[GraphLiveness, dict[Op, Hashable]]] = {}
 
     def _find_opaque(self, drops_gradients: bool) -> set[Op]:
         """The ops that are never matched, folded or shared."""
@@ -65,114 +66,116 @@ class Loader:
         if AS_IS in function.attrs:
             raise Unsupported("TensorFlow may run only some effects of a call, If, Case or While")
         if self._shares_written_buffer:
-            raise Unsupported("TensorFlow may merge an op whose result is written in place")
+            raise Unsupported("TensorFlow may merge an op whose result is written in scope")
         self._entry = function.attrs.get("tf.entry_function")
         return self.region(function.regions[0], function, ())
 
     def region(self, blocks: Sequence[Block], owner: Op, context: tuple[int, ...]) -> list[int]:
-        places = [self.block_place(block, owner, context) for block in blocks]
-        for block, place in zip(blocks, places):
+        scopes = [self.block_scope(block, owner, context) for block in blocks]
+        for block, scope in zip(blocks, scopes):
             for arg in block.args:
                 fact = self.fact(arg)
                 kind = self.argument_kind(owner, arg.index, fact)
                 info = self.egraph.infos.value(fact, _device_of_argument(owner, arg.index))
-                self.classes[arg] = self.egraph.add(kind, (place,), info)
-        return [self._block(block, place) for block, place in zip(blocks, places)]
+                self.classes[arg] = self.egraph.add(kind, (scope,), info)
+        return [self._block(block, scope) for block, scope in zip(blocks, scopes)]
 
-    def block_place(self, block: Block, owner: Op, context: tuple[int, ...]) -> int:
+    def block_scope(self, block: Block, owner: Op, context: tuple[int, ...]) -> int:
         """`context` is the children that the block's owner has so far."""
-        return self.new_place(Place(block))
+        node = self.scope(block)
+        self.scopes[node] = Scope(block)
+        return node
 
     def argument_kind(self, owner: Op, index: int, fact: Fact) -> Kind:
         return self.egraph.kinds.plain(Role.ARGUMENT, (index, None))
 
-    def block_state(self, place: int, start: int) -> BlockState:
-        return BlockState(start, partial(self.join, place))
+    def block_state(self, scope: int, start: int) -> BlockState:
+        return BlockState(start, partial(self.join, scope))
 
-    def new_place(self, place: Place) -> int:
-        node = self.egraph.add(Kind(Role.PLACE), (), NOTHING)
-        self.places[node] = place
-        return node
+    def scope(self, key: Hashable, *children: int, order: Order = "list") -> int:
+        """A scope, or a part of one. The first child is the scope around it."""
+        kind = self.egraph.kinds.plain(Role.SCOPE, key, order)
+        return self.egraph.add(kind, children or (0,), NOTHING)
 
     def fact(self, value: Value) -> Fact:
         return self.facts.get(value) or Fact(value.type)
 
-    def use(self, value: Value, place: int) -> int:
-        """The class of a value as seen from a place."""
+    def use(self, value: Value, scope: int) -> int:
+        """The class of a value as seen from a scope."""
         node = self.classes.get(value)
         if node is None:
             raise Unsupported("it uses a value above its definition")
         egraph = self.egraph
-        if egraph.children[node][0] == place:
+        if egraph.children[node][0] == scope:
             return node
         if egraph.kind[node] is CROSS:
             node = egraph.children[node][1]
-            if egraph.children[node][0] == place:
+            if egraph.children[node][0] == scope:
                 return node
-        return egraph.add(CROSS, (place, node), egraph.info[node])
+        return egraph.add(CROSS, (scope, node), egraph.info[node])
 
-    def join(self, place: int, tokens: Iterable[int]) -> int:
+    def join(self, scope: int, tokens: Iterable[int]) -> int:
         distinct = sorted(set(tokens))
         if len(distinct) == 1:
             return distinct[0]
-        return self.egraph.add(JOIN if distinct else START, (place, *distinct), NOTHING)
+        return self.egraph.add(JOIN if distinct else START, (scope, *distinct), NOTHING)
 
-    def serial(self, place: int, op: Op) -> int:
-        return self.egraph.add(Kind(Role.SERIAL), (place,), NOTHING, op)
+    def serial(self, scope: int, op: Op) -> int:
+        return self.egraph.add(self.egraph.kinds.unique(Role.SERIAL), (scope,), NOTHING, op)
 
-    def end(self, place: int, tokens: Sequence[int], operands: Sequence[int], op: Op | None) -> int:
-        return self.egraph.add(self.end_kind(op), (place, *tokens, *operands), NOTHING, op)
+    def end(self, scope: int, tokens: Sequence[int], operands: Sequence[int], op: Op | None) -> int:
+        return self.egraph.add(self.end_kind(op), (scope, *tokens, *operands), NOTHING, op)
 
     def end_kind(self, terminator: Op | None) -> Kind:
-        return Kind(Role.END)
+        return self.egraph.kinds.unique(Role.END)
 
-    def _block(self, block: Block, place: int) -> int:
-        start = self.join(place, ())
-        state = self.block_state(place, start)
+    def _block(self, block: Block, scope: int) -> int:
+        start = self.join(scope, ())
+        state = self.block_state(scope, start)
         last = block.ops[-1] if block.ops else None
         terminator = last if last and (last.name in TERMINATORS or last.successors) else None
         for op in block.ops[:-1] if terminator else block.ops:
-            self._in_sequence(op, self.effects.of(op) if op.name != GRAPH else None, place, state)
+            self._in_sequence(op, self.effects.of(op) if op.name != GRAPH else None, scope, state)
         if terminator and (terminator.results or terminator.regions):
             raise Unsupported(f"{terminator.name} both branches and computes")
-        operands = [self.use(value, place) for value in terminator.operands] if terminator else []
-        return self.end(place, (state.whole(), start), operands, terminator)
+        operands = [self.use(value, scope) for value in terminator.operands] if terminator else []
+        return self.end(scope, (state.whole(), start), operands, terminator)
 
-    def _in_sequence(self, op: Op, effect: Effect | None, place: int, state: BlockState) -> None:
+    def _in_sequence(self, op: Op, effect: Effect | None, scope: int, state: BlockState) -> None:
         if op.name == GRAPH:
-            self._graph(op, place, state)
+            self._graph(op, scope, state)
         elif effect is None:
-            self.op(op, place)
+            self.op(op, scope)
         else:
-            self._with_effect(op, effect, place, state)
+            self._with_effect(op, effect, scope, state)
 
-    def _with_effect(self, op: Op, effect: Effect, place: int, state: BlockState) -> None:
+    def _with_effect(self, op: Op, effect: Effect, scope: int, state: BlockState) -> None:
         token = state.seen_by(effect)
         if effect.writes:
-            state.record(effect, self.op(op, place, "write", token))
+            state.record(effect, self.op(op, scope, "write", token))
         elif effect.unique:
-            self.op(op, place, "read", self.join(place, [token, self.serial(place, op)]))
+            self.op(op, scope, "read", self.join(scope, [token, self.serial(scope, op)]))
         else:
-            self.op(op, place, "read", token)
+            self.op(op, scope, "read", token)
 
-    def _graph(self, graph: Op, place: int, state: BlockState) -> None:
+    def _graph(self, graph: Op, scope: int, state: BlockState) -> None:
         liveness = self.analyse(graph)
         flow = liveness.flow
-        if not self.is_lifted(liveness):
+        if not self.is_sequence(liveness):
             if effect := self.graph_effect(flow):
-                self._with_effect(graph, effect, place, state)
+                self._with_effect(graph, effect, scope, state)
             else:
-                self.op(graph, place)
+                self.op(graph, scope)
             return
         classes, effects = self.classes, flow.effects
         for island in flow.nodes:
             *ops, terminator = island.regions[0][0].ops
             for op in ops:
-                self._in_sequence(op, effects.get(op), place, state)
+                self._in_sequence(op, effects.get(op), scope, state)
             for result, value in zip(island.results, terminator.operands):
-                classes[result] = self.use(value, place)
+                classes[result] = self.use(value, scope)
         for result, value in zip(graph.results, flow.fetch.operands):
-            classes[result] = self.use(value, place)
+            classes[result] = self.use(value, scope)
 
     @property
     def is_entry(self) -> bool:
@@ -196,26 +199,29 @@ class Loader:
             raise Unsupported("a Merge relies on which of two live inputs arrives first")
         return liveness
 
-    def is_lifted(self, liveness: GraphLiveness) -> bool:
-        keys = self.place_rules.assign(liveness, not self.is_run_in_parts)
-        if keys is not None:
-            self._unlifted[liveness.flow.graph] = liveness, keys
-        return keys is None
+    def is_sequence(self, liveness: GraphLiveness) -> bool:
+        """Whether to load a graph's ops as part of the block around it."""
+        return self._add_islands(liveness, not self.is_run_in_parts).is_liftable
 
     def graph_body(self, graph: Op, context: tuple[int, ...]) -> int:
-        if graph not in self._unlifted:  # it stands in an island of a graph that stays
-            liveness = self.analyse(graph)
-            self._unlifted[graph] = liveness, self.place_rules.assign(liveness, False) or {}
-        liveness, keys = self._unlifted.pop(graph)
+        # One in an island of a graph that stays has not been looked at, and cannot be lifted.
+        islands = self.islands.get(graph) or self._add_islands(self.analyse(graph), False)
         has_names = bool(self._entry and self._entry.entries.value("control_outputs"))
         is_per_op = self.is_run_in_parts or self._options.form == "per-op"
-        scope = GraphScope(liveness, is_per_op, self.is_run_in_parts or has_names)
-        return GraphLoader(self, scope, keys).load()
+        owner = GraphScope(islands.liveness, is_per_op, self.is_run_in_parts or has_names)
+        return OrderedGraph(self, owner, self.scope(graph)).load()
 
-    def op(self, op: Op, place: int, access: Access = "", token: int | None = None) -> int:
+    def _add_islands(self, liveness: GraphLiveness, may_lift: bool) -> Islands:
+        graph = liveness.flow.graph
+        self.islands[graph] = Islands(
+            self.egraph, self.ruleset, liveness, self.scope(graph), may_lift
+        )
+        return self.islands[graph]
+
+    def op(self, op: Op, scope: int, access: Access = "", token: int | None = None) -> int:
         """Add an op that is not an executor op, and note the classes of its results."""
         use = self.use
-        children = [place, *[use(value, place) for value in op.operands]]
+        children = [scope, *[use(value, scope) for value in op.operands]]
         if token is not None:
             children.append(token)
         facts = [self.facts.get(value) or Fact(value.type) for value in op.results]
@@ -224,7 +230,10 @@ class Loader:
             facts = [Fact(fact.type) for fact in facts]  # a constant there may be dead
         elif op.regions or op.attrs.symbols:
             children += self.bodies(op, children)
-        return self.node(op, len(op.operands), access, tuple(children), facts, [place] * len(facts))
+        node = self.node(op, len(op.operands), access, tuple(children), facts)
+        if len(facts) != 1 or access == "write":
+            self.project(op, node, [scope] * len(facts), facts)
+        return node
 
     def bodies(self, op: Op, children: Sequence[int]) -> list[int]:
         return [end for region in op.regions for end in self.region(region, op, tuple(children))]
@@ -236,8 +245,8 @@ class Loader:
         access: Access,
         children: tuple[int, ...],
         facts: Sequence[Fact],
-        result_places: Sequence[int],
     ) -> int:
+        """If it is packed, its results are yet to be projected."""
         egraph = self.egraph
         key = op.name, op.attrs, operands, access, len(children), *facts
         known = self._kinds.get(key)
@@ -250,17 +259,13 @@ class Loader:
             kind = self.hidden_kind(head, op)
         elif access == "write":
             kind = self.write_kind(kind)
-        if len(facts) == 1 and access != "write":
-            info = egraph.infos.value(facts[0], device)
-            node = egraph.add(kind, children, info, op)
-            if egraph.info[node] is not info and not meet(
-                egraph.info[node].fact or facts[0], facts[0]
-            ):
-                node = egraph.add(Kind(Role.OP, head=kind.head), children, info, op)
-            self.classes[op.results[0]] = node
-            return node
-        node = egraph.add(kind, children, egraph.infos.packed(facts, device), op)
-        self.project(op, node, facts, result_places, device)
+        if len(facts) != 1 or access == "write":
+            return egraph.add(kind, children, egraph.infos.packed(facts, device), op)
+        info = egraph.infos.value(facts[0], device)
+        node = egraph.add(kind, children, info, op)
+        if egraph.info[node] is not info and not meet(egraph.info[node].fact or facts[0], facts[0]):
+            node = egraph.add(egraph.kinds.unique(Role.OP, head), children, info, op)
+        self.classes[op.results[0]] = node
         return node
 
     def _states_shape(self, op: Op, facts: Sequence[Fact]) -> bool:
@@ -268,19 +273,17 @@ class Loader:
         pairs = zip(op.operands, facts) if op.name in ("tf.Identity", "tf.IdentityN") else ()
         return any(self.fact(value).type.shape != fact.type.shape for value, fact in pairs)
 
-    def project(
-        self, op: Op, node: int, facts: Sequence[Fact], places: Sequence[int], device: str
-    ) -> None:
+    def project(self, op: Op, node: int, scopes: Sequence[int], facts: Sequence[Fact]) -> None:
         egraph = self.egraph
-        for result, fact, place in zip(op.results, facts, places):
+        for result, fact, scope in zip(op.results, facts, scopes):
             projection = egraph.kinds.plain(Role.RESULT, result.index)
-            info = egraph.infos.value(fact, device)
-            self.classes[result] = egraph.add(projection, (place, node), info, op)
+            info = egraph.infos.value(fact, egraph.info[node].device)
+            self.classes[result] = egraph.add(projection, (scope, node), info, op)
 
     def write_kind(self, kind: Kind) -> Kind:
         """Writes that leave equal states still happen at different times: none equals another."""
-        if kind.number < 0 or not kind.head:
-            return Kind(Role.OP, head=kind.head)
+        if not (kind.signature and kind.head):
+            return self.egraph.kinds.unique(Role.OP, kind.head)
         return self.egraph.kinds.op(kind.head, len(self.egraph.kind))
 
     def _describe(
@@ -298,14 +301,17 @@ class Loader:
         elif not detail and not any(value.type.dtype in head.dtypes for value in op.operands):
             # MLIR keeps what a new list or variable holds in its type alone.
             detail = tuple(held.dtype for fact in facts if (held := subtype(fact.type))) or None
-        return self.egraph.kinds.op(head, detail), device
+        return self.op_kind(head, detail), device
+
+    def op_kind(self, head: Head, detail: Hashable) -> Kind:
+        return self.egraph.kinds.op(head, detail)
 
     def attrs(self, op: Op) -> Attrs:
         return op.attrs
 
     def hidden_kind(self, head: Head, op: Op) -> Kind:
         """For an op that rules must not see."""
-        return Kind(Role.OP, head=head)
+        return self.egraph.kinds.unique(Role.OP, head)
 
 
 def _device_of_argument(owner: Op, index: int) -> str:

@@ -5,29 +5,30 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from saturate.analysis.dataflow import MERGE, TRIGGER
-from saturate.egraph.egraph import EGraph
 from saturate.egraph.kinds import Role
-from saturate.translate.places import GraphScope, Place
+from saturate.egraph.snapshot import Snapshot
+from saturate.translate.scopes import GraphScope, Scope
 
 _RUNNING = (Role.OP, Role.GATE, Role.SIGNAL)
+_FIRST_ONLY = (Role.MARK, Role.MOVE)
 
 
 class Needs:
     """What a node needs in the output: its children, and what the emitter may reach for."""
 
-    def __init__(self, egraph: EGraph, places: Mapping[int, Place]) -> None:
-        self._egraph, self._places = egraph, places
+    def __init__(self, egraph: Snapshot, scopes: Mapping[int, Scope]) -> None:
+        self._egraph, self._scopes = egraph, scopes
         self._witnesses = {
-            node: tuple(eclass for eclass, _ in place.witnesses)
-            for node, place in places.items()
-            if place.witnesses
+            node: tuple(eclass for eclass, _ in scope.witnesses)
+            for node, scope in scopes.items()
+            if scope.witnesses
         }
 
     def of(self, node: int) -> tuple[int, ...]:
         children, kind = self._egraph.children[node], self._egraph.kind[node]
         if children[0] in self._witnesses and self.waits_for_pivots(node):
             return children[1:] + self._witnesses[children[0]]
-        return children[1:2] if kind.role is Role.MARK else children[1:]
+        return children[1:2] if kind.role in _FIRST_ONLY else children[1:]
 
     def waits_for_pivots(self, node: int) -> bool:
         kind = self._egraph.kind[node]
@@ -37,5 +38,5 @@ class Needs:
         """For the end of a graph, its Sinks. No node can need those without a cycle."""
         if self._egraph.kind[node].role is not Role.END:
             return ()
-        scope = self._places[self._egraph.children[node][0]].scope
-        return list(scope.sinks.values()) if isinstance(scope, GraphScope) else ()
+        owner = self._scopes[self._egraph.children[node][0]].owner
+        return list(owner.sinks.values()) if isinstance(owner, GraphScope) else ()

@@ -67,6 +67,13 @@ def test_a_failure_says_why(run, test, said):
     assert said in result.stdout
 
 
+def test_a_rule_fires_in_a_test_where_it_does_in_opt(run):
+    rule = "rule sub_same:\n  tf.Sub(x, x) => zeros_like(x)\n"
+    test = "  test (a: tensor<2xi32>, b: tensor<2xi32>): tf.Sub({0}(a, b), {0}(b, a)) stays\n"
+    assert run(rule + test.format("tf.Mul")).exit_code == 1
+    assert run(rule + test.format("tf.Sub")).exit_code == 0
+
+
 def test_a_program_is_compared_up_to_names(run):
     assert run(f"{NEG_NEG}test: {PROGRAM.format('Neg')} => {EMPTY}").exit_code == 0
 

@@ -1,19 +1,7 @@
 import pytest
-from egglog.bindings import EGraph
 
 from tests.corpus import ROOT
-
-
-def rules_run(text):
-    """How many rules egglog accepted. Parsing a large text at once would take gigabytes."""
-    egraph, command = EGraph(), ""
-    for line in text.splitlines():
-        command += "" if line.lstrip().startswith(";") else f"{line}\n"
-        if command.count("(") == command.count(")"):
-            egraph.run_program(*egraph.parse_program(command))
-            command = ""
-    assert not command
-    return text.count("(rule ")
+from tests.egraph.test_script import run_in_egglog
 
 
 @pytest.mark.parametrize(
@@ -22,7 +10,8 @@ def rules_run(text):
 def test_the_output_runs_in_egglog(command, arguments):
     result = command("compile", *arguments)
     assert result.exit_code == 0
-    assert rules_run(result.stdout) > 3
+    run_in_egglog(result.stdout)
+    assert ":ruleset ask0" in result.stdout
 
 
 def test_a_rule_that_is_off_says_what_it_needs(command, tmp_path):

@@ -45,8 +45,6 @@ def test_each_guard_has_a_near_miss(name, monkeypatch):
     monkeypatch.setattr(Fitter, "allows_lengths", lambda *_: True)
     monkeypatch.setattr(RuleSet, "_usable", lambda ruleset, _: list(ruleset.rules.values()))
     near_misses = [each for each in testing.tests_in(rule) if each.test.after is None]
-    if any(isinstance(each.test.before, tree.Mlir) for each in near_misses):
-        pytest.skip("the engine decides its matches in another process")
     assert [each.run() for each in near_misses] == [None] * len(near_misses)
     assert [
         (line, start)

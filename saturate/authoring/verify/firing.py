@@ -1,4 +1,4 @@
-"""What a rule makes of an instance. The recipe is the one that the engine would be given."""
+"""What a rule makes of an instance: it is loaded, and its matches are answered, as in `opt`."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from dsl import tree
-from saturate.authoring.term_graph import TermGraph
+from saturate.authoring.sides import module_around
 from saturate.authoring.verify.instance import (
     CONST,
     INPUT,
@@ -17,28 +17,29 @@ from saturate.authoring.verify.instance import (
     Instance,
     Ref,
     Step,
+    as_ops,
     contents,
     largest,
     sizes,
 )
 from saturate.authoring.verify.patterns import mentioned
+from saturate.egraph.answers import Answer
+from saturate.egraph.egraph import EGraph
+from saturate.egraph.kinds import Role
+from saturate.egraph.search import Attempt
 from saturate.ir.attributes import NO_ATTRS
+from saturate.ir.core import Block
 from saturate.ops.dtypes import is_bool
 from saturate.ops.facts import Fact
 from saturate.ops.traits import TRAITS, tf_ops
-from saturate.rewrite.expansion import Variant
+from saturate.rewrite.expansion import variant_of
 from saturate.rewrite.library import RuleSet
 from saturate.rewrite.query import (
-    Head,
-    NewOp,
-    NewResult,
     Query,
-    Recipe,
     Rejection,
-    Signature,
-    TermInfo,
 )
 from saturate.rewrite.rule import FAST_MATH, Alternative, Rule
+from saturate.translate.load import Loader
 
 CASTS = tf_ops("Cast Bitcast")
 WHOLE = -1
@@ -190,19 +191,17 @@ class Matcher:
                     yield outcome
 
     def _outcomes(self, rules: RuleSet, instance: Instance) -> Iterator[Firing | Miss]:
-        graph = _Graph(rules, instance)
-        queries = self._queries(frozenset(graph.terms.signatures))
-        graph.analyse([query for query in queries if query.rule != self.rule.name])
-        for query in (query for query in queries if query.rule == self.rule.name):
-            assert isinstance(query.variant, Variant)
-            alternatives = tuple(reading.alternative for reading in query.variant.readings)
-            for classes, answer in graph.answers(query):
-                slots = [graph.refs[each] for each in classes]
-                if isinstance(answer, Rejection):
-                    yield Miss(instance, answer, slots[0].step)
-                    continue
-                for unions in _by_reading(answer.unions):
-                    yield graph.firing(slots, answer._replace(unions=unions), alternatives)
+        loaded = _Loaded(rules, instance)
+        queries = self._queries(frozenset(loaded.egraph.signatures()))
+        loaded.analyse([query for query in queries if query.rule != self.rule.name])
+        own = (query for query in queries if query.rule == self.rule.name)
+        for match, answer in loaded.egraph.answered(own):
+            slots = loaded.refs(match)
+            if isinstance(answer, Rejection):
+                yield Miss(instance, answer, slots[0].step)
+                continue
+            for unions in _by_reading(answer.unions):
+                yield loaded.firing(slots, answer._replace(unions=unions))
 
 
 def _by_reading(unions: Sequence[tuple[int, int]]) -> Iterator[tuple[tuple[int, int], ...]]:
@@ -214,59 +213,60 @@ def _by_reading(unions: Sequence[tuple[int, int]]) -> Iterator[tuple[tuple[int, 
         yield tuple((old, news[reading % len(news)]) for old, news in replacements.items())
 
 
-class _Graph:
-    """An instance in an e-graph, in which nothing is ever merged."""
+class _Loaded:
+    """An instance in an e-graph. Nothing in it is ever united, so egglog has no work to do."""
 
     def __init__(self, rules: RuleSet, instance: Instance) -> None:
-        self.rules, self.instance = rules, instance
-        self.terms = TermGraph(rules.ops)
+        self.rules, self.instance, self.egraph = rules, instance, EGraph(rules)
+        inputs = [index for index, step in enumerate(instance) if step.op == INPUT]
+        body = Block(instance[index].known[0].type for index in inputs)
+        ops = as_ops(instance, range(len(instance)), {i: [x] for i, x in zip(inputs, body.args)})
+        body.ops += ops.values()
+        loader = Loader(self.egraph, module_around(body, ()), rules)
+        loader.function(loader.module.functions["main"])
+        self._refs = {loader.classes[value]: Ref(i) for i, value in zip(inputs, body.args)}
+        steps = {op: index for index, op in ops.items()}
+        for node, (kind, op) in enumerate(zip(self.egraph.kind, self.egraph.origin)):
+            if op in steps and isinstance(kind.detail, int) and kind.role is Role.RESULT:
+                self._refs[node] = Ref(steps[op], kind.detail)
+            elif op in steps and kind.head:
+                self._refs[node] = Ref(steps[op], WHOLE if kind.head.signature.packed else 0)
         self.states = [_START]
         """Before each step, and at the end."""
-        classes = {_START: self.terms.leaf("", TermInfo(None))}
         for index, step in enumerate(instance):
-            refs = [Ref(index, position) for position in range(len(step.known))]
-            if step.op == INPUT:
-                classes[refs[0]] = self.terms.leaf("", TermInfo(step.known[0]))
-            else:
-                count = len(step.operands)
-                signature = Signature(step.op, count, len(refs), step.effect)
-                head = Head(signature, step.attrs, tuple(fact.type.dtype for fact in step.known))
-                op = NewOp(head, tuple(range(count)), step.known, count if step.effect else None)
-                made = self.terms.add(op, [classes[x] for x in (*step.operands, self.states[-1])])
-                classes.update(zip([Ref(index, WHOLE)] * signature.packed + refs, made))
             self.states.append(Ref(index, WHOLE) if step.effect == "write" else self.states[-1])
-        self.refs = {term: ref for ref, term in classes.items()}
 
     def analyse(self, cases: Sequence[Query]) -> None:
-        version = None
-        while cases and version != self.terms.version:
-            version = self.terms.version
-            for classes, answer in (found for case in cases for found in self.answers(case)):
-                if isinstance(answer, Recipe):
-                    self.terms.carry_out(answer, classes)
+        egraph, known = self.egraph, None
+        while cases and known != egraph.info:
+            known = egraph.info[:]
+            for match, answer in egraph.answered(cases):
+                for slot, fact in () if isinstance(answer, Rejection) else answer.claims:
+                    egraph.refine(match.classes[slot], egraph.infos.by_number[fact])
 
-    def answers(self, query: Query) -> Iterator[tuple[Sequence[int], Recipe | Rejection]]:
-        for heads, classes in self.terms.matches(query):
-            yield classes, self.rules.apply(query, heads, tuple(map(self.terms.info, classes)))
+    def refs(self, match: Attempt) -> list[Ref]:
+        """For each slot. A token that is no write stands for all that came before its op."""
+        refs = [self._refs.get(term, _START) for term in match.slots]
+        for atom in match.query.atoms:
+            if atom.token is not None and refs[atom.token] is _START:
+                refs[atom.token] = self.states[refs[atom.slot].step]
+        return refs
 
-    def firing(
-        self, matched: Sequence[Ref], recipe: Recipe, alternatives: tuple[Alternative, ...]
-    ) -> Firing:
+    def firing(self, matched: Sequence[Ref], answer: Answer) -> Firing:
         slots, steps = list(matched), list(self.instance)
         before = {index: state.step for index, state in enumerate(self.states[:-1])}
-        for made in recipe.steps:
-            if isinstance(made, NewResult):
-                slots.append(Ref(slots[made.of].step, made.index))
-            elif isinstance(made, NewOp):
-                index, signature = len(steps), made.head.signature
-                operands = tuple(slots[slot] for slot in made.operands)
-                attrs = NO_ATTRS if signature.op == CONST else made.head.attrs
-                facts = made.results
-                steps.append(Step(signature.op, attrs, operands, facts, facts, signature.effect))
-                before[index] = _START.step if made.token is None else slots[made.token].step
-                slots += [Ref(index, WHOLE)] * signature.packed
-                slots += [Ref(index, position) for position in range(len(facts))]
-        pairs = [(slots[old], slots[new]) for old, new in recipe.unions]
+        for kind, children, info, _ in answer.steps:
+            used = [slots[slot] for slot in children]
+            if not kind.head:
+                slots.append(Ref(used[0].step, kind.detail))  # type: ignore[arg-type]
+                continue
+            (op, count, _, effect, _), attrs, _ = kind.head
+            facts = (info.fact,) if info.fact else info.results
+            before[len(steps)] = used[count].step if effect else _START.step
+            slots.append(Ref(len(steps), WHOLE if kind.head.signature.packed else 0))
+            attrs = NO_ATTRS if op == CONST else attrs
+            steps.append(Step(op, attrs, tuple(used[:count]), facts, facts, effect))
+        pairs = [(slots[old], slots[new]) for old, new in answer.unions]
         replaced = {old.step: new.step for old, new in pairs if old.position == WHOLE}
         values = [(old, new) for old, new in pairs if old.position != WHOLE]
         values += [
@@ -285,5 +285,6 @@ class _Graph:
 
         left = Side(tuple(old for old, _ in values), writes({}))
         right = Side(tuple(new for _, new in values), writes(replaced))
-        found = left, right, recipe.assumed, matched[0].step, alternatives, before
+        alternatives = tuple(each.alternative for each in variant_of(answer.query).readings)
+        found = left, right, answer.recipe.assumed, matched[0].step, alternatives, before
         return Firing(self.instance, tuple(steps), *found, self.rules.setting.for_runtime)

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from saturate.ir.attributes import NO_ATTRS, Attrs
+from saturate.ir.core import Op, Value
 from saturate.ir.types import Type, tensor
 from saturate.ops import dtypes, kernels
 from saturate.ops.facts import Fact, element_count, subtype
@@ -83,6 +84,21 @@ def needed(steps: Sequence[Step], roots: Iterable[int]) -> list[int]:
         if index in wanted:
             wanted.update(operand.step for operand in steps[index].operands)
     return sorted(wanted)
+
+
+def as_ops(
+    steps: Sequence[Step], chosen: Iterable[int], values: dict[int, Sequence[Value]]
+) -> dict[int, Op]:
+    """`values` holds those of the inputs, and gains the results of the others."""
+    ops = {}
+    for index in (index for index in chosen if steps[index].op != INPUT):
+        name, attrs, used, known, *_ = steps[index]
+        if name == CONST and known[0].constant:
+            attrs = Attrs({"value": known[0].constant.attr})
+        operands = [values[at][position] for at, position in used]
+        ops[index] = Op(name, operands, [fact.type for fact in known], attrs)
+        values[index] = ops[index].results
+    return ops
 
 
 class Builder:

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from string import ascii_lowercase
 
+from saturate.authoring.sides import module_around
 from saturate.authoring.verify.firing import Firing, Side
-from saturate.authoring.verify.instance import CONST, INPUT, Ref, Step, needed
+from saturate.authoring.verify.instance import CONST, INPUT, Ref, Step, as_ops, needed
 from saturate.interpreter.literals import literal
-from saturate.ir.attributes import Attr, Attrs
-from saturate.ir.core import Block, Module, Op, Value
-from saturate.ir.types import function_type
+from saturate.ir.core import Block, Module, Value
 from saturate.ops.table import EffectKind, OpTable
 
 
@@ -56,20 +55,9 @@ def side_by_side(sides: Sequence[tuple[Firing, Side]]) -> Module:
     arguments, results = iter(body.args), []
     for firing, side in sides:
         values: dict[int, Sequence[Value]] = {step: [next(arguments)] for step in firing.inputs}
-        for index in steps_of(firing, side):
-            step = firing.steps[index]
-            if step.op != INPUT:
-                constant = step.known[0].constant if step.op == CONST else None
-                attrs = step.attrs if constant is None else Attrs({"value": constant.attr})
-                operands = [values[at][position] for at, position in step.operands]
-                body.ops.append(Op(step.op, operands, [fact.type for fact in step.known], attrs))
-                values[index] = body.ops[-1].results
+        body.ops += as_ops(firing.steps, steps_of(firing, side), values).values()
         results += [values[at][position] for at, position in side.results]
-    body.ops.append(Op("func.return", results))
-    signature = function_type([x.type for x in body.args], [x.type for x in results])
-    attrs = Attrs({"sym_name": Attr.of("main"), "function_type": Attr.of(signature)})
-    function = Op("func.func", attrs=attrs, regions=[[body]])
-    return Module(Op("builtin.module", regions=[[Block(ops=[function])]]))
+    return module_around(body, results)
 
 
 def to_text(firing: Firing, side: Side, ops: OpTable) -> str:

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import time
-from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable
 
-from saturate.equiv.proof.branches import see_through_predicates
 from saturate.equiv.proof.gaps import Pair, Solver, gaps
 from saturate.equiv.proof.graph import Claim, LoadedGraph
+from saturate.equiv.proof.laws import see_through_predicates, sort_sets
 from saturate.equiv.proof.order import OrderCheck
 from saturate.equiv.proof.pairing import Pairing
 from saturate.equiv.proof.side import Program, Setting, Side, check_time
 from saturate.ir.core import Op
 from saturate.optimize.limits import LimitReached, Limits
-from saturate.optimize.round import Functions
 from saturate.optimize.saturation import Saturation
 from saturate.options import Options
 
@@ -25,13 +23,11 @@ _ITERATIONS_BEFORE_PAIRING = 4
 
 
 def start_saturation(
-    setting: Setting, side: Side, deadline: float, iterations: int = _ITERATIONS
+    setting: Setting, deadline: float, iterations: int = _ITERATIONS
 ) -> tuple[Saturation, Limits]:
     seconds, nodes = max(0.0, deadline - time.monotonic()), _SPARE_NODES + 8 * len(setting.egraph)
     limits = Limits(Options(time_limit=seconds, node_limit=nodes, iteration_limit=iterations))
-    functions = Functions(side.module, setting.ruleset.ops)
-    tally = defaultdict[str, Counter[str]](Counter)
-    return Saturation(setting.egraph, setting.ruleset, functions, limits, tally, False), limits
+    return Saturation(setting.egraph, setting.ruleset, limits), limits
 
 
 class Attempt:
@@ -47,23 +43,18 @@ class Attempt:
         self.pairing = Pairing(self.a, self.b, self._ends, unwanted)
         self._graphs = [*self.a.graphs, *self.b.graphs]
         self._branches = sorted({term for graph in self._graphs for term in graph.branches})
-        for value, either in (pair for graph in self._graphs for pair in graph.merged):
+        for value, either in (pair for graph in self._graphs for pair in graph.either):
             self.egraph.union(value, either, "merge")
-        self.egraph.rebuild()
         self.claims = [claim for graph in self._graphs for claim in graph.claims]
         self.stop_reason = "saturated"
         self.assumed: set[str] = set()
 
     def run(self, deadline: float, uses_solver: bool) -> None:
         """Until the programs meet, or nothing more can be done."""
-        saturation, limits = start_saturation(self.setting, self.a, deadline)
+        saturation, limits = start_saturation(self.setting, deadline)
         solver = Solver(self.egraph, self.setting.ruleset.assumptions, deadline)
-        self.makers = saturation.rewriter.makers
         try:
-            while True:
-                self._settle(saturation)
-                if self.has_met:
-                    break
+            while not self._settle(saturation, limits):
                 can_step = not saturation.is_done and self.stop_reason == "saturated"
                 is_early = can_step and limits.iterations < _ITERATIONS_BEFORE_PAIRING
                 if not self.pairing.has_begun and not is_early:
@@ -71,14 +62,12 @@ class Attempt:
                 elif can_step:
                     self._step(saturation, limits)
                 elif uses_solver and solver.close(self.gaps()):
-                    saturation.resume()
+                    self._resume(saturation, limits)
                 else:
                     break
         finally:
             saturation.close()
-        self.assumed = (
-            saturation.rewriter.assumed | solver.assumed | self.a.assumed | self.b.assumed
-        )
+        self.assumed = self.egraph.assumed | solver.assumed | self.a.assumed | self.b.assumed
 
     def _step(self, saturation: Saturation, limits: Limits) -> None:
         try:
@@ -87,15 +76,26 @@ class Attempt:
         except LimitReached as limit:
             self.stop_reason = limit.reason
 
-    def _settle(self, saturation: Saturation) -> None:
-        histories = [*self.a.histories, *self.b.histories]
-        while (
-            see_through_predicates(self.egraph, self._branches)
-            | sum(history.skip_dropped_writes() for history in histories)
-            | self.pairing.advance()
-        ):
-            check_time(self.setting.deadline)
+    def _resume(self, saturation: Saturation, limits: Limits) -> None:
+        with limits:
             saturation.resume()
+
+    def _settle(self, saturation: Saturation, limits: Limits) -> bool:
+        """Apply the laws and pair what can be, until the programs meet. True if they do."""
+        histories = [*self.a.histories, *self.b.histories]
+        while not self.has_met:
+            has_news = (
+                self.egraph.egglog.has_news
+                | see_through_predicates(self.egraph, self._branches)
+                | sum(history.skip_dropped_writes() for history in histories)
+                | self.pairing.advance()
+                | sort_sets(self.egraph)
+            )
+            if not has_news:
+                return False
+            check_time(self.setting.deadline)
+            self._resume(saturation, limits)
+        return True
 
     @property
     def goals(self) -> list[Pair]:
@@ -145,10 +145,10 @@ class Attempt:
         find, checks = self.egraph.find, []
         theirs: dict[int, list[LoadedGraph]] = {}
         for graph in self.b.graphs:
-            theirs.setdefault(find(graph.place), []).append(graph)
+            theirs.setdefault(find(graph.scope), []).append(graph)
         eventful = [graph for graph in self.a.graphs if graph.events.node_of]
         for graph in eventful:
-            others = theirs.pop(find(graph.place), [])
+            others = theirs.pop(find(graph.scope), [])
             if len(others) != 1:
                 return None
             check_time(self.setting.deadline)

@@ -36,12 +36,12 @@ def gaps(egraph: EGraph, goals: Iterable[Pair]) -> list[Pair]:
         fresh = [pair for pair in min(options, key=len, default=[]) if pair not in found]
         found.update(dict.fromkeys(fresh))
         pending += fresh
-    return sorted(found, key=lambda pair: min(egraph.first[pair[0]], egraph.first[pair[1]]))
+    return sorted(found, key=min)
 
 
 def _aligned(egraph: EGraph, left: int, right: int) -> Iterable[Pair]:
     own, other = egraph.children[left], egraph.children[right]
-    if not egraph.kind[left].arrange:
+    if egraph.kind[left].order == "list":
         return zip(own, other)
     common = set(map(egraph.find, own)) & set(map(egraph.find, other))
     return zip(*([c for c in each if egraph.find(c) not in common] for each in (own, other)))
@@ -58,13 +58,13 @@ class Solver:
         egraph = self._egraph
         for a, b in pairs:
             left, right = egraph.info[a].fact, egraph.info[b].fact
-            pair = egraph.first[a], egraph.first[b]
+            pair = a, b
             if not (left and right and left.type.dtype == right.type.dtype) or pair in self._asked:
                 continue
             if len(self._asked) >= _MAX_QUESTIONS or time.monotonic() > self._deadline:
                 return False
             self._asked.add(pair)
-            if egraph.place(a) == egraph.place(b) and self._are_equal(a, b):
+            if egraph.scope(a) == egraph.scope(b) and self._are_equal(a, b):
                 return egraph.union(*pair, "z3")
         return False
 
@@ -86,14 +86,13 @@ class Solver:
     def _operands(self, eclass: int) -> list[int] | None:
         """Of the pure op that first made a class; None if it is to be taken as it comes."""
         egraph = self._egraph
-        node, fact = egraph.first[eclass], egraph.info[eclass].fact
-        kind = egraph.kind[node]
-        if kind.number < 0 or not kind.head or not fact or fact.constant:
+        kind, fact = egraph.kind[eclass], egraph.info[eclass].fact
+        if not kind.signature or not kind.head or not fact or fact.constant:
             return None
         signature = kind.head.signature
         if signature.effect or signature.regions or signature.packed:
             return None
-        return [egraph.find(child) for child in egraph.children[node][1:]]
+        return [egraph.find(child) for child in egraph.children[eclass][1:]]
 
     def _cone(self, root: int, opaque: Iterable[int]) -> list[int]:
         """The classes to spell out below `root`, nearest first."""
@@ -115,8 +114,8 @@ class Solver:
             assert fact
             return terms.setdefault(eclass, Term(None, NO_ATTRS, (), fact))
 
-        for eclass in sorted(inner, key=egraph.first.__getitem__):  # operands come first
-            operands, head = self._operands(eclass), egraph.kind[egraph.first[eclass]].head
+        for eclass in sorted(inner):  # operands come first
+            operands, head = self._operands(eclass), egraph.kind[eclass].head
             fact = egraph.info[eclass].fact
             if operands is not None and head and fact and eclass not in terms:
                 terms[eclass] = Term(

@@ -7,16 +7,15 @@ from collections.abc import Hashable
 
 from saturate.analysis.dataflow import ENTER, FETCH, ISLAND, MERGE, SWITCHES, TRIGGER
 from saturate.analysis.shapes import infer_facts
-from saturate.egraph.answers import Rewriter
 from saturate.egraph.egraph import EGraph
 from saturate.equiv.proof.attempt import start_saturation
-from saturate.equiv.proof.branches import originals
+from saturate.equiv.proof.laws import originals
 from saturate.equiv.proof.side import Program, Racy, Setting, Side, check_time
-from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op, Value
 from saturate.ops.table import OpTable
 from saturate.ops.traits import BRANCHES, REGION_BRANCHES
 from saturate.optimize.limits import LimitReached
+from saturate.optimize.round import Functions
 from saturate.rewrite.ruleset import RuleSet
 from saturate.transforms.graphs import graphs_in
 from saturate.transforms.inline import inline_all
@@ -34,7 +33,7 @@ def with_entry(module: Module, entry: str) -> Module:
     """A module in which only the outside calls `entry`, so it may be given any arguments."""
     if len(module.functions) == 1:
         return module
-    module = module.with_op(clone(module.op, {}))
+    module = module.copy()
     function = module.functions[entry]
     function.attrs = function.attrs.without("sym_visibility")
     remove_unused_functions(module)
@@ -70,11 +69,11 @@ def resolve_branches(program: Program, entry: str, ruleset: RuleSet, deadline: f
     check_time(deadline)
     if not any(op.name in _BRANCHES for op in program.module.op.walk()):
         return set()
-    program.module = module = program.module.with_op(clone(program.module.op, {}))
+    program.module = module = program.module.copy()
     used: set[str] = set()
     for _ in range(_MAX_ROUNDS):
-        side, rewriter = _saturate(program, entry, ruleset, deadline)
-        requests = rewriter.restructures
+        side = _saturate(program, entry, ruleset, deadline)
+        requests = side.egraph.restructures
         asked = {op: requests[node] for op, node in side.nodes.items() if node in requests}
         if asked and restructure(module, {op: c for op, (c, _) in asked.items()}, ruleset.ops):
             program.equal_predicates.clear()
@@ -83,18 +82,17 @@ def resolve_branches(program: Program, entry: str, ruleset: RuleSet, deadline: f
             used.update(rule for _, rule in asked.values())
         elif not _note_equal_predicates(program, side):
             break
-        used |= rewriter.assumed
+        used |= side.egraph.assumed
     return used
 
 
-def _saturate(
-    program: Program, entry: str, ruleset: RuleSet, deadline: float
-) -> tuple[Side, Rewriter]:
+def _saturate(program: Program, entry: str, ruleset: RuleSet, deadline: float) -> Side:
     """Under no hypothesis: each loop variable and frame is unlike any other."""
     loops = (op for op in program.module.op.walk() if op.name in (ENTER, MERGE))
     colours: dict[Op, Hashable] = {op: op for op in loops}
     for lifts in (True, False):
-        setting = Setting(EGraph(ruleset.ops), ruleset, deadline, colours, lifts)
+        egraph = EGraph(ruleset, Functions(program.module, ruleset.ops))
+        setting = Setting(egraph, ruleset, deadline, colours, lifts)
         side = Side(setting, program, may_add_order=False)
         try:
             side.load(entry)
@@ -102,16 +100,16 @@ def _saturate(
         except Racy:
             continue
     share = (deadline - time.monotonic()) / 4  # the comparison needs the rest
-    saturation, limits = start_saturation(setting, side, time.monotonic() + share, _ITERATIONS)
+    saturation, limits = start_saturation(setting, time.monotonic() + share, _ITERATIONS)
     try:
         with limits:
-            while not (saturation.is_done or saturation.rewriter.restructures):
+            while not (saturation.is_done or egraph.restructures):
                 saturation.step()
     except LimitReached:
         pass
     finally:
         saturation.close()
-    return side, saturation.rewriter
+    return side
 
 
 def _note_equal_predicates(program: Program, side: Side) -> bool:

@@ -58,7 +58,7 @@ class Pairing:
         for eclass in pending:
             fact = egraph.info[eclass].fact
             if not (fact and fact.constant):
-                fresh = set(map(egraph.find, egraph.children[egraph.first[eclass]])) - used
+                fresh = set(map(egraph.find, egraph.children[eclass])) - used
                 used |= fresh
                 pending += fresh
         own, theirs = (
@@ -84,7 +84,6 @@ class Pairing:
             if entry.is_write:
                 self.writes.append((entry.node, partner.node))
             self._egraph.union(entry.serial, partner.serial, "pairing")
-            self._egraph.rebuild()
         return len(self.partners) > count
 
     def unpaired_writes(self) -> tuple[list[_Entry], list[_Entry]]:
@@ -103,7 +102,7 @@ class Pairing:
     def _is_dropped(self, write: int) -> bool:
         """Whether a rule has found that a write does nothing."""
         egraph = self._egraph
-        return egraph.kind[egraph.first[egraph.find(write)]].role is Role.WAIT
+        return egraph.kind[egraph.find(write)].role is Role.WAIT
 
     def _entries(self, side: Side) -> list[_Entry]:
         egraph = self._egraph
@@ -118,9 +117,9 @@ class Pairing:
                 children += (each for each in egraph.children[token][1:] if each != serial)
             events = graph.events if graph and graph.flow.is_ordered(op) else None
             unfetched = events and events.flow.unfetched.get(events.node_of[op])
-            # A region's place names the op's token, so its ends can meet only after the pairing.
+            # A region's scope names the op's token, so its ends can meet only after the pairing.
             children = children[: 1 + kind.head.signature.operands] if op.regions else children
-            outline = side.term(("outline", kind, unfetched), *children)
+            outline = side.scope(("outline", kind, unfetched), *children)
             effect = graph.flow.effects[op] if graph else None
             is_shared = op.name == "tf_executor.Merge" or bool(
                 effect and not (effect.writes or effect.unique)

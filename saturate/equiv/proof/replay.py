@@ -1,7 +1,7 @@
 """Checks a proof again, with no help from egglog or from the e-graph's own classes.
 
-It takes the nodes as plain terms, and makes each recorded union only after finding the rule's left
-side among the terms that are equal by then. Unions by congruence must follow by themselves.
+It takes the nodes as plain terms, and makes each recorded union only after finding the rule's two
+sides among the terms that are equal by then. Unions by congruence must follow by themselves.
 """
 
 from __future__ import annotations
@@ -52,25 +52,22 @@ class _Closure:
                 pending += ((user, self._file(user)) for n in moved for user in self._users[n])
 
     def matches(self, firing: Firing) -> bool:
-        query, slots = firing.query, firing.slots
-        expected = [
-            (atom.slot, self._table.ops[kind], (*atom.operands, atom.token))
-            for atom, kind in zip(query.atoms, firing.kinds)
-        ]
-        expected += (
-            (p.slot, self._table.plain(Role.RESULT, p.index), (p.of,)) for p in query.projections
-        )
+        answer, slots, _ = firing
+        query, scope = answer.query, self._children[slots[0]][0]
+        expected = [(a.slot, kind, a.children) for a, kind in zip(query.atoms, answer.kinds)]
+        for slot, of, index in answer.projections():
+            expected.append((slot, self._table.plain(Role.RESULT, index), (of,)))
+        expected += ((n, s.kind, s.children) for n, s in enumerate(answer.steps, query.slots))
         for slot, kind, used in expected:
-            place = self._children[slots[slot]][0]
-            children = place, *(slots[each] for each in used if each is not None)
-            node = self._terms.get(self._key(kind, children))
+            own = self._children[slots[slot]][0] if slot < query.slots else scope
+            node = self._terms.get(self._key(kind, (own, *(slots[each] for each in used))))
             if node is None or self.label[node] != self.label[slots[slot]]:
                 return False
-        return True
+        scopes = (self._children[slots[slot]][0] for pair in answer.unions for slot in pair)
+        return all(self.label[each] == self.label[scope] for each in scopes)
 
     def _file(self, node: int) -> int:
         return self._terms.setdefault(self._key(self._kinds[node], self._children[node]), node)
 
     def _key(self, kind: Kind, children: tuple[int, ...]) -> object:
-        labels = [self.label[child] for child in children]
-        return kind, *labels[:1], *(kind.arrange or list)(labels[1:])
+        return kind, kind.arranged([self.label[child] for child in children])

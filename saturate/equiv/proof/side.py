@@ -1,7 +1,7 @@
 """Loads one of two programs into an e-graph that they share.
 
-Unlike in an optimization, places are terms here: what runs under equal conditions in the two
-programs comes to be in one place by congruence.
+What an optimization tells apart by identity, such as blocks and writes, is a plain term here, so
+that the two programs can meet by congruence.
 """
 
 from __future__ import annotations
@@ -17,7 +17,6 @@ from saturate.analysis.liveness import GraphLiveness
 from saturate.analysis.opaque import GRADIENT_OVERRIDE, elided_identity, overrides_gradient
 from saturate.analysis.resources import is_handle
 from saturate.egraph.egraph import EGraph
-from saturate.egraph.facts import NOTHING
 from saturate.egraph.kinds import Kind, Role
 from saturate.equiv.proof.events import has_races
 from saturate.equiv.proof.graph import LoadedGraph
@@ -25,16 +24,14 @@ from saturate.equiv.proof.history import History
 from saturate.ir.attributes import NO_ATTRS, Attrs
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.ops.facts import Fact
-from saturate.ops.traits import tf_ops
+from saturate.ops.traits import BRANCHES, LOOPS, REGION_FORMS
 from saturate.optimize.limits import LimitReached
 from saturate.rewrite.query import Head
 from saturate.rewrite.ruleset import RuleSet
 from saturate.topology import CycleError, dependencies_first
 from saturate.translate.load import Access, Loader, Unsupported
 
-_CONTROL_FLOW = tf_ops("""
-    Case CaseRegion If IfRegion StatelessCase StatelessIf StatelessWhile While WhileRegion
-""")
+_CONTROL_FLOW = BRANCHES | LOOPS | REGION_FORMS
 _HINTS = (
     "_lower_using_switch_merge",
     "_num_original_outputs",
@@ -73,10 +70,6 @@ class Setting:
     """Whether graphs of islands alone are taken as sequences."""
     common: frozenset[str] | None = None
     """The functions that both programs have. Without it, calls are left for rules to see."""
-    hidden: dict[Hashable, Kind] = field(default_factory=dict)
-
-    def hidden_kind(self, head: Head, detail: Hashable = None) -> Kind:
-        return self.hidden.setdefault((head, detail), Kind(Role.OP, detail, head))
 
 
 class Racy(Exception):
@@ -135,12 +128,12 @@ class Side(Loader):
         self, entry: str, functions: Mapping[str, Op], callees: Callable[[str], list[str]]
     ) -> list[int]:
         """With recursion, functions of one name are taken for equal, and must all prove so."""
-        names, self._ends[entry] = [entry], [self.term(("function", entry))]
+        names, self._ends[entry] = [entry], [self.scope(("function", entry))]
         for name in names:
             for callee in callees(name):
                 if callee not in self._ends:
                     names.append(callee)
-                    self._ends[callee] = [self.term(("function", callee))]
+                    self._ends[callee] = [self.scope(("function", callee))]
         ends = []
         for name in sorted(names):
             self._keys[functions[name]] = None if name == entry else name
@@ -153,20 +146,16 @@ class Side(Loader):
             named = [op for op in self.module.op.body.ops if op.attrs.value("sym_name") == symbol]
             text = "".join(str(Module(op)) for op in named if op.name != "func.func")
             elided = tuple(elided_identity(self.module, op) for op in named)
-            self._ends[symbol] = [self.term(("symbol", symbol, text, elided))]
+            self._ends[symbol] = [self.scope(("symbol", symbol, text, elided))]
         return self._ends[symbol]
 
-    def term(self, key: Hashable, *children: int) -> int:
-        """A place, or a part of one."""
-        return self.egraph.add(self.egraph.kinds.plain(Role.PLACE, key), children, NOTHING)
-
-    def block_place(self, block: Block, owner: Op, context: tuple[int, ...]) -> int:
+    def block_scope(self, block: Block, owner: Op, context: tuple[int, ...]) -> int:
         if block not in self._positions:
             for index, region in enumerate(owner.regions):
                 self._positions.update((each, (index, at)) for at, each in enumerate(region))
         dtypes = tuple(arg.type.dtype for arg in block.args)
         key = owner.name, self._keys.get(owner), self._positions[block], dtypes
-        return self.term(key, *context)
+        return self.scope(key, *context)
 
     def argument_kind(self, owner: Op, index: int, fact: Fact) -> Kind:
         """Shapes inside a body rest on those of its arguments, which its callers decide."""
@@ -177,8 +166,8 @@ class Side(Loader):
         referents = tuple(end for symbol in bound for end in self._referent(symbol))
         return self.egraph.kinds.plain(Role.ARGUMENT, (index, referents))
 
-    def block_state(self, place: int, start: int) -> History:
-        self.histories.append(History(self.egraph, start, partial(self.join, place)))
+    def block_state(self, scope: int, start: int) -> History:
+        self.histories.append(History(self.egraph, start, partial(self.join, scope)))
         return self.histories[-1]
 
     def end_kind(self, terminator: Op | None) -> Kind:
@@ -187,8 +176,8 @@ class Side(Loader):
         targets = tuple(self._positions[block] for block in terminator.successors)
         return self.egraph.kinds.plain(Role.END, (terminator.name, terminator.attrs.key, targets))
 
-    def serial(self, place: int, op: Op) -> int:
-        self.serials[op] = super().serial(place, op)
+    def serial(self, scope: int, op: Op) -> int:
+        self.serials[op] = super().serial(scope, op)
         return self.serials[op]
 
     def attrs(self, op: Op) -> Attrs:
@@ -209,8 +198,8 @@ class Side(Loader):
         return attrs
 
     def hidden_kind(self, head: Head, op: Op) -> Kind:
-        head = self.egraph.kinds.canonical(head)
-        return self.setting.hidden_kind(head, elided_identity(self.module, op))
+        kinds = self.egraph.kinds
+        return kinds.hidden(kinds.canonical(head), elided_identity(self.module, op))
 
     def write_kind(self, kind: Kind) -> Kind:
         return kind
@@ -228,10 +217,9 @@ class Side(Loader):
         access: Access,
         children: tuple[int, ...],
         facts: Sequence[Fact],
-        result_places: Sequence[int],
     ) -> int:
         check_time(self.setting.deadline)
-        self.nodes[op] = super().node(op, operands, access, children, facts, result_places)
+        self.nodes[op] = super().node(op, operands, access, children, facts)
         return self.nodes[op]
 
     def analyse(self, graph: Op) -> GraphLiveness:
@@ -247,7 +235,7 @@ class Side(Loader):
     def is_run_in_parts(self) -> bool:
         return PARTIAL_RUNS in self.module.op.attrs and self.is_entry
 
-    def is_lifted(self, liveness: GraphLiveness) -> bool:
+    def is_sequence(self, liveness: GraphLiveness) -> bool:
         if self.is_run_in_parts or not (self.setting.lifts and liveness.only_islands):
             return False
         if has_races(liveness):
@@ -263,7 +251,7 @@ class Side(Loader):
         liveness = self.analyse(graph)
         if not liveness.is_structured:
             raise Unsupported("its loops are not of the form that TensorFlow builds")
-        self.graphs.append(LoadedGraph(self, liveness, self.term("graph", *context)))
+        self.graphs.append(LoadedGraph(self, liveness, self.scope("graph", *context)))
         return self.graphs[-1].end
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from saturate.rewrite.attributes import decode
 from saturate.rewrite.builtins.registry import as_term, builtin
 from saturate.rewrite.query import IslandInfo, NewPlace, Restructure
-from saturate.rewrite.values import Graph, Key, Made, Term, Unknown, deeply_plain
+from saturate.rewrite.values import Graph, Key, Made, OpName, Term, Unknown, plain
 
 if TYPE_CHECKING:
     from saturate.rewrite.evaluator import Evaluator
@@ -25,16 +26,28 @@ builtin("route(int) -> change")(lambda index: Restructure("route", index))
 
 builtin("liveness(island) -> any")(lambda island: Key(island.liveness))
 builtin("graph_of(island) -> graph")(lambda island: Graph(island.graph, island.only_islands))
-builtin("attribute(island, string) -> any")(lambda i, name: Key(dict(i.attributes).get(name)))
+builtin("ops(island) -> list")(lambda island: list(map(OpName, island.ops)))
 builtin("only_islands(graph) -> bool")(lambda graph: graph.only_islands)
 builtin("body_of(island) -> place")(lambda island: NewPlace("body_of", (island.graph,)))
 builtin("under(any*) -> place")(lambda *keys: NewPlace("under", tuple(map(_hashable, keys))))
 
 
+@builtin("attribute(island, string) -> any")
+def _attribute(island: IslandInfo, name: str) -> Any:
+    held = dict(island.attributes).get(name)
+    if held is None:
+        raise Unknown("the name of an island's attribute must be written out in the rule file")
+    values = ["" if attr is None else decode(attr.value) for attr in held] or [""]
+    return values[0] if len(values) == 1 else values
+
+
 def _hashable(value: Any) -> Hashable:
     if isinstance(value, Key | Graph):
         return value.key
-    return tuple(map(_hashable, value)) if isinstance(value, list) else deeply_plain(value)
+    value = plain(value)
+    if isinstance(value, list):
+        return tuple(map(_hashable, value))
+    return value if isinstance(value, Hashable) else repr(value)
 
 
 @builtin("device(any) -> string", contextual=True)

@@ -5,36 +5,41 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from saturate.egraph.answers import Firing
-from saturate.egraph.egraph import EGraph
 from saturate.egraph.kinds import CROSS, Kind, Role
+from saturate.egraph.snapshot import Snapshot
 from saturate.ops.facts import Constant
 
 _MAX_ELEMENTS = _MAX_OPERANDS = 8
 
 
-def show_term(egraph: EGraph, node: int, depth: int = 2) -> str:
-    """Below `depth` levels of ops, operands are left out."""
+def show_term(
+    egraph: Snapshot, node: int, depth: int = 2, names: Sequence[str] | None = None
+) -> str:
+    """Below `depth` levels, operands are left out. With `names` for arguments, as in a test."""
     while egraph.kind[node] is CROSS:
         node = egraph.children[node][1]
     kind, children = egraph.kind[node], egraph.children[node]
     if kind.role is Role.ARGUMENT and isinstance(kind.detail, tuple):
-        return f"arg{kind.detail[0]}"
+        return names[kind.detail[0]] if names else f"arg{kind.detail[0]}"
     if kind.role is Role.RESULT:
-        return f"{show_term(egraph, children[1], depth)}[{kind.detail}]"
-    if isinstance(kind.detail, Constant):
-        return _show_constant(kind.detail)
+        is_only = len(egraph.info[children[1]].results) == 1
+        return show_term(egraph, children[1], depth, names) + f"[{kind.detail}]" * (not is_only)
+    if isinstance(constant := kind.detail, Constant):
+        text = _show_constant(constant)
+        return text if names is None else f"tensor({text}, {constant.type.dtype})"
     if not kind.head:
-        return kind.label
+        return "nothing" if kind.role is Role.START else kind.label
     operands = children[1 : 1 + kind.head.signature.operands]
     if operands and not depth:
         return f"{kind.label}(...)"
-    return _call(egraph, kind, [show_term(egraph, child, depth - 1) for child in operands])
+    return _call(egraph, kind, [show_term(egraph, child, depth - 1, names) for child in operands])
 
 
-def show_firing(egraph: EGraph, firing: Firing) -> str:
-    query, slots = firing.query, firing.slots
-    atoms = {atom.slot: (atom, egraph.kinds.ops[k]) for atom, k in zip(query.atoms, firing.kinds)}
-    projections = {projection.slot: projection for projection in query.projections}
+def show_firing(egraph: Snapshot, firing: Firing) -> str:
+    answer, slots, _ = firing
+    query = answer.query
+    atoms = {atom.slot: (atom, kind) for atom, kind in zip(query.atoms, answer.kinds)}
+    projections = {slot: (of, index) for slot, of, index in answer.projections()}
 
     def matched(slot: int) -> str:
         if slot in atoms:
@@ -44,7 +49,7 @@ def show_firing(egraph: EGraph, firing: Firing) -> str:
                 text += f" after {matched(atom.token)}"
             return text
         if slot in projections:
-            return f"{matched(projections[slot].of)}[{projections[slot].index}]"
+            return f"{matched(projections[slot][0])}[{projections[slot][1]}]"
         fact = egraph.info[egraph.find(slots[slot])].fact
         if fact is None:
             return "nothing"
@@ -55,11 +60,11 @@ def show_firing(egraph: EGraph, firing: Firing) -> str:
     def side(slot: int) -> str:
         return matched(slot) if slot < query.slots else show_term(egraph, slots[slot], 3)
 
-    old, new = zip(*firing.recipe.unions)
+    old, new = zip(*answer.unions)
     return f"{', '.join(map(side, old))} => {', '.join(map(side, new))}"
 
 
-def _call(egraph: EGraph, kind: Kind, operands: Sequence[str]) -> str:
+def _call(egraph: Snapshot, kind: Kind, operands: Sequence[str]) -> str:
     assert kind.head
     attrs = egraph.kinds.table.without_defaults(kind.label, kind.head.attrs)
     shown = [*operands[:_MAX_OPERANDS], *["..."] * (len(operands) > _MAX_OPERANDS)]

@@ -1,4 +1,4 @@
-"""Equalities between the conditions of places, which rules have no words for."""
+"""Equalities between scopes and between tokens, which rules have no words for."""
 
 from __future__ import annotations
 
@@ -14,10 +14,22 @@ def see_through_predicates(egraph: EGraph, branches: Iterable[int]) -> bool:
     """A branch on a value that is only passed along is a branch on the original."""
     changed = False
     for branch in branches:
-        place, predicate = egraph.children[branch]
+        scope, predicate = egraph.children[branch]
         for source in originals(egraph, predicate)[1:]:
-            same = egraph.add(egraph.kind[branch], (place, source), NOTHING)
+            same = egraph.add(egraph.kind[branch], (scope, source), NOTHING)
             changed |= egraph.union(branch, same, "predicate")
+    return changed
+
+
+def sort_sets(egraph: EGraph) -> bool:
+    """egglog takes a set's members in the order given, so they are sorted again as classes meet."""
+    changed = False
+    for node, kind in enumerate(egraph.kind[:]):
+        if kind.order == "set" and node not in egraph.duplicates:
+            members = tuple(map(egraph.find, egraph.children[node]))
+            if members != kind.arranged(members):
+                same = egraph.add(kind, members, egraph.info[egraph.find(node)])
+                changed |= egraph.union(node, same, None)
     return changed
 
 
