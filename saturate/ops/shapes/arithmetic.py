@@ -1,4 +1,4 @@
-"""Shapes of elementwise ops, reductions and products."""
+"""Shapes of elementwise ops, ranges, reductions and products."""
 
 from __future__ import annotations
 
@@ -14,44 +14,17 @@ from saturate.ops.shapes.site import (
     check,
     concatenate,
     from_front,
-    merge_all,
     merge_dims,
     shape_of,
     splice,
     unknown_dims,
 )
-from saturate.ops.traits import SAME_SHAPE, TRAITS, UNARY
-
-
-@shape_of(
-    UNARY,
-    frozenset({"tensor.cast"}),
-    """
-    CheckNumerics CheckNumericsV2 ClipByValue Cumprod Cumsum CumulativeLogsumexp DeepCopy
-    FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars GuaranteeConst Identity InvertPermutation LRN
-    LogSoftmax MatrixBandPart MatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3 OnesLike
-    PreventGradient Print RandomShuffle RefIdentity ReverseSequence ReverseV2 Roll Snapshot Softmax
-    StaticRegexFullMatch StopGradient TensorScatterAdd TensorScatterSub TensorScatterUpdate
-    TensorScatterMax TensorScatterMin XlaSharding ZerosLike
-    """,
-)
-def like_first(site: Site) -> Shape:
-    return site.shape(0)
-
-
-@shape_of(SAME_SHAPE, "AccumulateNV2")
-def like_all(site: Site) -> Shape:
-    return merge_all(fact.type.shape for fact in site.operands)
-
-
-@shape_of("IdentityN")
-def like_each(site: Site) -> list[Shape]:
-    return [fact.type.shape for fact in site.operands]
+from saturate.ops.traits import TRAITS
 
 
 @shape_of(TRAITS["broadcasting"])
 def broadcasting(site: Site) -> Shape:
-    shapes = [fact.type.shape for fact in site.operands]
+    shapes = site.shapes
     if site.attrs.value("incompatible_shape_error", True):
         return reduce(broadcast_shapes, shapes)
     # Such a comparison gives one boolean for operands that turn out not to broadcast.
@@ -61,11 +34,6 @@ def broadcasting(site: Site) -> Shape:
         return reduce(broadcast_shapes, shapes)
     except InferenceError:
         return ()
-
-
-@shape_of("Select")
-def select(site: Site) -> Shape:
-    return merge_all([site.shape(1), site.shape(2)])
 
 
 @shape_of(TRAITS["reduction"])
@@ -83,6 +51,14 @@ def arg_reduction(site: Site) -> Shape:
     if shape is None or axis is None:
         return unknown_dims(shape, -1)
     return splice(shape, from_front(axis, len(shape)))
+
+
+@shape_of("Range")
+def range_(site: Site) -> Shape:
+    start, limit, step = (site.scalar(i) for i in range(3))
+    if start is None or limit is None or not step:
+        return (None,)
+    return (len(range(start, limit, step)),)
 
 
 @shape_of("TopKV2")
@@ -122,8 +98,7 @@ def einsum(site: Site) -> Shape:
     inputs, output = site.attrs.value("equation").replace(" ", "").split("->")
     sizes: dict[str, Dim] = {}
     batch: Shape = ()
-    for labels, fact in zip(inputs.split(","), site.operands, strict=True):
-        shape = fact.type.shape
+    for labels, shape in zip(inputs.split(","), site.shapes, strict=True):
         before, dots, after = labels.partition("...")
         if shape is None:
             batch = None if dots else batch

@@ -3,16 +3,7 @@
 from __future__ import annotations
 
 from saturate.ir.types import Shape
-from saturate.ops.facts import subtype
-from saturate.ops.shapes.site import (
-    Dim,
-    Site,
-    check,
-    from_front,
-    shape_of,
-    total,
-    unknown_dims,
-)
+from saturate.ops.shapes.site import Dim, Site, check, from_front, shape_of, total, unknown_dims
 
 
 @shape_of("Slice")
@@ -71,8 +62,8 @@ def gather_v2(site: Site) -> Shape:
 
 @shape_of("ResourceGather")
 def resource_gather(site: Site) -> Shape:
-    held, batch = subtype(site.type(0)), site.attrs.value("batch_dims")
-    return _gather(held.shape, site.shape(1), batch, batch) if held and batch >= 0 else None
+    batch = site.attrs.value("batch_dims")
+    return _gather(site.held, site.shape(1), batch, batch) if batch >= 0 else None
 
 
 def _gather(params: Shape, indices: Shape, axis: Dim, batch: int) -> Shape:
@@ -90,42 +81,10 @@ def gather_nd(site: Site) -> Shape:
     return (*indices[:-1], *params[indices[-1] :])
 
 
-@shape_of("OneHot")
-def one_hot(site: Site) -> Shape:
-    shape = site.shape(0)
-    if shape is None:
-        return None
-    axis = from_front(site.attrs.value("axis"), len(shape) + 1)
-    return (*shape[:axis], site.scalar(1), *shape[axis:])
-
-
-@shape_of("Where")
-def where(site: Site) -> Shape:
-    shape = site.shape(0)
-    return (None, None if shape is None else len(shape))
-
-
-@shape_of("Unique")
-def unique(site: Site) -> list[Shape]:
-    return [(None,), site.ranked(0, 1)]
-
-
 @shape_of("MatrixDiag")
 def matrix_diag(site: Site) -> Shape:
     shape = site.shape(0)
     return shape and (*shape, shape[-1])
-
-
-@shape_of("TensorListGetItem")
-def list_item(site: Site) -> Shape:
-    held = subtype(site.type(0))
-    return held.shape if held else None
-
-
-@shape_of("TensorListPopBack")
-def list_pop(site: Site) -> list[Shape]:
-    held = subtype(site.type(0))
-    return [(), held.shape if held else None]
 
 
 @shape_of("TensorListStack")

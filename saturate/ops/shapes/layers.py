@@ -74,21 +74,6 @@ def input_gradient(site: Site) -> Shape:
     return dims if dims and len(dims) == 4 else (None,) * 4
 
 
-@shape_of("Conv3DBackpropInputV2")
-def input_gradient_3d(site: Site) -> Shape:
-    return merge_shapes(site.dims(0), (None,) * 5)
-
-
-@shape_of("Conv2DBackpropFilter DepthwiseConv2dNativeBackpropFilter")
-def filter_gradient(site: Site) -> Shape:
-    return merge_shapes(site.dims(1), (None,) * 4)
-
-
-@shape_of("MaxPoolGrad")
-def pool_gradient(site: Site) -> Shape:
-    return site.ranked(0, 4)
-
-
 @shape_of("ResizeArea ResizeBicubic ResizeBilinear ResizeNearestNeighbor")
 def resize(site: Site) -> Shape:
     image = site.ranked(0, 4)

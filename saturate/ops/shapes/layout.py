@@ -12,6 +12,7 @@ from saturate.ops.shapes.site import (
     check,
     divide,
     from_front,
+    inserted,
     merge_all,
     merge_dims,
     shape_of,
@@ -36,15 +37,6 @@ def reshape(site: Site) -> Shape:
     elif dims.count(None) == 1 and others:
         return splice(dims, dims.index(None), divide(size, others))
     return dims
-
-
-@shape_of("ExpandDims")
-def expand_dims(site: Site) -> Shape:
-    shape, axis = site.shape(0), site.scalar(1)
-    if shape is None or axis is None:
-        return unknown_dims(shape, 1)
-    axis = from_front(axis, len(shape) + 1)
-    return (*shape[:axis], 1, *shape[axis:])
 
 
 @shape_of("Squeeze")
@@ -75,14 +67,10 @@ def broadcast_to(site: Site) -> Shape:
     return merge_shapes(target, broadcast_shapes(site.shape(0), target))
 
 
-@shape_of("EnsureShape")
-def ensure_shape(site: Site) -> Shape:
-    return merge_shapes(site.shape(0), site.attrs.value("shape").dims)
-
-
 @shape_of("Bitcast")
 def bitcast(site: Site) -> Shape:
-    shape, widths = site.shape(0), (bit_width(site.type(0).dtype), bit_width(site.dtypes[0]))
+    type = site.operands[0].type
+    shape, widths = type.shape, (bit_width(type.dtype), bit_width(site.dtypes[0]))
     if shape is None or None in widths:
         return None
     source, target = (max(8, width or 0) for width in widths)
@@ -110,12 +98,12 @@ def pad(site: Site) -> Shape:
 
 @shape_of("ConcatV2")
 def concat_v2(site: Site) -> Shape:
-    return _concat([fact.type.shape for fact in site.operands[:-1]], site.scalar(-1))
+    return _concat(site.shapes[:-1], site.scalar(-1))
 
 
 @shape_of("Concat")
 def concat(site: Site) -> Shape:
-    return _concat([fact.type.shape for fact in site.operands[1:]], site.scalar(0))
+    return _concat(site.shapes[1:], site.scalar(0))
 
 
 def _concat(shapes: list[Shape], axis: Dim) -> Shape:
@@ -127,18 +115,9 @@ def _concat(shapes: list[Shape], axis: Dim) -> Shape:
     return splice(common, axis, total(shape[axis] if shape else None for shape in shapes))
 
 
-@shape_of("ConcatOffset")
-def concat_offset(site: Site) -> Shape:
-    return merge_all([(None,), *(fact.type.shape for fact in site.operands[1:])])
-
-
 @shape_of("Pack")
 def pack(site: Site) -> Shape:
-    shape = merge_all(fact.type.shape for fact in site.operands)
-    if shape is None:
-        return None
-    axis = from_front(site.attrs.value("axis"), len(shape) + 1)
-    return (*shape[:axis], len(site.operands), *shape[axis:])
+    return inserted(merge_all(site.shapes), site.attrs.value("axis"), len(site.operands))
 
 
 @shape_of("Unpack")

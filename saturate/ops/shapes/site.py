@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
 from itertools import zip_longest
 from typing import NamedTuple
 
 from saturate.ir.attributes import Attrs
-from saturate.ir.types import Shape, Type
+from saturate.ir.types import Shape
 from saturate.ops.definition import InferenceError
 from saturate.ops.dtypes import is_int
-from saturate.ops.facts import Elements, Fact, element_count, merge_shapes, show_shape
+from saturate.ops.facts import Elements, Fact, element_count, merge_shapes, show_shape, subtype
 from saturate.ops.traits import tf_ops
 
 Dim = int | None
@@ -29,8 +29,15 @@ class Site(NamedTuple):
     dtypes: tuple[str, ...]
     """Of the results."""
 
-    def type(self, index: int) -> Type:
-        return self.operands[index].type
+    @property
+    def shapes(self) -> list[Shape]:
+        return [fact.type.shape for fact in self.operands]
+
+    @property
+    def held(self) -> Shape:
+        """Of what the first operand, a variable or a list, holds."""
+        held = subtype(self.operands[0].type)
+        return held.shape if held else None
 
     def shape(self, index: int) -> Shape:
         return self.operands[index].type.shape
@@ -65,19 +72,20 @@ class Site(NamedTuple):
 ShapeFunction = Callable[[Site], Shape | list[Shape]]
 """Gives a list with a shape for each result, or one shape for all."""
 
+Names = str | frozenset[str]
+"""Names without `tf.`, separated by spaces; or a set of full names."""
+
 SHAPE_FUNCTIONS: dict[str, ShapeFunction] = {}
 
 
-def shape_of(*ops: str | frozenset[str]) -> Callable[[ShapeFunction], ShapeFunction]:
-    """Register the shape function of these ops: sets of full names, or names without `tf.`."""
+def declare(functions: Mapping[Names, ShapeFunction]) -> None:
+    for names, function in functions.items():
+        members = tf_ops(names) if isinstance(names, str) else names
+        SHAPE_FUNCTIONS.update(dict.fromkeys(members, function))
 
-    def register(function: ShapeFunction) -> ShapeFunction:
-        for names in ops:
-            members = tf_ops(names) if isinstance(names, str) else names
-            SHAPE_FUNCTIONS.update(dict.fromkeys(members, function))
-        return function
 
-    return register
+def shape_of(names: Names) -> Callable[[ShapeFunction], None]:
+    return lambda function: declare({names: function})
 
 
 def check(condition: bool, complaint: str) -> None:
@@ -107,6 +115,17 @@ def unknown_dims(shape: Shape, more: int = 0) -> Shape:
 def splice(dims: Dims, axis: int, *new: Dim) -> Dims:
     """With one dimension replaced by any number."""
     return (*dims[:axis], *new, *dims[axis + 1 :])
+
+
+def inserted(shape: Shape, axis: Dim, new: Dim) -> Shape:
+    if shape is None or axis is None:
+        return unknown_dims(shape, 1)
+    axis = from_front(axis, len(shape) + 1)
+    return (*shape[:axis], new, *shape[axis:])
+
+
+def rank_of(shape: Shape) -> Dim:
+    return None if shape is None else len(shape)
 
 
 def concatenate(*shapes: Shape) -> Shape:
