@@ -75,7 +75,7 @@ __all__ = [
 
 
 def _result_html(result: Result) -> str:
-    from saturate.lab.notebook import result_html
+    from saturate.lab.report import result_html
 
     return result_html(result)
 

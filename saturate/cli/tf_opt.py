@@ -12,8 +12,7 @@ from saturate.errors import describe
 from saturate.files import write_atomically
 from saturate.formats.mlir import read_source
 from saturate.formats.paths import check_outputs
-from saturate.passes.driver import Driver
-from saturate.passes.instruments import split_reproducer
+from saturate.passes.driver import Driver, split_reproducer
 from saturate.passes.pipeline import option_defaults, top_level
 from saturate.passes.registry import PASSES
 from saturate.passes.syntax import Element, parse_pipeline

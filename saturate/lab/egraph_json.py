@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -88,17 +87,12 @@ def _problem(document: Any) -> NamedProblem:
         roots=list(roots),
         initial=[marked[c] for c in sorted(marked)] if len(marked) == len(class_number) else None,
     )
-    if problem.initial is not None and not _is_acyclic(problem, problem.initial):
-        raise ValueError('the nodes marked "initial" form a cycle')
+    if problem.initial is not None:
+        try:
+            chosen_nodes(replace(problem, roots=range(problem.class_count)), problem.initial)
+        except SaturateError:
+            raise ValueError('the nodes marked "initial" form a cycle') from None
     return NamedProblem(problem, list(nodes), list(class_number))
-
-
-def _is_acyclic(problem: ExtractionProblem, choice: Sequence[int]) -> bool:
-    try:
-        chosen_nodes(replace(problem, roots=range(problem.class_count)), choice)
-    except SaturateError:
-        return False
-    return True
 
 
 def _numbers(ids: Any, numbers: dict[str, int], where: str, kind: str) -> tuple[int, ...]:

@@ -6,6 +6,7 @@ import dataclasses
 import os
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -41,8 +42,8 @@ class Packer:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._folder = plan.path.parent.resolve()
-        self._contents: dict[Path, dict[str, bytes]] = {}
-        self._rule_files: dict[str, list[Path]] = {}
+        self._contents = cache(self._read)
+        self._rule_files = cache(user_rule_files)
         self.hashes: dict[str, str] = {}
         """Of each file that a job has needed."""
 
@@ -51,7 +52,7 @@ class Packer:
         needed = [self._folder / run.program]
         scheduled = re.split(r"\s*[;,]\s*", settings.get("schedule", "").strip())
         for spec in (*settings.get("rules", ()), *filter(None, scheduled)):
-            needed += self._files_of_rules(spec)
+            needed += self._rule_files(spec, self._folder)
         if "rules" in settings:
             settings["rules"] = [self._portable(spec) for spec in settings["rules"]]
         for key in ("cost", "extractor"):
@@ -60,7 +61,7 @@ class Packer:
                 settings[key] = self._portable(settings[key])
         if run.without:
             settings["disable"] = [*settings.get("disable", []), run.without]
-        files = {name: data for path in needed for name, data in self._read(path).items()}
+        files = {name: data for path in needed for name, data in self._contents(path).items()}
         is_tensorflow = run.variant == "tensorflow"
         depends_on = [
             dataclasses.asdict(run),
@@ -86,21 +87,14 @@ class Packer:
     def _portable(self, spec: str) -> str:
         return Path(os.path.relpath(spec, self._folder)).as_posix() if os.path.isabs(spec) else spec
 
-    def _files_of_rules(self, spec: str) -> list[Path]:
-        if spec not in self._rule_files:
-            self._rule_files[spec] = user_rule_files(spec, self._folder)
-        return self._rule_files[spec]
-
     def _read(self, path: Path) -> dict[str, bytes]:
         """A file, or all those of a SavedModel. A missing one is for the run to report."""
-        if path not in self._contents:
-            contents = self._contents[path] = {}
-            for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
-                if file.is_file():
-                    name = self._portable(str(file))
-                    try:
-                        contents[name] = file.read_bytes()
-                    except OSError as error:
-                        raise SaturateError(f"cannot read {file}: {error.strerror}") from None
-                    self.hashes[name] = digest(contents[name])
-        return self._contents[path]
+        contents = {}
+        for file in filter(Path.is_file, sorted(path.rglob("*")) if path.is_dir() else [path]):
+            name = self._portable(str(file))
+            try:
+                contents[name] = file.read_bytes()
+            except OSError as error:
+                raise SaturateError(f"cannot read {file}: {error.strerror}") from None
+            self.hashes[name] = digest(contents[name])
+        return contents

@@ -10,6 +10,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Sequence
+from concurrent import futures
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import Literal, NamedTuple
@@ -42,22 +43,35 @@ def run_measured(
     cancel: threading.Event | None = None,
 ) -> Finished:
     """Run `command` to its end."""
-    with tempfile.TemporaryFile() as log:
+    peak_mb = 0.0
+    limit: Limit | None = None
+    with tempfile.TemporaryFile() as log, futures.ThreadPoolExecutor(1) as waiter:
         started = time.perf_counter()
         # In a session of its own, Ctrl-C reaches only us, and is not taken for a crash.
-        with subprocess.Popen(
+        process = subprocess.Popen(
             command, cwd=cwd, stdin=DEVNULL, stdout=log, stderr=log, start_new_session=True
-        ) as process:
-            watch = _Watch(psutil.Process(process.pid), started + timeout, memory_mb, cancel)
-            try:
-                watch.start()
-                status = process.wait()
-                seconds = time.perf_counter() - started
-            finally:
-                watch.finish()
+        )
+        tree = [psutil.Process(process.pid)]
+        try:
+            ending = waiter.submit(lambda: (process.wait(), time.perf_counter() - started))
+            for sample in itertools.count():
+                if limit or futures.wait([ending], _SAMPLE_SECONDS).done:
+                    break
+                if sample % _SAMPLES_PER_CENSUS == 0:
+                    _find_children(tree)
+                peak_mb = max(peak_mb, sum(map(_resident_mb, tree)))
+                if cancel and cancel.is_set():
+                    limit = "cancelled"
+                elif peak_mb > memory_mb:
+                    limit = "out_of_memory"
+                elif time.perf_counter() > started + timeout:
+                    limit = "timeout"
+        finally:
+            _find_children(tree)
+            kill_all(tree)
+        status, seconds = ending.result()
         log.seek(0)
-        output = log.read().decode(errors="replace")
-    return Finished(status, watch.limit, seconds, watch.peak_mb, output)
+        return Finished(status, limit, seconds, peak_mb, log.read().decode(errors="replace"))
 
 
 def kill_all(processes: Sequence[psutil.Process]) -> None:
@@ -66,46 +80,9 @@ def kill_all(processes: Sequence[psutil.Process]) -> None:
             process.kill()
 
 
-class _Watch(threading.Thread):
-    def __init__(
-        self,
-        root: psutil.Process,
-        deadline: float,
-        memory_mb: float,
-        cancel: threading.Event | None,
-    ) -> None:
-        super().__init__(daemon=True)
-        self._root, self._deadline, self._memory_mb = root, deadline, memory_mb
-        self._cancel = cancel or threading.Event()
-        self._ended = threading.Event()
-        self._tree = [root]
-        self.peak_mb = 0.0
-        self.limit: Limit | None = None
-
-    def run(self) -> None:
-        for sample in itertools.count():
-            if self.limit or self._ended.wait(_SAMPLE_SECONDS):
-                break
-            if sample % _SAMPLES_PER_CENSUS == 0:
-                self._find_children()
-            self.peak_mb = max(self.peak_mb, sum(map(_resident_mb, self._tree)))
-            if self._cancel.is_set():
-                self.limit = "cancelled"
-            elif self.peak_mb > self._memory_mb:
-                self.limit = "out_of_memory"
-            elif time.perf_counter() > self._deadline:
-                self.limit = "timeout"
-        self._find_children()
-        kill_all(self._tree)
-
-    def finish(self) -> None:
-        """Kill whatever is left."""
-        self._ended.set()
-        self.join()
-
-    def _find_children(self) -> None:
-        with contextlib.suppress(psutil.Error):  # it has just ended
-            self._tree = [self._root, *self._root.children(recursive=True)]
+def _find_children(tree: list[psutil.Process]) -> None:
+    with contextlib.suppress(psutil.Error):  # its root has just ended
+        tree[1:] = tree[0].children(recursive=True)
 
 
 def _resident_mb(process: psutil.Process) -> float:

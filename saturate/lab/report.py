@@ -1,4 +1,4 @@
-"""HTML reports: one file each, which works offline."""
+"""HTML reports, each one file that works offline. All is escaped but the pictures that we drew."""
 
 from __future__ import annotations
 
@@ -8,20 +8,52 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
 from saturate.files import write_atomically
 from saturate.ir.core import TERMINATORS, Module
 from saturate.lab.environment import package_versions
-from saturate.lab.page import Table, render
 from saturate.lab.plan import AXES, Plan
 from saturate.lab.plots import plots
-from saturate.lab.program_drawing import draw_change
+from saturate.lab.program_drawing import draw_change, draw_program
 from saturate.lab.runs import Record, Run
 from saturate.lab.summary import Summary
-from saturate.lab.tables import result_rows
+from saturate.lab.tables import Row, result_rows
 from saturate.optimize.statistics import STAGES
 from saturate.results import Result
 
 _MAX_REWRITES = 1000
+_MAX_TEXT = 20_000
+
+
+def _table(rows: Sequence[Row], hide: Sequence[str] = ()) -> dict[str, object]:
+    """With the columns that have something in them."""
+    order = dict.fromkeys(column for row in rows for column in row if column not in hide)
+    columns = [c for c in order if any(row.get(c) not in (None, "") for row in rows)]
+    return {"columns": columns, "rows": rows}
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float) and not value.is_integer():
+        return f"{value:,.3f}" if abs(value) < 100 else f"{value:,.0f}"
+    if isinstance(value, int | float):
+        return f"{int(value):,}"
+    return "" if value is None else str(value)
+
+
+def _inline(svg: str) -> Markup:
+    return Markup(svg[svg.index("<svg") :])
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("saturate.lab"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters.update(cell=_cell, inline=_inline)
 
 
 def write_sweep_report(folder: Path, plan: Plan, records: Sequence[Record]) -> None:
@@ -33,17 +65,16 @@ def write_sweep_report(folder: Path, plan: Plan, records: Sequence[Record]) -> N
     hide = [axis for axis in AXES if axis not in summary.varied]
     hide += ["run", "output", "nodes_before", *(f"seconds_{stage}" for stage in STAGES)]
     hide += ["repeat"] if plan.repeats == 1 else []
-    page = render(
-        "sweep.html",
+    page = _TEMPLATES.get_template("sweep.html").render(
         title=plan.path.name,
         plan=plan.text,
         statuses=Counter(record.status for record in records),
         checks=Counter(record.check for record in records if record.check),
         versions=package_versions(),
         plots=drawn,
-        configurations=Table.of(summary.configurations()),
-        runs=Table.of(result_rows(records), hide),
-        rules=Table.of(summary.rules),
+        configurations=_table(summary.configurations()),
+        runs=_table(result_rows(records), hide),
+        rules=_table(summary.rules),
     )
     write_atomically(folder / "report.html", page)
 
@@ -60,16 +91,27 @@ def write_run_report(path: str | os.PathLike[str], before: Module, result: Resul
         | {"change": counts[1][name] - counts[0][name]}
         for name in sorted(counts[0] | counts[1], key=lambda n: (counts[1][n] - counts[0][n], n))
     ]
-    page = render(
-        "run.html",
+    page = _TEMPLATES.get_template("run.html").render(
         title=Path(before.path).name,
         stats=result.stats,
         versions=package_versions(),
         drawings=dict(zip(("Before", "After"), draw_change(before, result.module))),
         plots=plots(summary),
-        ops=Table.of(ops),
-        rules=Table.of(summary.rules),
-        rewrites=Table.of([asdict(rewrite) for rewrite in result.trace[:_MAX_REWRITES]]),
+        ops=_table(ops),
+        rules=_table(summary.rules),
+        rewrites=_table([asdict(rewrite) for rewrite in result.trace[:_MAX_REWRITES]]),
         rewrite_count=len(result.trace),
     )
     write_atomically(os.fspath(path), page)
+
+
+def result_html(result: Result) -> str:
+    """For Jupyter: a fragment with no script and no style sheet, which would reach the page."""
+    text = str(result.module)
+    summary = Summary([Record(Run(result.module.path), "ok", stats=result.stats.to_json())])
+    return _TEMPLATES.get_template("result.html").render(
+        stats=result.stats,
+        rules=_table(summary.rules),
+        drawing=draw_program(result.module),
+        text=text if len(text) <= _MAX_TEXT else text[:_MAX_TEXT] + "\n…",
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import html
 import json
 import os
 import platform
@@ -33,9 +34,9 @@ class Sweep:
     """How many of them an earlier sweep had left in the folder."""
 
     def _repr_html_(self) -> str:
-        from saturate.lab.notebook import framed
-
-        return framed((self.folder / "report.html").read_text(encoding="utf-8"))
+        page = html.escape((self.folder / "report.html").read_text(encoding="utf-8"))
+        style = "width: 100%; height: 720px; border: 0"
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
 
 
 def sweep(

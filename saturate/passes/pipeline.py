@@ -100,7 +100,8 @@ def _run(step: Step, module: Module) -> bool | None:
 def option_defaults(found: Pass) -> dict[str, Any]:
     """A pass's options are the keyword parameters of its function."""
     parameters = list(inspect.signature(found.run).parameters.values())[1:]
-    return {parameter.name.replace("_", "-"): parameter.default for parameter in parameters}
+    defaults = found.options or {parameter.name: parameter.default for parameter in parameters}
+    return {name.replace("_", "-"): default for name, default in defaults.items()}
 
 
 def parse_arguments(name: str, options: str) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from saturate.passes import attributes, executor, replicas, rewriting, saved_model, shapes, symbols
@@ -18,6 +18,8 @@ class Pass(NamedTuple):
     """Whether it may stand inside `func.func(...)`."""
     ignored_options: tuple[str, ...] = ()
     """They tune TensorFlow's implementation, and mean nothing to this one."""
+    options: Mapping[str, object] = {}
+    """With their defaults, if `run` does not list them."""
 
     @property
     def summary(self) -> str:
@@ -36,7 +38,7 @@ PASSES = {
     "canonicalize": Pass(rewriting.canonicalize, ignored_options=_GREEDY_DRIVER),
     "cse": Pass(rewriting.cse),
     "inline": Pass(rewriting.inline, False, ("max-iterations", "inlining-threshold")),
-    "saturate": Pass(rewriting.saturate),
+    "saturate": Pass(rewriting.saturate, options=rewriting.SATURATE_OPTIONS),
     "symbol-dce": Pass(symbols.symbol_dce, False),
     "tf-canonicalize-compile-and-replicate-attributes": Pass(attributes.respell_compile_attributes),
     "tf-executor-break-up-islands": Pass(executor.break_up_islands),

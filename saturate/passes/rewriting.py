@@ -6,59 +6,37 @@ import warnings
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
-from typing import cast
+from typing import Any
 
 from saturate.analysis.dataflow import FETCH, GRAPH, ISLAND, YIELD
 from saturate.errors import SaturateError
 from saturate.ir.core import Module, Op, Value
 from saturate.ir.count import count_islands
 from saturate.ops.table import BUILTIN
-from saturate.options import Form, Options
+from saturate.options import Options
 from saturate.passes.executor import lift_graphs
 from saturate.passes.shapes import infer_shapes
 from saturate.passes.symbols import inline_calls
 from saturate.transforms.graphs import data_operands, graphs_in
 from saturate.transforms.tidy import drop_empty_launches, drop_empty_nodes
 
-_DEFAULTS = Options()
+# A pipeline cannot say None, so these stand for it.
+_UNSET = {"schedule": "", "target": "", "node_limit": 0}
+SATURATE_OPTIONS = {
+    name: _UNSET.get(name, default)
+    for name, default in vars(Options()).items()
+    if not isinstance(default, bool)
+}
+"""Those of `saturate opt`, with their defaults."""
 _INLINING = ("inline_call", "inline_func_call")
 # TensorFlow's passes have no regard for gradients, though they leave the ops that stop one.
 _ASSUMED, _KEPT = ("no_gradients",), ("drop_gradient_marker",)
 
 
-def saturate(
-    module: Module,
-    rules: tuple[str, ...] = ("default",),
-    disable: tuple[str, ...] = (),
-    assume: tuple[str, ...] = (),
-    illegal: tuple[str, ...] = (),
-    schedule: str = "",
-    target: str = "",
-    cost: str = "ops",
-    extractor: str = "greedy",
-    form: str = _DEFAULTS.form,
-    time_limit: float = _DEFAULTS.time_limit,
-    node_limit: int = 0,
-    iteration_limit: int = _DEFAULTS.iteration_limit,
-    memory_limit: int = _DEFAULTS.memory_limit,
-) -> None:
+def saturate(module: Module, **given: Any) -> None:
     """Optimize with rules, as `saturate opt` does."""
-    options = Options(
-        rules=rules,
-        disable=disable,
-        assume=assume,
-        illegal=illegal,
-        schedule=schedule or None,
-        target=target or None,
-        cost=cost,
-        extractor=extractor,
-        form=cast(Form, form),
-        time_limit=time_limit,
-        node_limit=node_limit or None,
-        iteration_limit=iteration_limit,
-        memory_limit=memory_limit,
-    )
-    optimized = _optimized(module, options).op
+    unset = {name: None for name in _UNSET if not given.get(name)}
+    optimized = _optimized(module, Options(**given | unset)).op
     module.op.attrs, module.op.regions = optimized.attrs, optimized.regions
 
 
