@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -108,10 +109,7 @@ class Cases:
         """Raises `Inconclusive` at the `deadline`: a model's weights take seconds to make up."""
         random = np.random.default_rng(number)
         size, rank = _DYNAMIC_SIZES[number % len(_DYNAMIC_SIZES)], (1, 2, 0, 3, 4)[number % 5]
-        uniform, predicates = (
-            number % 3 != 2,
-            iter(range(len(self.arguments) + len(self.variables))),
-        )
+        uniform, predicates = number % 3 != 2, count()
 
         def dims(shape: Shape) -> list[int]:
             return [
@@ -145,14 +143,8 @@ class Cases:
 
 def _landmarks(*modules: Module) -> list[float]:
     """The scalar constants of the programs: the thresholds of their comparisons, for instance."""
-    found: dict[float, None] = {}
-    for op in (op for module in modules for op in module.op.walk() if op.name == "tf.Const"):
-        if op.results[0].type.shape == () and "value" in op.attrs:
-            constant = Constant.from_attr(op.attrs["value"])
-            if (
-                constant
-                and isinstance(constant.splat, int | float)
-                and math.isfinite(constant.splat)
-            ):
-                found[constant.splat] = None
-    return list(found)[:_LANDMARKS]
+    ops = (op for module in modules for op in module.op.walk() if op.name == "tf.Const")
+    scalars = (op for op in ops if op.results[0].type.shape == () and "value" in op.attrs)
+    constants = (Constant.from_attr(op.attrs["value"]) for op in scalars)
+    numbers = (c.splat for c in constants if c and isinstance(c.splat, int | float))
+    return list(dict.fromkeys(filter(math.isfinite, numbers)))[:_LANDMARKS]

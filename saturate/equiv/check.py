@@ -12,11 +12,9 @@ from saturate.equiv.compare_runs import Case, Finding, RunComparer
 from saturate.equiv.counterexample import counterexample
 from saturate.equiv.ill_typed import new_type_error
 from saturate.equiv.search import Search
-from saturate.equiv.signatures import signature_difference
 from saturate.equiv.tolerance import Inconclusive
 from saturate.equiv.verdict import Verdict
-from saturate.interpreter.pairs import Pair, Pairing, pair_by_name
-from saturate.ir.core import Module
+from saturate.interpreter.pairs import Pair, Pairing, signature_difference
 from saturate.ir.count import count_ops
 from saturate.options import Options
 from saturate.rewrite.library import load_rules
@@ -34,19 +32,6 @@ _SMALL_PROGRAM = 250  # ops; a larger one is not run unless the proof fails
 Rules = Sequence[str | os.PathLike[str]]
 
 
-def equivalent(
-    a: Module,
-    b: Module,
-    function: str | None = None,
-    rules: Rules = (),
-    assume: Sequence[str] = (),
-    explain: bool = False,
-    time_limit: float = TIME_LIMIT,
-) -> Verdict:
-    """Whether every outcome of `b` is one of `a`, for `function` or else for each public one."""
-    return compare(pair_by_name(a, b, function), rules, assume, explain, time_limit)
-
-
 def compare(
     pairing: Pairing,
     rules: Rules = (),
@@ -56,8 +41,9 @@ def compare(
     *,
     strict: bool = True,
 ) -> Verdict:
-    """`rules` are added to the built-in ones, and relied on only once the search has found nothing.
+    """Whether every outcome of B is one of A, in each pair.
 
+    `rules` are added to the built-in ones, and relied on only once the search has found nothing.
     Unless `strict`, B may do anything where A fails on an invalid value.
     """
     options = Options(rules=rules, assume=assume, time_limit=time_limit)

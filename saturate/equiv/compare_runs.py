@@ -23,9 +23,7 @@ from saturate.interpreter.literals import LARGE
 from saturate.interpreter.machine import Observer
 from saturate.interpreter.pairs import Contents
 from saturate.interpreter.schedule import Schedule, Scripted
-from saturate.ir.attributes import Attrs
 from saturate.ir.core import Module
-from saturate.ops import kernels
 from saturate.ops.kernels import Array
 from saturate.ops.kernels.registry import MAX_ELEMENTS
 
@@ -56,19 +54,6 @@ class Finding(NamedTuple):
     a: Outcome
     b: Outcome
     difference: Difference
-
-
-class _Budget(Watchdog):
-    """Also ends a run before it makes a tensor of more than `limit` elements."""
-
-    def __init__(self, deadline: float, promised: Collection[str], limit: int) -> None:
-        super().__init__(deadline, promised)
-        self._limit = limit
-
-    def evaluate(
-        self, name: str, attrs: Attrs, operands: Sequence[Array], types: Sequence[str]
-    ) -> list[Array]:
-        return kernels.evaluate(name, attrs, operands, types, self._limit)
 
 
 class RunComparer:
@@ -134,9 +119,8 @@ class RunComparer:
         unexplored = self._outcomes_of_a(case)
         known = [next(unexplored)]
         for schedule in (None, *range(_SCHEDULES_OF_B)):
-            outcome = self.run(
-                self.b, case, schedule, _Budget(self.deadline, (), self.element_limit)
-            )
+            watchdog = Watchdog(self.deadline, limit=self.element_limit)
+            outcome = self.run(self.b, case, schedule, watchdog)
             if not _is_among(outcome, known, unexplored) and (
                 difference := self._confirmed(case, known, schedule, outcome)
             ):
@@ -152,7 +136,7 @@ class RunComparer:
         for _ in range(_SCHEDULES_OF_A):
             if schedule is None:
                 return
-            watchdog = _Budget(self.deadline, self.assume, self.element_limit)
+            watchdog = Watchdog(self.deadline, self.assume, self.element_limit)
             outcome = self.run(self.a, case, schedule, watchdog)
             if outcome.error and outcome.error.kind == "bad_operand":
                 raise Inconclusive(f"A fails: {outcome.error.message}")

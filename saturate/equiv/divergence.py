@@ -36,6 +36,9 @@ class _Trace(Observer):
         self.values.update(map(_fingerprint, results))
         return results
 
+    def lacks(self, x: Array | None) -> bool:
+        return x is not None and _fingerprint(x) not in self.values
+
 
 def _fingerprint(x: Array) -> Hashable:
     return x.dtype, x.shape, str(x.tolist()) if x.dtype.kind == "O" else hash(x.tobytes())
@@ -91,13 +94,8 @@ def _earliest(event: _Event, own: _Trace, other: _Trace) -> _Event:
     while True:
         makers = [own.makers[id(x)] for x in event.operands if id(x) in own.makers]
         if event.op.name != "tf.Identity":
-            makers = [
-                m
-                for m in makers
-                if m.result is not None and _fingerprint(m.result) not in other.values
-            ]
-        # A constant of its own, such as an axis, says less than the op that uses it.
-        makers = [maker for maker in makers if maker.operands or event.op.name == "tf.Identity"]
+            # A constant of its own, such as an axis, says less than the op that uses it.
+            makers = [maker for maker in makers if maker.operands and other.lacks(maker.result)]
         if not makers:
             return event
         event = makers[0]

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import cached_property
 
 from saturate.equiv.cases import Cases
@@ -41,7 +42,7 @@ class Search:
         self.passed = 0
         self._function = function
         self._obstacles = Counter([obstacle] if obstacle else [])
-        self._made = 0
+        self._numbers = itertools.count()
         self._invalid: list[Case] = []
 
     @cached_property
@@ -69,7 +70,15 @@ class Search:
     def try_inputs(self, count: int, deadline: float, effort: float = math.inf) -> Finding | None:
         """No input is begun after `effort` CPU seconds, so that a busy machine tries as many."""
         self.comparer.deadline, enough = deadline, time.process_time() + effort
-        for case in self._next_cases(count):
+        for _ in range(count):
+            hopeless = not self.passed and self._obstacles.total() >= _HOPELESS
+            if self._cases is None or hopeless or self.comparer.out_of_time:
+                break
+            try:
+                case = self._cases.make(next(self._numbers), deadline)
+            except Inconclusive as error:
+                self._obstacles[str(error)] += 1
+                break
             if finding := self._judge(case):
                 return finding
             if time.process_time() > enough:
@@ -92,19 +101,6 @@ class Search:
         """Judge the inputs on which A met an invalid value, which B may not even look at."""
         self.comparer.deadline, self.comparer.strict = deadline, True
         return next(filter(None, map(self._judge, tuple(self._invalid))), None)
-
-    def _next_cases(self, count: int) -> Iterator[Case]:
-        for _ in range(count):
-            hopeless = not self.passed and self._obstacles.total() >= _HOPELESS
-            if self._cases is None or hopeless or self.comparer.out_of_time:
-                return
-            self._made += 1
-            try:
-                case = self._cases.make(self._made - 1, self.comparer.deadline)
-            except Inconclusive as error:
-                self._obstacles[str(error)] += 1
-                return
-            yield case
 
     def _judge(self, case: Case) -> Finding | None:
         try:

@@ -18,7 +18,7 @@ from saturate.ir.attributes import Attrs
 from saturate.ir.core import Op
 from saturate.ops import dtypes, kernels
 from saturate.ops.kernels import Array, Precision, Unsupported
-from saturate.ops.kernels.registry import is_inexact, kind_of
+from saturate.ops.kernels.registry import MAX_ELEMENTS, is_inexact, kind_of
 from saturate.ops.traits import PRODUCTS
 
 _ULPS = 8
@@ -46,8 +46,10 @@ def breaks_assumptions(arrays: Sequence[Array], assume: Collection[str]) -> bool
 class Watchdog(Observer):
     """Changes nothing, but ends a run that is out of time or breaks what was promised."""
 
-    def __init__(self, deadline: float, promised: Collection[str] = ()) -> None:
-        self._deadline, self._promised = deadline, promised
+    def __init__(
+        self, deadline: float, promised: Collection[str] = (), limit: int = MAX_ELEMENTS
+    ) -> None:
+        self._deadline, self._promised, self.limit = deadline, promised, limit
 
     def executed(self, op: Op, operands: Sequence[Array], results: list[Array]) -> list[Array]:
         if time.monotonic() > self._deadline:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from saturate.interpreter.lists import allow_length
+from saturate.interpreter.lists import allow_length, stacked
 from saturate.ir.core import Op
 from saturate.ir.types import Shape
 from saturate.ops.kernels import Array, BadValue, Unsupported
@@ -97,11 +97,7 @@ def _scatter(call: Call, array: Container, indices: Array, rows: Array, flow: Ar
 def _gather(call: Call, array: Container, indices: Array, flow: Array) -> list[Array]:
     allow_length(indices.size)
     rows = [array.read(call, index) for index in vector(indices)]
-    if not rows:
-        return [array.blank(call, [0])]
-    same_shapes(*rows)
-    call.allow((len(rows), *rows[0].shape))
-    return [np.stack(rows)]
+    return [stacked(call, rows) if rows else array.blank(call, [0])]
 
 
 def _push(call: Call, stack: Container, item: Array) -> list[Array]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
@@ -79,11 +80,10 @@ class _Execution:
         self._ready: list[tuple[tuple[int, ...], int, int, PlannedOp, _Iteration]] = []
         self._paused: list[tuple[PlannedOp, _Iteration, Task[None]]] = []
         self._serial = count()
-        self._enters: dict[str, int] = {}
+        self._enters: Counter[str] = Counter()
         for node in [*tries, *self._plan.values()]:
             if node.kind == "Enter":
-                name = node.op.attrs.value("frame_name")
-                self._enters[name] = self._enters.get(name, 0) + 1
+                self._enters[node.op.attrs.value("frame_name")] += 1
             if node.kind == "Merge":
                 self._try_merge(node, self._root)
             elif not node.inputs and node.kind not in ("NextIteration.Source", "fetch"):

@@ -12,13 +12,12 @@ import numpy as np
 from saturate.errors import SaturateError, suggest
 from saturate.interpreter.literals import as_dtype
 from saturate.interpreter.state import shared_name
-from saturate.interpreter.values import fits
 from saturate.ir.core import Module, Op
 from saturate.ir.functions import is_private
 from saturate.ir.limits import MAX_RANK
 from saturate.ir.types import Type, tensor
 from saturate.ops import dtypes
-from saturate.ops.facts import subtype
+from saturate.ops.facts import fits, subtype
 from saturate.ops.kernels import Array
 from saturate.ops.kernels.registry import MAX_ELEMENTS
 from saturate.ops.traits import VARIABLES

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from saturate.interpreter.values import TensorList, boxed, fits, unboxed
+from saturate.interpreter.values import TensorList, boxed, unboxed
 from saturate.ir.types import Shape
 from saturate.ops.definition import InferenceError
-from saturate.ops.facts import merge_shapes
+from saturate.ops.facts import fits, merge_shapes
 from saturate.ops.kernels import Array, BadValue, KernelError, Unsupported
 from saturate.ops.kernels.indexing import check_indices
 from saturate.ops.kernels.registry import Call, require, same_shapes, scalar, vector, zeros
@@ -26,6 +26,12 @@ def allow_length(length: int) -> int:
     if length > MAX_LENGTH:
         raise Unsupported(f"a list of {length:,} elements is past the limit of {MAX_LENGTH:,}")
     return length
+
+
+def stacked(call: Call, rows: Sequence[Array]) -> Array:
+    same_shapes(*rows)
+    call.allow((len(rows), *rows[0].shape))
+    return np.stack(rows)
 
 
 def _shape(dims: Array) -> Shape:
@@ -103,10 +109,7 @@ def _gather(call: Call, source: TensorList, indices: Array, dims: Array) -> Arra
     check_indices(indices, len(source.items))
     if allow_length(indices.size) == 0:
         return zeros((0, *_element_shape(call, source, dims)), call.numpy_dtype())
-    items = _filled(call, source, vector(indices), dims)
-    same_shapes(*items)
-    call.allow((len(items), *items[0].shape))
-    return np.stack(items)
+    return stacked(call, _filled(call, source, vector(indices), dims))
 
 
 def _stack(call: Call, source: TensorList, dims: Array) -> Array:

@@ -17,11 +17,11 @@ from saturate.interpreter.lists import evaluate_list_op, is_list_op
 from saturate.interpreter.outcome import CannotRun, Endless, Failed, FailureKind
 from saturate.interpreter.plan import Planner
 from saturate.interpreter.schedule import EVERYTHING, OUTPUT, RaceDetector, Schedule, Thread
-from saturate.interpreter.values import Datum, Poison, Ref, Variable, fits, unboxed
+from saturate.interpreter.values import Datum, Poison, Ref, Variable, unboxed
 from saturate.ir.attributes import NO_ATTRS, Attrs
 from saturate.ir.core import Module, Op, Region, Value
 from saturate.ops import dtypes, kernels
-from saturate.ops.facts import Constant
+from saturate.ops.facts import Constant, fits
 from saturate.ops.kernels import Array, BadValue, KernelError, Unsupported
 from saturate.ops.kernels.registry import MAX_ELEMENTS, Call, require
 from saturate.ops.table import BUILTIN, EffectKind
@@ -37,10 +37,13 @@ _CONSTANTS = CONSTANTS | {"tf.HostConst"}
 class Observer:
     """Sees each op's values, and may change them."""
 
+    limit = MAX_ELEMENTS
+    """A run ends before a kernel makes a tensor of more elements."""
+
     def evaluate(
         self, name: str, attrs: Attrs, operands: Sequence[Array], types: Sequence[str]
     ) -> list[Array]:
-        return kernels.evaluate(name, attrs, operands, types)
+        return kernels.evaluate(name, attrs, operands, types, self.limit)
 
     def executed(self, op: Op, operands: Sequence[Array], results: list[Array]) -> list[Array]:
         """For an op on a variable, the old contents are an operand and the new ones a result."""

@@ -9,6 +9,8 @@ from saturate.errors import SaturateError
 from saturate.interpreter.inputs import entry_names, function_name
 from saturate.ir.attributes import Attr
 from saturate.ir.core import Module, Op
+from saturate.ir.functions import signature_of
+from saturate.ops.facts import meet_types
 from saturate.ops.kernels import Array
 
 Contents = Mapping[str, Array]
@@ -105,6 +107,21 @@ def moved_name(own: Sequence[object], theirs: Sequence[object]) -> object:
     """A name that both have, in other places: calls by position and by name then disagree."""
     moved = (x for x, y in zip(own, theirs) if x and x != y and x in theirs)
     return next(moved, None)
+
+
+def signature_difference(pair: Pair) -> str | None:
+    """A result's type may say more in one program than in the other. An argument's may not."""
+    function = pair.function
+    types = [signature_of(module.functions[function]) for module in (pair.a, pair.b)]
+    for kind, left, right in zip(("argument", "result"), *types):
+        if len(left) != len(right):
+            return f"the number of {kind}s of @{function} is {len(left)} in A and {len(right)} in B"
+        for index, (x, y) in enumerate(zip(left, right)):
+            if meet_types(x, y) is None or (
+                kind == "argument" and (x.shape, x.dtype) != (y.shape, y.dtype)
+            ):
+                return f"{kind} {index} of @{function} is {x} in A and {y} in B"
+    return None
 
 
 def _naming_doubts(name: str, a: Op, b: Op) -> list[str]:

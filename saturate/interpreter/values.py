@@ -63,9 +63,3 @@ def boxed(handle: Variable | TensorList) -> Array:
 def unboxed(x: Array) -> Any:
     """What a scalar tensor of objects holds; None for any other tensor."""
     return x.item() if x.dtype.kind == "O" and x.size == 1 else None
-
-
-def fits(shape: tuple[int, ...], declared: Shape) -> bool:
-    if declared is None or declared == shape:
-        return True
-    return len(declared) == len(shape) and all(d in (None, n) for d, n in zip(declared, shape))

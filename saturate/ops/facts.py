@@ -146,6 +146,12 @@ def element_count(shape: Shape) -> int | None:
     return math.prod(dim or 0 for dim in shape)
 
 
+def fits(shape: tuple[int, ...], declared: Shape) -> bool:
+    if declared is None or declared == shape:
+        return True
+    return len(declared) == len(shape) and all(d in (None, n) for d, n in zip(declared, shape))
+
+
 def merge_shapes(a: Shape, b: Shape) -> Shape:
     """The shape of a tensor that has both. Raises `InferenceError` if none can."""
     if a is None or b is None or a == b:

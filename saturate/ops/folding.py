@@ -29,12 +29,12 @@ FOLD_WORK_LIMIT = 1 << 16
 FORWARDS = GRADIENT_MARKERS | tf_ops("Identity IdentityN Snapshot") | {"tensor.cast"}
 """Each result is the operand at its position."""
 
-_MOVES = tf_ops("""
+MOVES = tf_ops("""
     BroadcastTo Concat ConcatV2 ExpandDims Fill Gather GatherV2 Pack Reshape ReverseV2 Slice Split
     SplitV Squeeze StridedSlice Tile Transpose Unpack
 """)
 """Each element of a result is an element of an operand that has the result's type attribute."""
-_SPLAT_TO_SPLAT = _MOVES - tf_ops("Gather GatherV2")
+_SPLAT_TO_SPLAT = MOVES - tf_ops("Gather GatherV2")
 _FILLS = {"tf.ZerosLike": 0, "tf.OnesLike": 1}
 
 
@@ -67,7 +67,8 @@ def _measure(name: str, operand: Type, result: Type) -> Fact:
     return Fact.of_elements(result, elements) if fits else Fact(result)
 
 
-def _data_positions(op: OpDef, count: int) -> list[int]:
+def data_positions(op: OpDef, count: int) -> list[int]:
+    """The operands that have the type attribute of the result."""
     ranges = zip(op.inputs, group(op.inputs, count))
     return [i for arg, where in ranges if arg.type_attr == op.outputs[0].type_attr for i in where]
 
@@ -95,7 +96,7 @@ def _fold_splats(
     if op.name in _FILLS and types[0].dtype != dtypes.STRING:
         return [_full(types[0].shape, np.array(_FILLS[op.name], dtypes.to_numpy(types[0].dtype)))]
     if op.name in _SPLAT_TO_SPLAT:
-        data = [operands[i].constant for i in _data_positions(op, len(operands))]
+        data = [operands[i].constant for i in data_positions(op, len(operands))]
     elif "elementwise" in op.traits and attrs.value("incompatible_shape_error", True):
         data = [fact.constant for fact in operands]
     else:
@@ -137,9 +138,9 @@ def _fold_partly(
     if op.name == "tf.Cast" and (partial := operands[0].partial):
         fits = all(abs(element or 0) < 1 << 31 for element in partial)
         return [Fact.of_elements(types[0], partial)] if fits else None
-    if op.name not in _MOVES:
+    if op.name not in MOVES:
         return None
-    data = _data_positions(op, len(operands))
+    data = data_positions(op, len(operands))
     pool: Elements = ()
     arrays = []
     for position, fact in enumerate(operands):

@@ -6,9 +6,10 @@ import random
 import pytest
 
 import saturate
-from saturate.equiv.check import equivalent
+from saturate.equiv.check import compare
 from saturate.equiv.prove import prove
 from saturate.equiv.search import Search
+from saturate.interpreter.pairs import pair_by_name
 from saturate.optimize.session import optimize_module
 from saturate.options import Options
 from saturate.rewrite.library import load_rules
@@ -20,7 +21,7 @@ from tests.recorded import gives_recorded, pair_case
 
 
 def verdict(a, b, **how):
-    return equivalent(program(a, "a.mlir"), program(b, "b.mlir"), **how)
+    return compare(pair_by_name(program(a, "a.mlir"), program(b, "b.mlir")), **how)
 
 
 @pytest.mark.parametrize(
@@ -129,6 +130,6 @@ def test_no_mutant_is_both_proved_and_refuted(seed):
 @pytest.mark.parametrize("folder", corpus("pairs/*"))
 def test_recorded_pairs(folder):
     a, b, truth, recorded = pair_case(folder)
-    assert equivalent(a, b).status == truth
+    assert compare(pair_by_name(a, b)).status == truth
     if recorded:
         assert gives_recorded(optimize_module(a, Options()).module, recorded)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, partial
 
 import z3
@@ -123,9 +123,9 @@ _UNSIGNED: dict[str, Formula] = (
 )
 
 
-def _commuted(operation: Formula) -> Formula:
-    """Order the operands, since the solver needs seconds to find that floats commute."""
-    return lambda *operands: operation(NEAREST, *sorted(operands, key=lambda x: x.get_id()))
+def in_order(operands: Iterable[Expr]) -> list[Expr]:
+    """In a fixed one, since the solver needs seconds to find that floats commute."""
+    return sorted(operands, key=lambda x: x.get_id())
 
 
 def _float_extreme(beats: Formula, wins_ties: Formula) -> Formula:
@@ -138,7 +138,8 @@ def _float_extreme(beats: Formula, wins_ties: Formula) -> Formula:
     return extreme
 
 
-_add = _commuted(z3.fpAdd)
+def _add(x: Expr, y: Expr) -> Expr:
+    return z3.fpAdd(NEAREST, *in_order([x, y]))
 
 
 def _multiply(x: Expr, y: Expr) -> Expr:
@@ -148,7 +149,7 @@ def _multiply(x: Expr, y: Expr) -> Expr:
             return other
         if factor.eq(_constant(-1, x)):
             return z3.fpNeg(other)
-    return _commuted(z3.fpMul)(x, y)
+    return z3.fpMul(NEAREST, *in_order([x, y]))
 
 
 def _divide(x: Expr, y: Expr) -> Expr:

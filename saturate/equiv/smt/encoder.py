@@ -12,28 +12,19 @@ import numpy as np
 import z3
 
 from saturate.equiv.smt import elementwise
-from saturate.equiv.smt.elementwise import Formula
+from saturate.equiv.smt.elementwise import Formula, in_order
 from saturate.equiv.smt.scalars import Expr, Unsupported, cast, is_encodable, literal, sort_of
 from saturate.equiv.smt.tensors import Tensor, checked_size
 from saturate.ir.attributes import Attrs
 from saturate.ir.types import tensor
 from saturate.ops import dtypes, kernels
 from saturate.ops.facts import Constant, Fact
+from saturate.ops.folding import MOVES, data_positions
 from saturate.ops.kernels.certainty import evaluate_surely
 from saturate.ops.table import BUILTIN, InferenceError
-from saturate.ops.traits import GRADIENT_MARKERS
+from saturate.ops.traits import GRADIENT_MARKERS, tf_ops
 
-_FIRST = slice(0, 1)
-_MOVED_OPERANDS = {
-    **dict.fromkeys(("tf.Reshape", "tf.ExpandDims", "tf.Squeeze", "tf.Transpose"), _FIRST),
-    **dict.fromkeys(("tf.BroadcastTo", "tf.Tile", "tf.ReverseV2", "tf.Pad"), _FIRST),
-    **dict.fromkeys(("tf.Slice", "tf.StridedSlice", "tf.Gather", "tf.GatherV2"), _FIRST),
-    **dict.fromkeys(("tf.Unpack", "tf.SplitV", "tf.MirrorPad", "tf.EnsureShape"), _FIRST),
-    **dict.fromkeys(("tf.Split", "tf.Fill", "tf.Concat"), slice(1, None)),
-    "tf.Pack": slice(None),
-    "tf.ConcatV2": slice(0, -1),
-    "tf.PadV2": slice(0, 3, 2),
-}
+_MOVES = MOVES | tf_ops("EnsureShape MirrorPad Pad PadV2")
 _SHAPE_READERS = ("tf.Shape", "tf.ShapeN", "tf.Size", "tf.Rank")
 _REDUCTIONS = {
     "tf.Sum": "tf.AddV2",
@@ -94,7 +85,7 @@ class Encoder:
         try:
             if len(arrays) == len(operands) and kernels.has_kernel(name):
                 return [Tensor.of(a) for a in evaluate_surely(name, attrs, arrays, results)], []
-            if name in _MOVED_OPERANDS and (moved := _move(name, attrs, operands, results)):
+            if name in _MOVES and (moved := _move(name, attrs, operands, results)):
                 return moved, []
             shapes = _result_shapes(name, attrs, operands, results)
         except (kernels.KernelError, InferenceError) as error:
@@ -135,7 +126,7 @@ class Encoder:
         return None
 
     def _fold(self, name: str, terms: Sequence[Expr], dtype: str) -> Expr:
-        terms = sorted(terms, key=lambda term: term.get_id())
+        terms = in_order(terms)
         if len(terms) > 2 and dtypes.is_float(dtype) and name in ("tf.AddV2", "tf.Mul"):
             return self._unknown(name, terms, sort_of(dtype))  # the order is unobservable
         return reduce(elementwise.formulas(dtype)[name], terms)
@@ -150,10 +141,7 @@ class Encoder:
         depth = left.shape[-1]
         sums = [products[start : start + depth] for start in range(0, len(products), depth)]
         if dtypes.is_float(a.dtype):  # the kernel may fuse, and starts from +0
-            return [
-                self._unknown("dot", sorted(terms, key=lambda x: x.get_id()), sort_of(a.dtype))
-                for terms in sums
-            ]
+            return [self._unknown("dot", in_order(terms), sort_of(a.dtype)) for terms in sums]
         return [self._fold("tf.AddV2", terms, a.dtype) for terms in sums]
 
     def _opaque(
@@ -167,17 +155,11 @@ class Encoder:
         settings = attrs.without("device").key
         op = name, settings, tuple((operand.dtype, operand.shape) for operand in operands)
         whole = self._unknown(op, arguments, z3.BoolSort())
-        outputs = [
-            Tensor(
-                dtype,
-                shape,
-                [
-                    self._unknown((index, position), [whole], sort_of(dtype))
-                    for position in range(checked_size(shape))
-                ],
-            )
-            for index, (dtype, shape) in enumerate(results)
-        ]
+        outputs = []
+        for index, (dtype, shape) in enumerate(results):
+            positions = range(checked_size(shape))
+            elements = [self._unknown((index, at), [whole], sort_of(dtype)) for at in positions]
+            outputs.append(Tensor(dtype, shape, elements))
         return outputs, [whole]
 
     def _unknown(self, label: Hashable, arguments: Sequence[Expr], sort: Expr) -> Expr:
@@ -234,7 +216,9 @@ def _move(
     name: str, attrs: Attrs, operands: Sequence[Tensor], results: Sequence[str]
 ) -> list[Tensor] | None:
     """None when an index or a shape is itself unknown."""
-    moved = range(len(operands))[_MOVED_OPERANDS[name]]
+    op = BUILTIN.lookup(name)
+    assert op is not None
+    moved = data_positions(op, len(operands))
     pool = [literal(0, results[0])]  # so that a kernel's padding picks a zero
     arrays = []
     for index, operand in enumerate(operands):

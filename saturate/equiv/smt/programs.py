@@ -7,6 +7,7 @@ candidate for the interpreter to confirm, and the lack of one proves nothing.
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import z3
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from saturate.analysis.dataflow import used_values
 from saturate.equiv.smt.encoder import Encoder
 from saturate.equiv.smt.scalars import Expr, Unsupported, cast, literal
-from saturate.equiv.smt.solver import Budget, solve
+from saturate.equiv.smt.solver import Budget, tell_apart
 from saturate.equiv.smt.tensors import Tensor
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.ir.types import CONTROL, Type
@@ -39,16 +40,10 @@ def distinguishing_inputs(
         inputs = [_arbitrary(argument.type) for argument in entry.body.args]
         first, second = (_Run(module, function, inputs, encoder, budget) for module in (a, b))
         promises = encoder.promises([*inputs, *first.computed])
-        differences = [
-            difference
-            for x, y in zip(first.observed, second.observed)
-            for difference in encoder.differences(x, y)
-        ]
+        differences = [*chain(*map(encoder.differences, first.observed, second.observed))]
     except Unsupported:
         return None
-    first_fails, second_fails = z3.Or(*first.failures), z3.Or(*second.failures)
-    differ = z3.And(z3.Not(first_fails), z3.Or(*differences))
-    answer = solve([first_fails != second_fails, differ], promises, budget)
+    answer = tell_apart([first.failures, second.failures], differences, promises, budget)
     return [x.value_in(answer.model) for x in inputs] if answer.status == "possible" else None
 
 

@@ -1,4 +1,4 @@
-"""Asking Z3 whether any of some conditions can hold."""
+"""Asking Z3 whether two computations can differ."""
 
 from __future__ import annotations
 
@@ -31,8 +31,12 @@ class Answer(NamedTuple):
     model: Expr = None
 
 
-def solve(conditions: Sequence[Expr], given: Sequence[Expr], budget: Budget) -> Answer:
-    goal = z3.simplify(z3.Or(*conditions))
+def tell_apart(
+    failures: list[list[Expr]], differences: Sequence[Expr], given: Sequence[Expr], budget: Budget
+) -> Answer:
+    """Whether just one side can meet one of its `failures`, or neither and the values differ."""
+    a_fails, b_fails = (z3.Or(*each) for each in failures)
+    goal = z3.simplify(z3.Or(a_fails != b_fails, z3.And(z3.Not(a_fails), z3.Or(*differences))))
     if z3.is_false(goal):
         return Answer("impossible")
     if budget.seconds_left <= 0:

@@ -6,7 +6,7 @@ are spelled out element by element, if their shapes are static and small.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, Literal
@@ -18,13 +18,13 @@ from numpy.typing import NDArray
 from saturate.equiv.smt.elementwise import DIVISIONS
 from saturate.equiv.smt.encoder import Encoder
 from saturate.equiv.smt.scalars import Expr, Unsupported, literal
-from saturate.equiv.smt.solver import Budget, solve
+from saturate.equiv.smt.solver import Budget, tell_apart
 from saturate.equiv.smt.tensors import Tensor
 from saturate.ir.attributes import Attrs
 from saturate.ops import dtypes
 from saturate.ops.facts import Fact
 from saturate.ops.gradients import UNSMOOTH, has_gradient
-from saturate.topology import reachable
+from saturate.topology import dependencies_first, reachable
 
 _MAX_LISTED_VALUES = 64
 
@@ -75,44 +75,15 @@ def terms_equal(
     """True if the terms have the same shape, value and gradient and fail on the same inputs; None
     if that is unknown. `no_nan` and `no_inf` are promises about the leaves and about `left`."""
     budget = Budget(timeout)
-    outcome = equal_for_any_shape(left, right, assume, budget)
-    outcome = equal_as_shaped(left, right, assume, budget) if outcome is None else outcome
+    outcome = OneElement(assume).compare(left, right, budget)
+    outcome = AllElements(assume).compare(left, right, budget) if outcome is None else outcome
     has_same_gradient = "no_gradients" in assume or (_is_smooth(left) and _is_smooth(right))
     return None if outcome is True and not has_same_gradient else outcome
 
 
-def equal_for_any_shape(
-    left: Term, right: Term, assume: Collection[str], budget: Budget
-) -> Outcome:
-    """Compare one element. Broadcasting reads a leaf at the same position along every path."""
-    return _compare(_OneElement(assume), left, right, budget)
+class AllElements:
+    """One comparison of terms, spelled out element by element."""
 
-
-def equal_as_shaped(left: Term, right: Term, assume: Collection[str], budget: Budget) -> Outcome:
-    return _compare(_AllElements(assume), left, right, budget)
-
-
-def _compare(encoding: _Encoding, left: Term, right: Term, budget: Budget) -> Outcome:
-    encoder = encoding.encoder
-    try:
-        left_terms, right_terms = encoding.encode(left), encoding.encode(right)
-        if not encoding.shapes_agree(left_terms, right_terms):
-            return None
-        promised = dict.fromkeys([*left_terms, *encoding.leaves])
-        given = encoding.domains + encoder.promises([encoding.values[term] for term in promised])
-        left_fails, right_fails = encoding.fails(left_terms), encoding.fails(right_terms)
-        differ = z3.Or(*encoder.differences(encoding.values[left], encoding.values[right]))
-    except Unsupported:
-        return None
-    answer = solve([left_fails != right_fails, z3.And(z3.Not(left_fails), differ)], given, budget)
-    if answer.status == "impossible":
-        return True
-    if answer.status == "unknown" or not encoder.is_exact:
-        return None
-    return Counterexample({x: encoding.values[x].value_in(answer.model) for x in encoding.leaves})
-
-
-class _Encoding:
     def __init__(self, assume: Collection[str]) -> None:
         self.encoder = Encoder(assume)
         self.values: dict[Term, Tensor] = {}
@@ -120,38 +91,39 @@ class _Encoding:
         self.domains: list[Expr] = []
         self.failures: dict[Term, list[Expr]] = {}
 
+    def compare(self, left: Term, right: Term, budget: Budget) -> Outcome:
+        encoder, values = self.encoder, self.values
+        try:
+            left_terms = dependencies_first([left], self.operands)
+            right_terms = dependencies_first([right], self.operands)
+            for term in dict.fromkeys(left_terms + right_terms):
+                values[term] = self.value(term)
+            if self.shape(left_terms) != self.shape(right_terms):
+                return None
+            promised = dict.fromkeys([*left_terms, *self.leaves])
+            given = self.domains + encoder.promises([values[term] for term in promised])
+            failures = [self.failures_among(terms) for terms in (left_terms, right_terms)]
+            differences = encoder.differences(values[left], values[right])
+        except Unsupported:
+            return None
+        answer = tell_apart(failures, differences, given, budget)
+        if answer.status == "impossible":
+            return True
+        if answer.status == "unknown" or not encoder.is_exact:
+            return None
+        return Counterexample({x: values[x].value_in(answer.model) for x in self.leaves})
+
+    def failures_among(self, terms: Sequence[Term]) -> list[Expr]:
+        return [failure for term in terms for failure in self.failures.get(term, ())]
+
     def operands(self, term: Term) -> Sequence[Term]:
         """The operands that the term's value is encoded from."""
         return () if term.is_leaf else term.operands
 
-    def value(self, term: Term) -> Tensor:
-        raise NotImplementedError
+    def shape(self, terms: Sequence[Term]) -> object:
+        """What decides the shape of a side, beyond what its value shows."""
+        return None
 
-    def shapes_agree(self, left: Sequence[Term], right: Sequence[Term]) -> bool:
-        return True
-
-    def encode(self, root: Term) -> list[Term]:
-        """Give the root and all that it depends on a value, and list them."""
-        order: list[Term] = []
-        seen = {root}
-        stack: list[tuple[Term, Iterator[Term]]] = [(root, iter(self.operands(root)))]
-        while stack:
-            term, operands = stack[-1]
-            operand = next((operand for operand in operands if operand not in seen), None)
-            if operand is not None:
-                seen.add(operand)
-                stack.append((operand, iter(self.operands(operand))))
-                continue
-            order.append(stack.pop()[0])
-            if term not in self.values:
-                self.values[term] = self.value(term)
-        return order
-
-    def fails(self, terms: Sequence[Term]) -> Expr:
-        return z3.Or(*(failure for term in terms for failure in self.failures.get(term, ())))
-
-
-class _AllElements(_Encoding):
     def value(self, term: Term) -> Tensor:
         if term.fact.constant is not None:
             return Tensor.of(term.fact.constant.array)
@@ -167,8 +139,11 @@ class _AllElements(_Encoding):
         return results[term.index]
 
 
-class _OneElement(_Encoding):
-    """Whatever is not elementwise counts as an arbitrary value."""
+class OneElement(AllElements):
+    """A comparison for any shape: broadcasting reads a leaf at the same position along every path.
+
+    Whatever is not elementwise counts as an arbitrary value.
+    """
 
     def operands(self, term: Term) -> Sequence[Term]:
         return term.operands if self._formula(term) else ()
@@ -200,10 +175,7 @@ class _OneElement(_Encoding):
             self.domains.append(z3.Or(*(value.elements[0] == element for element in listed)))
         return value
 
-    def shapes_agree(self, left: Sequence[Term], right: Sequence[Term]) -> bool:
-        return self._broadcast(left) == self._broadcast(right)
-
-    def _broadcast(self, terms: Sequence[Term]) -> tuple[set[Term], list[set[Term | int]]]:
+    def shape(self, terms: Sequence[Term]) -> tuple[set[Term], list[set[Term | int]]]:
         """What decides the shape, and whether broadcasting fails: the unranked sources, and for
         each axis from the last the sizes other than 1, where a source stands for its own."""
         sources = [term for term in terms if not self.operands(term)]

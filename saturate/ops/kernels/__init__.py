@@ -43,7 +43,6 @@ __all__ = [
     "Unsupported",
     "evaluate",
     "has_kernel",
-    "is_exact",
     "moves_elements",
     "precision",
 ]
@@ -66,11 +65,6 @@ def precision(name: str, dtype: str) -> Precision:
     if is_complex(dtype) and name not in _PART_BY_PART:  # a product takes several roundings
         return stated if stated in (Precision.MOVED, Precision.SUMMED) else Precision.COMPOSITE
     return stated if is_float(dtype) or is_complex(dtype) else Precision.EXACT
-
-
-def is_exact(name: str, dtype: str) -> bool:
-    """Whether TensorFlow gives the same bits for a result of `dtype`, denormals aside."""
-    return precision(name, dtype) in (Precision.MOVED, Precision.EXACT)
 
 
 def evaluate(

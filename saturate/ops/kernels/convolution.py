@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, repeat
 from typing import Any
 
 import numpy as np
@@ -70,9 +71,13 @@ class _Windows:
     def padded(self, images: Array, value: float = 0) -> Array:
         return np.pad(images, [(0, 0), *self._pads, (0, 0)], constant_values=value)
 
-    def unpadded(self, padded: Array) -> Array:
+    def scattered(self, shares: Iterable[Array]) -> Any:
+        """A gradient by the images, from what each place in the window adds to its pixels."""
+        padded = self.padded(np.zeros_like(self.images))
+        for (_, pixels), share in zip(self.taps(padded), shares):
+            pixels += share
         inside = (slice(low, low + n) for (low, _), n in zip(self._pads, self.images.shape[1:]))
-        return padded[(slice(None), *inside)]
+        return self.in_layout(padded[(slice(None), *inside)])
 
     def taps(self, padded: Array) -> _Taps:
         """For each place in the window, a view of the pixels that it passes over."""
@@ -133,10 +138,8 @@ def _ungrouped(call: Call, images: Array, filters: Array, dy: Array) -> tuple[_W
 @kernel("Conv2DBackpropInput", INTEGER, Precision.SUMMED)
 def input_gradient(call: Call, sizes: Array, filters: Array, dy: Array) -> Any:
     windows, dy = _ungrouped(call, _blank(call, sizes, dy), filters, dy)
-    result = windows.padded(windows.images)
-    for place, pixels in windows.taps(result):
-        pixels += dy @ widened(filters[place]).T
-    return windows.in_layout(windows.unpadded(result))
+    places = np.ndindex(filters.shape[:-2])
+    return windows.scattered(dy @ widened(filters[place]).T for place in places)
 
 
 @kernel("Conv2DBackpropFilter", FLOAT, Precision.SUMMED)
@@ -178,10 +181,8 @@ def max_pool_gradient(call: Call, images: Array, pooled: Array, dy: Array) -> An
     same_shapes(pooled, dy)
     windows = _Windows(call, images)
     dy = windows.output_gradient(dy, windows.images.shape[-1])
-    winners, result = _candidates(windows).argmax(0), windows.padded(np.zeros_like(windows.images))
-    for number, (_, pixels) in enumerate(windows.taps(result)):
-        pixels += np.where(winners == number, dy, 0)
-    return windows.in_layout(windows.unpadded(result))
+    winners = _candidates(windows).argmax(0)
+    return windows.scattered(np.where(winners == number, dy, 0) for number in count())
 
 
 @kernel("AvgPool AvgPool3D", FLOAT, Precision.SUMMED)
@@ -195,7 +196,4 @@ def average_pool(call: Call, images: Array) -> Any:
 def average_pool_gradient(call: Call, sizes: Array, dy: Array) -> Any:
     windows = _Windows(call, _blank(call, sizes, dy))
     share = windows.output_gradient(dy, windows.images.shape[-1]) / windows.coverage()
-    result = windows.padded(windows.images)
-    for _, pixels in windows.taps(result):
-        pixels += share
-    return windows.in_layout(windows.unpadded(result))
+    return windows.scattered(repeat(share))

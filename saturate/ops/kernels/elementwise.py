@@ -32,11 +32,13 @@ from saturate.ops.kernels.registry import (
 EXACT, ZERO_TIE, APPROXIMATE = Precision.EXACT, Precision.ZERO_TIE, Precision.APPROXIMATE
 
 
-def _elementwise(names: str, kinds: str, precision: Precision, function: Function) -> None:
+def _elementwise(
+    names: str, kinds: str, precision: Precision, function: Function, widens: bool = True
+) -> None:
     @kernel(names, kinds, precision)
     def apply(call: Call, *operands: Array) -> Any:
         call.broadcast(*operands)
-        return function(*map(widened, operands))
+        return function(*(map(widened, operands) if widens else operands))
 
 
 def _gradient(names: str, precision: Precision, function: Function) -> None:
@@ -99,8 +101,8 @@ def _sigmoid(x: Array) -> Any:
     return np.exp(-np.logaddexp(0.0, -x.astype(np.float64)))
 
 
-def _elu(x: Array) -> Any:
-    return np.where(x < 0, np.expm1(x), x)
+def _elu(x: Array, alpha: float = 1) -> Any:
+    return np.where(x < 0, alpha * np.expm1(x), x)
 
 
 def _sigmoid_gradient(y: Array, dy: Array) -> Any:
@@ -116,9 +118,8 @@ def _unless_zero(gradient: Function) -> Function:
     def apply(y: Array, dy: Array) -> Any:
         sizes = np.abs(widened(y))
         least = float_limits(sizes.dtype).tiny ** 0.5
-        if (
-            (dy != 0) & (sizes > 0) & (sizes < np.inf) & ((sizes < least) | (sizes > 1 / least))
-        ).any():
+        is_extreme = (sizes > 0) & (sizes < np.inf) & ((sizes < least) | (sizes > 1 / least))
+        if (is_extreme & (dy != 0)).any():
             raise Unsupported("a step may give a denormal, which TensorFlow may take for 0")
         return np.where(dy == 0, np.zeros_like(dy), gradient(y, dy))
 
@@ -144,6 +145,10 @@ _elementwise("Pow", REAL, APPROXIMATE, _power)
 _elementwise("Atan2", FLOAT, APPROXIMATE, np.arctan2)
 _elementwise("Maximum", REAL, ZERO_TIE, np.maximum)
 _elementwise("Minimum", REAL, ZERO_TIE, np.minimum)
+_elementwise("SelectV2", BOOLEAN, Precision.MOVED, np.where, widens=False)
+# A small float's quotient or difference is rounded before the next step.
+_elementwise("FloorDiv", REAL, EXACT, _floor_divide, widens=False)
+_elementwise("SquaredDifference", REAL, EXACT, lambda x, y: (x - y) * (x - y), widens=False)
 
 _elementwise("Less", REAL, EXACT, np.less)
 _elementwise("LessEqual", REAL, EXACT, np.less_equal)
@@ -208,12 +213,7 @@ for _name, _function in _TRANSCENDENTAL.items():
 
 _elementwise("Softplus", FLOAT, Precision.COMPOSITE, lambda x: np.logaddexp(x, 0))
 _elementwise("Elu", FLOAT, Precision.COMPOSITE, _elu)
-_elementwise(
-    "Selu",
-    FLOAT,
-    Precision.COMPOSITE,
-    lambda x: _SELU_SCALE * np.where(x < 0, _SELU_ALPHA * np.expm1(x), x),
-)
+_elementwise("Selu", FLOAT, Precision.COMPOSITE, lambda x: _SELU_SCALE * _elu(x, _SELU_ALPHA))
 
 _gradient("SigmoidGrad", Precision.COMPOSITE, _sigmoid_gradient)
 _gradient("TanhGrad", Precision.COMPOSITE, lambda y, dy: dy * (1 - y * y))
@@ -224,18 +224,6 @@ _gradient("EluGrad", Precision.COMPOSITE, lambda dy, y: np.where(y < 0, (y + 1) 
 _gradient("SoftplusGrad", Precision.COMPOSITE, lambda dy, x: dy / (np.exp(-x) + 1))
 _gradient("ReluGrad", ZERO_TIE, lambda dy, x: dy * (x > 0))
 _gradient("Relu6Grad", ZERO_TIE, lambda dy, x: dy * ((x > 0) & (x < 6)))
-
-
-@kernel("FloorDiv", REAL, EXACT)
-def floor_div(call: Call, x: Array, y: Array) -> Any:
-    call.broadcast(x, y)
-    return _floor_divide(x, y)  # not widened: a small float's quotient is rounded before the floor
-
-
-@kernel("SquaredDifference", REAL, EXACT)
-def squared_difference(call: Call, x: Array, y: Array) -> Any:
-    call.broadcast(x, y)
-    return (x - y) * (x - y)
 
 
 @kernel("LeakyRelu", FLOAT, EXACT)
@@ -294,12 +282,6 @@ def select(call: Call, condition: Array, x: Array, y: Array) -> Array:
     same_shapes(x, y)
     require(condition.shape in ((), x.shape[:1], x.shape), "the condition has the wrong shape")
     return np.where(condition.reshape(condition.shape + (1,) * (x.ndim - condition.ndim)), x, y)
-
-
-@kernel("SelectV2", BOOLEAN)
-def select_v2(call: Call, condition: Array, x: Array, y: Array) -> Array:
-    call.broadcast(condition, x, y)
-    return np.where(condition, x, y)
 
 
 @kernel("ToBool")

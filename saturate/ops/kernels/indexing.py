@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -110,7 +111,7 @@ def gather_nd(call: Call, params: Array, indices: Array) -> Any:
     return params[at]
 
 
-def _scattered(x: Array, indices: Array, updates: Array, combine: np.ufunc | None) -> Array:
+def _scatter(combine: np.ufunc | None, call: Call, x: Array, indices: Array, updates: Array) -> Any:
     if indices.ndim < 2:
         raise Unsupported("there is no kernel for a vector of indices")
     result, at = x.copy(), _coordinates(indices, x.shape)
@@ -127,18 +128,12 @@ def _scattered(x: Array, indices: Array, updates: Array, combine: np.ufunc | Non
 
 @kernel("ScatterNd", INTEGER, Precision.SUMMED)
 def scatter_nd(call: Call, indices: Array, updates: Array, shape: Array) -> Array:
-    return _scattered(zeros(call.allow(vector(shape)), updates.dtype), indices, updates, np.add)
+    return _scatter(np.add, call, zeros(call.allow(vector(shape)), updates.dtype), indices, updates)
 
 
-def _tensor_scatter(name: str, kinds: str, precision: Precision, combine: np.ufunc | None) -> None:
-    @kernel(f"TensorScatter{name}", kinds, precision)
-    def apply(call: Call, x: Array, indices: Array, updates: Array) -> Array:
-        return _scattered(x, indices, updates, combine)
-
-
-_tensor_scatter("Update", "", Precision.MOVED, None)
-_tensor_scatter("Add", NUMBER, Precision.SUMMED, np.add)
-_tensor_scatter("Sub", NUMBER, Precision.COMPOSITE, np.subtract)
+kernel("TensorScatterUpdate")(partial(_scatter, None))
+kernel("TensorScatterAdd", NUMBER, Precision.SUMMED)(partial(_scatter, np.add))
+kernel("TensorScatterSub", NUMBER, Precision.COMPOSITE)(partial(_scatter, np.subtract))
 
 
 @kernel("UnsortedSegmentSum", NUMBER, Precision.SUMMED)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from saturate.ops.facts import fits
 from saturate.ops.kernels.registry import (
     INTEGER,
     NUMBER,
@@ -27,51 +28,30 @@ from saturate.ops.kernels.registry import (
     zeros,
 )
 
+_IDENTITIES = "Identity Snapshot StopGradient PreventGradient DeepCopy GuaranteeConst tensor.cast"
 
-@kernel("Identity Snapshot StopGradient PreventGradient DeepCopy GuaranteeConst tensor.cast")
-def identity(call: Call, x: Array) -> Array:
-    return x
-
-
-@kernel("IdentityN")
-def identity_n(call: Call, *operands: Array) -> list[Array]:
-    return list(operands)
+# These need no checks beyond NumPy's own.
+kernel(_IDENTITIES)(lambda call, x: x)
+kernel("IdentityN")(lambda call, *operands: list(operands))
+kernel("Shape ShapeN")(lambda call, *operands: [x.shape for x in operands])
+kernel("Size")(lambda call, x: x.size)
+kernel("Rank")(lambda call, x: x.ndim)
+kernel("ZerosLike")(lambda call, x: np.broadcast_to(zeros((), call.numpy_dtype()), x.shape))
+kernel("OnesLike", NUMBER + "b")(lambda call, x: np.broadcast_to(np.ones((), x.dtype), x.shape))
+kernel("BroadcastTo")(lambda call, x, shape: np.broadcast_to(x, call.allow(vector(shape))))
+kernel("ExpandDims")(lambda call, x, axis: np.expand_dims(x, axis_in(axis.item(), x.ndim + 1)))
+kernel("Transpose")(lambda call, x, axes: x.transpose(vector(axes)))
+kernel("ConjugateTranspose", NUMBER)(lambda call, x, axes: x.transpose(vector(axes)).conj())
+kernel("ReverseV2")(lambda call, x, axes: np.flip(x, tuple(vector(axes))))
+kernel("Split")(lambda call, axis, x: np.split(x, len(call.dtypes), axis_in(scalar(axis), x.ndim)))
 
 
 @kernel("EnsureShape")
 def ensure_shape(call: Call, x: Array) -> Array:
-    dims = call.attr("shape").dims
     require(
-        dims is None
-        or (len(dims) == x.ndim and all(d in (None, -1, n) for d, n in zip(dims, x.shape))),
-        f"shape {list(x.shape)} is not the one required",
+        fits(x.shape, call.attr("shape").dims), f"shape {list(x.shape)} is not the one required"
     )
     return x
-
-
-@kernel("Shape ShapeN")
-def shape(call: Call, *operands: Array) -> list[Any]:
-    return [x.shape for x in operands]
-
-
-@kernel("Size")
-def size(call: Call, x: Array) -> int:
-    return x.size
-
-
-@kernel("Rank")
-def rank(call: Call, x: Array) -> int:
-    return x.ndim
-
-
-@kernel("ZerosLike")
-def zeros_like(call: Call, x: Array) -> Array:
-    return np.broadcast_to(zeros((), call.numpy_dtype()), x.shape)
-
-
-@kernel("OnesLike", NUMBER + "b")
-def ones_like(call: Call, x: Array) -> Array:
-    return np.broadcast_to(np.ones((), x.dtype), x.shape)
 
 
 @kernel("Fill", INTEGER)
@@ -109,25 +89,10 @@ def reshape(call: Call, x: Array, shape: Array) -> Array:
     return x.reshape(dims)
 
 
-@kernel("ExpandDims")
-def expand_dims(call: Call, x: Array, axis: Array) -> Array:
-    return np.expand_dims(x, axis_in(axis.item(), x.ndim + 1))
-
-
 @kernel("Squeeze")
 def squeeze(call: Call, x: Array) -> Array:
     axes = {axis_in(axis, x.ndim) for axis in call.attr("squeeze_dims", [])}
     return x.squeeze(tuple(axes) or None)
-
-
-@kernel("Transpose")
-def transpose(call: Call, x: Array, permutation: Array) -> Array:
-    return x.transpose(vector(permutation))
-
-
-@kernel("ConjugateTranspose", NUMBER)
-def conjugate_transpose(call: Call, x: Array, permutation: Array) -> Any:
-    return x.transpose(vector(permutation)).conj()
 
 
 @kernel("InvertPermutation", INTEGER)
@@ -135,11 +100,6 @@ def invert_permutation(call: Call, permutation: Array) -> Array:
     if sorted(vector(permutation)) != list(range(permutation.size)):
         raise BadValue("the operand is not a permutation")
     return np.argsort(permutation)
-
-
-@kernel("BroadcastTo")
-def broadcast_to(call: Call, x: Array, shape: Array) -> Array:
-    return np.broadcast_to(x, call.allow(vector(shape)))
 
 
 @kernel("BroadcastArgs", INTEGER)
@@ -188,11 +148,6 @@ def mirror_pad(call: Call, x: Array, paddings: Array) -> Any:
     return np.pad(x, pairs, "reflect" if reflect else "symmetric") if x.ndim else x
 
 
-@kernel("ReverseV2")
-def reverse(call: Call, x: Array, axes: Array) -> Any:
-    return np.flip(x, tuple(vector(axes)))
-
-
 @kernel("Roll")
 def roll(call: Call, x: Array, shifts: Array, axes: Array) -> Any:
     require(x.ndim and shifts.ndim <= 1 and shifts.shape == axes.shape, "it needs a shift per axis")
@@ -235,11 +190,6 @@ def concat_offset(call: Call, axis: Array, *shapes: Array) -> list[Any]:
     require(len({np.delete(dims, along).tobytes() for dims in shapes}) == 1, "shapes differ")
     starts = accumulate((vector(dims)[along] for dims in shapes[:-1]), initial=0)
     return [[start * (index == along) for index in range(shapes[0].size)] for start in starts]
-
-
-@kernel("Split")
-def split(call: Call, axis: Array, x: Array) -> list[Array]:
-    return np.split(x, len(call.dtypes), axis_in(scalar(axis), x.ndim))
 
 
 @kernel("SplitV")

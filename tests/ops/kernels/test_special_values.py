@@ -9,7 +9,7 @@ import pytest
 
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ops.dtypes import from_numpy, to_numpy
-from saturate.ops.kernels import KernelError, Unsupported, evaluate, is_exact
+from saturate.ops.kernels import KernelError, Precision, Unsupported, evaluate, precision
 from saturate.ops.kernels.certainty import evaluate_surely
 from saturate.ops.kernels.registry import KERNELS
 from saturate.ops.table import BUILTIN
@@ -45,7 +45,8 @@ def test_a_fold_is_what_tensorflow_computes(tf, name):
             except KernelError:
                 continue
             a, b = float(ours), float(expected)
-            if a and np.isfinite(a) and not is_exact(name, from_numpy(ours.dtype)):
+            level = precision(name, from_numpy(ours.dtype))
+            if a and np.isfinite(a) and level not in (Precision.MOVED, Precision.EXACT):
                 eps = float(ml_dtypes.finfo(ours.dtype).eps)
                 assert a == pytest.approx(b, rel=32 * eps, abs=1e-7), (dtype, operands)
             else:
