@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import partial
 
 from saturate.equiv.blame import rules_at_fault
 from saturate.equiv.check import TIME_LIMIT, compare, recurs
@@ -13,17 +13,14 @@ from saturate.equiv.verdict import OutputDiffers, Verdict
 from saturate.errors import SaturateError
 from saturate.formats.entry import has_public_function
 from saturate.formats.loaded import Loaded, Output
-from saturate.formats.pairing import pair_sides
-from saturate.formats.reading_back import read_back
+from saturate.formats.pairing import pair_sides, read_back
 from saturate.formats.source import Side
 from saturate.interpreter.pairs import Pairing
 from saturate.ir.core import Module
 from saturate.options import Options
 from saturate.results import Result
 from saturate.rewrite.rule import expand_assumptions
-
-if TYPE_CHECKING:
-    from saturate.runtime.check import Opinion
+from saturate.runtime.check import ask_tensorflow
 
 Maker = Callable[[Module], AbstractContextManager[object]]
 """Turns an optimized module into a path or an object."""
@@ -37,14 +34,14 @@ def checked(
 
     Raises `OutputDiffers` before the block begins.
     """
-    check, verdicts = _Check(loaded, result, options, tensorflow), []
+    check, verdicts = partial(_check, loaded, result, options, tensorflow), []
     with ExitStack() as stack:
         if result.model is not None:
-            verdicts.append(check.of(result.model, lambda m: nullcontext(loaded.rebuild(m))))
+            verdicts.append(check(result.model, lambda m: nullcontext(loaded.rebuild(m))))
         if output is not None or result.model is None:
             path = "-" if output is None else output
             draft = stack.enter_context(loaded.draft(result.module, path))
-            verdicts.append(check.of(draft, lambda module: loaded.draft(module, path)))
+            verdicts.append(check(draft, lambda module: loaded.draft(module, path)))
         yield replace(result, verdict=min(verdicts, key=bool))
         if output is not None:
             loaded.publish(draft, output)
@@ -75,32 +72,25 @@ def _pair(
         return None, Pairing(mismatches=[f"the output cannot be read: {error}"])
 
 
-class _Check:
-    def __init__(self, loaded: Loaded, result: Result, options: Options, tensorflow: bool) -> None:
-        self._loaded, self._result, self._options = loaded, result, options
-        self._assume, self._tensorflow = expand_assumptions(options.assume), tensorflow
+def _check(
+    loaded: Loaded, result: Result, options: Options, tensorflow: bool, made: object, make: Maker
+) -> Verdict:
+    """On what was `made` of the result. A difference is raised, with the rules at fault."""
+    assume = expand_assumptions(options.assume)
+    sides, pairing = _pair(loaded, result.module, made, options)
+    verdict = compare(pairing, options.rules, options.assume, strict=False)
+    if tensorflow and sides and verdict.status != "different":
+        verdict = ask_tensorflow(*sides, pairing.pairs, assume, TIME_LIMIT).on(verdict)
+    if verdict.status != "different":
+        return verdict
 
-    def of(self, artifact: object, make: Maker) -> Verdict:
-        loaded, options = self._loaded, self._options
-        sides, pairing = _pair(loaded, self._result.module, artifact, options)
-        verdict = compare(pairing, options.rules, options.assume, strict=False)
-        if self._tensorflow and sides and verdict.status != "different":
-            verdict = self._ask(sides, pairing).on(verdict)
-        if verdict.status != "different":
-            return verdict
+    def is_wrong(module: Module) -> bool:
+        with make(module) as other:
+            sides, pairing = _pair(loaded, module, other, options)
+            if not verdict.tensorflow:
+                return recurs(verdict, pairing, assume)
+            pairs = [pair for pair in pairing.pairs if pair.function in verdict.functions]
+            return sides is not None and ask_tensorflow(*sides, pairs, assume, TIME_LIMIT).differs
 
-        def is_wrong(module: Module) -> bool:
-            with make(module) as other:
-                sides, pairing = _pair(loaded, module, other, options)
-                if not verdict.tensorflow:
-                    return recurs(verdict, pairing, self._assume)
-                pairing.pairs = [p for p in pairing.pairs if p.function in verdict.functions]
-                return sides is not None and self._ask(sides, pairing).differs
-
-        culprits = rules_at_fault(loaded.module, self._result, options, is_wrong)
-        raise OutputDiffers(replace(verdict, rules_at_fault=culprits))
-
-    def _ask(self, sides: tuple[Side, Side], pairing: Pairing) -> Opinion:
-        from saturate.runtime.check import ask_tensorflow
-
-        return ask_tensorflow(*sides, pairing.pairs, self._assume, TIME_LIMIT)
+    culprits = rules_at_fault(loaded.module, result, options, is_wrong)
+    raise OutputDiffers(replace(verdict, rules_at_fault=culprits))

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from saturate.formats.entry import ENTRY, declare_names, declared_names
+from saturate.formats.entry import declare_names
 from saturate.formats.fixed import keep_arguments
+from saturate.formats.paths import files_in, same_bytes
 from saturate.interpreter.pairs import Pair, Pairing
 from saturate.ir.core import Block, Module, Op
 from saturate.ir.functions import update_signature, with_callees
@@ -55,6 +57,13 @@ def unlike(a: Mapping[str, object], b: Mapping[str, object]) -> list[str]:
     return one_sided(a, b) + changed
 
 
+def file_differences(a: Path, b: Path, what: str) -> list[str]:
+    """A sentence for each file that only one folder has, or else for each that is not the same."""
+    names = files_in(a)
+    changed = (f"A and B differ in {what} {n}" for n in names if not same_bytes(a / n, b / n))
+    return one_sided(names, files_in(b), f"{what} {{}}") or list(changed)
+
+
 def arrange(call: Call, inputs: Sequence[str], outputs: Sequence[str]) -> None:
     """Have the function take and return these keys, in this order."""
     function = call.module.functions[call.function]
@@ -63,11 +72,8 @@ def arrange(call: Call, inputs: Sequence[str], outputs: Sequence[str]) -> None:
     positions = {key: index for index, key in enumerate(call.inputs)}
     keep_arguments(function, [positions[key] for key in inputs])
     update_signature(function)
-    plain = (
-        [call.names.get(key, key).replace(",", " ") for key in keys] for keys in (inputs, outputs)
-    )
-    names = declare_names(next(plain), next(plain), declared_names(function, "control_outputs"))
-    function.attrs = function.attrs.updated({ENTRY: names})
+    plain = {key: call.names.get(key, key).replace(",", " ") for key in (*inputs, *outputs)}
+    declare_names(function, inputs=[plain[k] for k in inputs], outputs=[plain[k] for k in outputs])
 
 
 def module_around(entries: Iterable[Op], library: Mapping[str, Op], like: Module) -> Module:

@@ -47,9 +47,11 @@ def declared_names(function: Op, kind: str) -> list[str]:
     return [name.strip() for name in names.split(",") if name.strip()]
 
 
-def declare_names(inputs: Iterable[str], outputs: Iterable[str], targets: Iterable[str]) -> Attr:
-    names = {"inputs": inputs, "outputs": outputs, "control_outputs": targets}
-    return Attr.of({kind: ",".join(listed) for kind, listed in names.items()})
+def declare_names(function: Op, **changed: Iterable[str]) -> None:
+    """Give the function other `inputs`, `outputs` or `control_outputs`."""
+    kinds = ("inputs", "outputs", "control_outputs")
+    names = {kind: ",".join(changed.get(kind, declared_names(function, kind))) for kind in kinds}
+    function.attrs = function.attrs.updated({ENTRY: Attr.of(names)})
 
 
 def argument_attrs(function: Op) -> list[Attrs]:

@@ -7,14 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from saturate.errors import SaturateError, suggest
-from saturate.formats.entry import (
-    ENTRY,
-    argument_attrs,
-    declare_names,
-    declared_names,
-    entry_function,
-    input_names,
-)
+from saturate.formats.entry import ENTRY, argument_attrs, declare_names, entry_function, input_names
 from saturate.interpreter.literals import parse_literal
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import Module, Op, Value
@@ -114,6 +107,5 @@ def keep_arguments(function: Op, indices: Sequence[int]) -> None:
     if "arg_attrs" in function.attrs:
         changed["arg_attrs"] = Attr.of([attrs[index] for index in indices])
     if ENTRY in function.attrs:
-        outputs, targets = (declared_names(function, k) for k in ("outputs", "control_outputs"))
-        changed[ENTRY] = declare_names([names[index] for index in indices], outputs, targets)
+        declare_names(function, inputs=[names[index] for index in indices])
     function.attrs = function.attrs.updated(changed).without("tf._input_shapes")

@@ -63,7 +63,7 @@ class Source(ABC):
         return False
 
     def around(self, graph: Source) -> Source:
-        """This program, with the graph of another in place of its own."""
+        """A SavedModel with the graph of another in place of its own; for other formats, that."""
         return graph
 
     def as_file(self, scratch: Path) -> Path:
@@ -76,7 +76,7 @@ class Source(ABC):
         return export_graph(module)
 
     def write_saved_model(self, module: Module, folder: Path) -> None:
-        from saturate.formats.protobuf.serving import write_serving_model
+        from saturate.formats.protobuf.saved_model import write_serving_model
 
         write_serving_model(module, self.export(module), folder)
 

@@ -125,10 +125,9 @@ def _promote_variables(function: Op) -> None:
         promote(handle, added[key])
         body.ops.remove(op)
     if added:
-        changes = {"arg_attrs": Attr.of_dictionaries(attrs)}
+        function.attrs = function.attrs.updated({"arg_attrs": Attr.of_dictionaries(attrs)})
         if len(names) == len(body.args) and ENTRY in function.attrs:
-            changes[ENTRY] = declare_names(names, declared_names(function, "outputs"), ())
-        function.attrs = function.attrs.updated(changes)
+            declare_names(function, inputs=names, control_outputs=())
 
 
 def _is_only_read(handle: Value, users: Sequence[Op]) -> bool:

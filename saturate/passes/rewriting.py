@@ -35,8 +35,8 @@ _ASSUMED, _KEPT = ("no_gradients",), ("drop_gradient_marker",)
 
 def saturate(module: Module, **given: Any) -> None:
     """Optimize with rules, as `saturate opt` does."""
-    unset = {name: None for name in _UNSET if not given.get(name)}
-    optimized = _optimized(module, Options(**given | unset)).op
+    options = {name: value for name, value in given.items() if value or name not in _UNSET}
+    optimized = _optimized(module, Options(**options)).op
     module.op.attrs, module.op.regions = optimized.attrs, optimized.regions
 
 

@@ -17,6 +17,7 @@ from tensorflow.core.framework.graph_pb2 import GraphDef
 from saturate.formats.protobuf.checkpoint import VARIABLE_NODES, as_array, readers_of
 from saturate.formats.protobuf.export_graph import ExportedGraph, export_graph
 from saturate.formats.protobuf.messages import parse_message
+from saturate.formats.protobuf.topology import node_of, nodes_in
 from saturate.interpreter.literals import parse_literal
 from saturate.ir.reader import parse_module
 from saturate.ops import dtypes
@@ -43,7 +44,7 @@ def export_mlir(text: str, function: str) -> ExportedGraph:
 
 def open_mlir(text: str, function: str) -> GraphRunner:
     graph_def, inputs, outputs = export_mlir(text, function)
-    consumed = {name.lstrip("^").partition(":")[0] for n in graph_def.node for name in n.input}
+    consumed = {node_of(name) for n in graph_def.node for name in n.input}
     targets = [f"^{n.name}" for n in graph_def.node if n.op == "NoOp" and n.name not in consumed]
     return GraphRunner(_importer(graph_def), inputs, outputs or targets, {})
 
@@ -51,8 +52,7 @@ def open_mlir(text: str, function: str) -> GraphRunner:
 def open_graph(
     path: Path, inputs: Sequence[str], outputs: Sequence[str], fixed: Mapping[str, str]
 ) -> GraphRunner:
-    graph_def = GraphDef()
-    parse_message(path.read_bytes(), path, graph_def)
+    graph_def = parse_message(path.read_bytes(), path, GraphDef)
     return GraphRunner(_importer(graph_def), inputs, outputs, fixed)
 
 
@@ -76,10 +76,9 @@ def session_config(grappler: bool) -> Any:
 
 def spare_calls(graph_def: GraphDef) -> None:
     """A call runs Grappler on its function whatever the session says, unless it is told not to."""
-    for nodes in (graph_def.node, *(each.node_def for each in graph_def.library.function)):
-        for node in nodes:
-            if node.op.endswith("PartitionedCall"):
-                node.attr["config_proto"].s = session_config(False).SerializeToString()
+    for node in nodes_in(graph_def.library, graph_def.node):
+        if node.op.endswith("PartitionedCall"):
+            node.attr["config_proto"].s = session_config(False).SerializeToString()
 
 
 class GraphRunner:

@@ -17,9 +17,11 @@ from saturate.formats.protobuf.closures import GRADIENT_TYPE, has_custom_gradien
 from saturate.formats.protobuf.import_library import called_by
 from saturate.formats.protobuf.import_nodes import FUNCTIONAL, NO_INLINE
 from saturate.formats.protobuf.naming import Names
+from saturate.formats.protobuf.topology import nodes_in
 from saturate.ir.attributes import UNIT, Attr
-from saturate.ir.core import Module, Op
+from saturate.ir.core import Module
 from saturate.ops.traits import PARTITIONED_CALLS
+from saturate.topology import reachable
 
 
 def _is_control_flow(node: NodeDef) -> bool:
@@ -38,28 +40,17 @@ def keep_sheltering_calls(module: Module) -> None:
     for name, call in calls:
         callers.setdefault(call.attrs["f"].value.name, []).append(name)
     custom = {name for name in ops if any(GRADIENT_TYPE in op.attrs for op in ops[name])}
-    flows = {name: list(filter(_is_functional, ops[name])) for name in ops}
-    bodies = {body for each in flows.values() for op in each for body in op.attrs.symbols}
-    delicate = [name for name in ops if any(map(_takes_resource, flows[name]))]
-    for name in delicate:
-        delicate += callers.pop(name, [])
-    in_bodies = custom.union(delicate)
+    flows = [(n, op) for n in ops for op in ops[n] if op.name.removeprefix("tf.") in FUNCTIONAL]
+    bodies = {body for _, op in flows for body in op.attrs.symbols}
+    delicate = (name for name, op in flows if any(v.type.is_resource for v in op.operands))
+    in_bodies = custom.union(reachable(delicate, lambda name: callers.get(name, ())))
     for name, call in calls:
         if call.attrs["f"].value.name in (in_bodies if name in bodies else custom):
             call.attrs = call.attrs.updated({NO_INLINE: Attr.of(UNIT)})
 
 
-def _is_functional(op: Op) -> bool:
-    return op.name.removeprefix("tf.") in FUNCTIONAL
-
-
-def _takes_resource(op: Op) -> bool:
-    return any(operand.type.is_resource for operand in op.operands)
-
-
 def bodies_of(library: FunctionDefLibrary) -> set[str]:
-    nodes = (node for function in library.function for node in function.node_def)
-    return called_by(filter(_is_control_flow, nodes))
+    return called_by(filter(_is_control_flow, nodes_in(library)))
 
 
 def keep_shapes(body: Any) -> None:

@@ -13,8 +13,7 @@ from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 from tensorflow.core.protobuf.trackable_object_graph_pb2 import TrackableObjectGraph
 
 from saturate.errors import SaturateError
-from saturate.formats.calls import unlike
-from saturate.formats.paths import files_in, same_bytes
+from saturate.formats.calls import file_differences, unlike
 from saturate.formats.state import digest
 from saturate.ops.kernels import Array
 from saturate.ops.traits import VARIABLES
@@ -72,9 +71,7 @@ def read_objects(folder: Path, objects: Collection[int]) -> dict[int, Array]:
 
 def checkpoint_difference(a: Path, b: Path) -> list[str]:
     """Why the checkpoints of two SavedModels may not hold the same."""
-    own, theirs = a / "variables", b / "variables"
-    names = files_in(own)
-    if names == files_in(theirs) and all(same_bytes(own / n, theirs / n) for n in names):
+    if not file_differences(a / "variables", b / "variables", "the file"):
         return []
     try:
         return unlike(_entries(a), _entries(b))

@@ -10,7 +10,7 @@ from tensorflow.core.framework.function_pb2 import FunctionDef
 from tensorflow.core.framework.graph_pb2 import GraphDef
 
 from saturate.errors import SaturateError
-from saturate.formats.entry import ENTRY, declare_names, input_names
+from saturate.formats.entry import declare_names, input_names
 from saturate.formats.fixed import fix_inputs
 from saturate.formats.mlir import MlirSource
 from saturate.formats.protobuf.graph_def import GraphSource
@@ -55,7 +55,7 @@ class FunctionSource(MlirSource):
 
         op = self._module.functions[self.entry]
         outputs = [output.name for output in entry.signature.output_arg]
-        op.attrs = op.attrs.updated({ENTRY: declare_names(input_names(op), outputs, ())})
+        declare_names(op, inputs=input_names(op), outputs=outputs, control_outputs=())
 
     def module(self, selection: Selection) -> Module:
         module = super().module(selection._replace(fixed={}))

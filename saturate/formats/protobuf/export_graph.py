@@ -45,7 +45,8 @@ def export_graph(
     origin = origin or Origin(GraphDef())
     module = one_op_per_island(module)
     entry = entry_function(module, function)
-    graph_def = _new_graph_def(module)
+    versions = module.op.attrs.value("tf.versions", {"producer": tf.version.GRAPH_DEF_VERSION})
+    graph_def = GraphDef(versions=versions)
     others = [other for other in module.functions.values() if other is not entry]
     export_library(module, others, origin, graph_def.library)
 
@@ -68,11 +69,6 @@ def export_graph(
     return ExportedGraph(graph_def, [f"{node.name}:0" for node in inputs], outputs)
 
 
-def _new_graph_def(module: Module) -> GraphDef:
-    versions = module.op.attrs.value("tf.versions", {"producer": tf.version.GRAPH_DEF_VERSION})
-    return GraphDef(versions=versions)
-
-
 def _node_name(name: str) -> str:
     return name if legal_name(name) == name.lstrip("_") else legal_name(name)
 
@@ -83,9 +79,7 @@ def _input_node(name: str, type: Type, given: Attrs) -> Node:
     op = "Placeholder"
     if tensors.variable_type(type):
         op, attrs["shared_name"] = "VarHandleOp", Attr.of(name)
-    node = Node(op, types=[type], attrs=Attrs(attrs), label=NodeName(name))
-    node.name = name
-    return node
+    return Node(op, types=[type], attrs=Attrs(attrs), label=NodeName(name), name=name)
 
 
 def _name_outputs(

@@ -18,7 +18,7 @@ from saturate.formats.protobuf.import_nodes import FED, NO_INLINE
 from saturate.formats.protobuf.origin import Origin, producer_of
 from saturate.formats.protobuf.signatures import Signature
 from saturate.formats.protobuf.topology import Edge, is_found_by_node_name
-from saturate.ir.attributes import Attr, Attrs, ShapeAttr
+from saturate.ir.attributes import Attrs, ShapeAttr
 from saturate.ir.core import MADE, Module
 from saturate.ir.types import Shape, Type
 from saturate.ops import dtypes
@@ -117,7 +117,7 @@ class NodeWriter:
             (signature.inputs, [port.type for port in node.inputs], "operandSegmentSizes"),
         ):
             data_types = [tensors.data_type_of(type) for type in types]
-            signature.imply_attrs(proto, arguments, data_types, _segments(node.attrs.get(segments)))
+            signature.imply_attrs(proto, arguments, data_types, node.attrs.value(segments))
         for name, declared in signature.attr_types.items():
             if name not in proto.attr:
                 derived = _derived_attr(node, name, declared, name not in signature.defaults)
@@ -151,13 +151,6 @@ class NodeWriter:
                     continue
             leaders[self._renamed.setdefault(label, node.name)] = None
         return [_COLOCATED + leader for leader in leaders]
-
-
-def _segments(attr: Attr | None) -> list[int] | None:
-    """The numbers of an `array<i32: ...>`."""
-    if attr is None:
-        return None
-    return [int(size) for size in attr.text.partition(":")[2].removesuffix(">").split(",")]
 
 
 def _derived_attr(node: Node, name: str, declared: str, is_required: bool) -> object:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from saturate.analysis.dataflow import GRAPH, ISLAND, SINK, SOURCE
@@ -14,6 +15,7 @@ from saturate.ir.core import Module, Op, Value
 from saturate.ir.types import CONTROL, TOKEN, Type
 from saturate.ops.table import BUILTIN
 from saturate.ops.traits import BRANCHES
+from saturate.transforms.forms import split_islands, wrap_in_graphs
 
 _RENAMED = {
     "arith.constant": "Const",
@@ -23,25 +25,18 @@ _RENAMED = {
 _NO_INFERENCE = "_disable_call_shape_inference"
 
 
+@dataclass(eq=False, repr=False, slots=True)
 class Node:
     """`label` is the name that it would like, and `name` the one that it gets."""
 
-    __slots__ = ("attrs", "controls", "inputs", "label", "name", "op", "source", "types")
-
-    def __init__(
-        self,
-        op: str,
-        inputs: Iterable[Port] = (),
-        types: Iterable[Type] = (),
-        attrs: Attrs = NO_ATTRS,
-        controls: Iterable[Node] = (),
-        label: NodeName | None = None,
-        source: Op | None = None,
-    ) -> None:
-        self.op, self.inputs, self.types = op, list(inputs), list(types)
-        self.attrs, self.controls = attrs, list(controls)
-        self.label, self.source = label, source
-        self.name = ""
+    op: str
+    inputs: list[Port] = field(default_factory=list)
+    types: Sequence[Type] = ()
+    attrs: Attrs = NO_ATTRS
+    controls: Sequence[Node] = ()
+    label: NodeName | None = None
+    source: Op | None = None
+    name: str = ""
 
     @property
     def ports(self) -> list[Port]:
@@ -62,11 +57,11 @@ class Port(NamedTuple):
 
 
 def identity(
-    inputs: Sequence[Port], controls: Iterable[Node] = (), label: NodeName | None = None
+    inputs: Sequence[Port], controls: Sequence[Node] = (), label: NodeName | None = None
 ) -> Node:
     """A node that passes on any number of tensors."""
     op = ("NoOp", "Identity", "IdentityN")[min(len(inputs), 2)]
-    return Node(op, inputs, [port.type for port in inputs], controls=controls, label=label)
+    return Node(op, list(inputs), [port.type for port in inputs], controls=controls, label=label)
 
 
 def one_op_per_island(module: Module) -> Module:
@@ -74,8 +69,6 @@ def one_op_per_island(module: Module) -> Module:
     bodies = [function.body.ops for function in module.functions.values() if function.regions[0]]
     if all(_is_flat(ops) for ops in bodies):
         return module
-    from saturate.transforms.forms import split_islands, wrap_in_graphs
-
     module = module.copy()
     wrap_in_graphs(module)
     split_islands(module, BUILTIN)

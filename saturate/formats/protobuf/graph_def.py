@@ -11,7 +11,6 @@ from saturate.errors import SaturateError
 from saturate.formats.entry import declared_names, entry_function
 from saturate.formats.fixed import fix_inputs
 from saturate.formats.paths import Format
-from saturate.formats.protobuf.bodies import keep_sheltering_calls
 from saturate.formats.protobuf.export_graph import ExportedGraph, export_graph
 from saturate.formats.protobuf.import_graph import GraphImporter
 from saturate.formats.protobuf.interface import (
@@ -22,16 +21,14 @@ from saturate.formats.protobuf.interface import (
 )
 from saturate.formats.protobuf.messages import parse_message, write_message
 from saturate.formats.protobuf.origin import Origin
-from saturate.formats.protobuf.topology import Edge, Topology, blame
+from saturate.formats.protobuf.topology import Topology, blame, node_of
 from saturate.formats.source import Selection, Source
 from saturate.ir.core import Module
 from saturate.ir.verifier import verify
 
 
 def open_graph_def(data: bytes, path: Path) -> GraphSource:
-    graph_def = GraphDef()
-    parse_message(data, path, graph_def)
-    return GraphSource(Origin(graph_def), path)
+    return GraphSource(Origin(parse_message(data, path, GraphDef)), path)
 
 
 def finish(module: Module, selection: Selection, functions: Sequence[str] | None = None) -> Module:
@@ -55,9 +52,7 @@ class GraphSource(Source):
         with blame(self.name):
             interface = self._interface(selection)
             partial_runs = self.importer.needs_partial_runs(interface)
-            entry = self.importer.function(self.importer.entry_name(), interface, partial_runs)
-            module = self.importer.module(entry, self.name, partial_runs)
-        keep_sheltering_calls(module)
+            module = self.importer.module(interface, self.name, partial_runs, {})
         return finish(module, selection)
 
     def runnable(self, selection: Selection) -> Module:
@@ -67,7 +62,7 @@ class GraphSource(Source):
         return finish(module, selection)
 
     def has(self, name: str) -> bool:
-        return Edge.parse(name).node in self.importer.topology.nodes
+        return node_of(name) in self.importer.topology.nodes
 
     def has_function(self, name: str) -> bool:
         return name in self.origin.functions
@@ -82,7 +77,7 @@ class GraphSource(Source):
         entry = entry_function(module)
         fetched = [*declared_names(entry, "outputs"), *declared_names(entry, "control_outputs")]
         after = Topology(exported.graph_def.node, self.origin.signatures)
-        check_no_new_feeds(self.importer.topology, after, [Edge.parse(n).node for n in fetched])
+        check_no_new_feeds(self.importer.topology, after, [node_of(n) for n in fetched])
         return exported
 
     def avoided_ops(self, module: Module) -> Sequence[str]:

@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 from tensorflow.core.framework.graph_pb2 import GraphDef
 
 from saturate.analysis.effects import KEEP, PARTIAL_RUNS
-from saturate.formats.entry import ENTRY, declare_names
+from saturate.formats.entry import declare_names
 from saturate.formats.locations import NodeName
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import read_attr
+from saturate.formats.protobuf.bodies import keep_sheltering_calls
 from saturate.formats.protobuf.import_library import concrete_names, import_library, reachable
 from saturate.formats.protobuf.import_nodes import FED, BodyBuilder, result_types
 from saturate.formats.protobuf.interface import PLACEHOLDERS, Interface
 from saturate.formats.protobuf.partial_calls import mark_partial_calls
 from saturate.formats.protobuf.signatures import Signatures
-from saturate.formats.protobuf.topology import CONTROL_FLOW, CONTROL_PORT, Edge, Topology, kind
+from saturate.formats.protobuf.topology import (
+    CONTROL_FLOW,
+    CONTROL_PORT,
+    Edge,
+    Topology,
+    kind,
+    nodes_in,
+)
 from saturate.ir.attributes import UNIT, Attr, Attrs
 from saturate.ir.core import Block, Module, Op
 from saturate.ir.types import Type, tensor
@@ -64,25 +72,23 @@ class GraphImporter:
         fetched = {edge.node for edge in interface.outputs}
         unfetched = sorted(kept - fetched - topology.in_loops - set(interface.targets))
         results = [builder.values[edge] for edge in interface.outputs]
-        controls = [builder.values[Edge(n, CONTROL_PORT)] for n in interface.targets + unfetched]
-        outputs = map(str, interface.outputs)
-        attrs = {ENTRY: declare_names(interface.inputs, outputs, interface.targets + unfetched)}
+        targets, outputs = interface.targets + unfetched, map(str, interface.outputs)
+        controls = [builder.values[Edge(node, CONTROL_PORT)] for node in targets]
         argument_attrs = [self._input_attrs(node) for node in interface.inputs]
-        if any(argument_attrs):
-            attrs["arg_attrs"] = Attr.of(argument_attrs)
-        return builder.finish(name, results, controls, attrs)
+        op = builder.finish(name, results + controls, {}, argument_attrs)
+        declare_names(op, inputs=interface.inputs, outputs=outputs, control_outputs=targets)
+        return op
 
     def module(
-        self,
-        entry: Op,
-        path: str,
-        partial_runs: bool,
-        exported: Mapping[str, Collection[str]] | None = None,
+        self, interface: Interface, path: str, partial_runs: bool, exported: Mapping[str, set[str]]
     ) -> Module:
         """With the whole library. See `import_library` for `exported`."""
         graph_def, signatures = self.graph_def, self.topology.signatures
-        library = import_library(graph_def.library, signatures, graph_def.node, exported or {})
-        return make_module([entry, *library], graph_def, path, partial_runs)
+        entry = self.function(self.entry_name(), interface, partial_runs)
+        library = import_library(graph_def.library, signatures, graph_def.node, exported)
+        module = make_module([entry, *library], graph_def, path, partial_runs)
+        keep_sheltering_calls(module)
+        return module
 
     def runnable(self, interfaces: Mapping[str, Interface], path: str) -> Module:
         """A function for each interface, which runs all its outputs, and only what those call."""
@@ -150,8 +156,7 @@ def make_module(functions: list[Op], graph_def: GraphDef, path: str, partial_run
         "producer": versions.producer or graph_def.version,
     }
     attrs = {"tf.versions": Attr.of(numbers, "i32")}
-    bodies = [graph_def.node, *(function.node_def for function in graph_def.library.function)]
-    if any("_output_shapes" in node.attr for body in bodies for node in body):
+    if any("_output_shapes" in node.attr for node in nodes_in(graph_def.library, graph_def.node)):
         attrs[OUTPUT_SHAPES] = Attr.of(UNIT)
     if partial_runs:
         attrs[PARTIAL_RUNS] = Attr.of(UNIT)

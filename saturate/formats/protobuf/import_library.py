@@ -12,13 +12,14 @@ from saturate.analysis.effects import KEEP
 from saturate.errors import SaturateError
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import read_attr
-from saturate.formats.protobuf.import_nodes import BodyBuilder, function_attrs
+from saturate.formats.protobuf.import_nodes import BodyBuilder, function_op
 from saturate.formats.protobuf.signatures import Signatures
 from saturate.formats.protobuf.topology import Edge, Topology, blame
 from saturate.ir.attributes import UNIT, Attr, Symbol
 from saturate.ir.core import Op
 from saturate.ir.types import Type, function_type, tensor
 
+PRIVATE = {"sym_visibility": Attr.of("private")}
 STATEFUL = "tf.signature.is_stateful"
 GRADIENT = "tf.gradient"
 GRADIENT_OF = "saturate.gradient_of"
@@ -89,14 +90,14 @@ def import_library(
         earlier = attrs[GRADIENT_OF].value if GRADIENT_OF in attrs else []
         attrs[GRADIENT_OF] = Attr.of([*earlier, registered.registered_op_type])
     for name in extra.keys() & called - public:
-        extra[name]["sym_visibility"] = Attr.of("private")
+        extra[name] |= PRIVATE
 
     callable_names = concrete_names(library)
     functions = []
     for name, function in sorted({f.signature.name: f for f in library.function}.items()):
         with blame(f"function {name}"):
             if is_template(function):
-                functions.append(_declaration(name))
+                functions.append(function_op(name, function_type((), ()), PRIVATE, []))
                 continue
             kept = exported.get(name, ())
             functions.append(_import(function, signatures, callable_names, extra[name], kept))
@@ -105,15 +106,6 @@ def import_library(
 
 def concrete_names(library: FunctionDefLibrary) -> set[str]:
     return {f.signature.name for f in library.function if not is_template(f)}
-
-
-def _declaration(name: str) -> Op:
-    attrs = {
-        "sym_name": Attr.of(name),
-        "sym_visibility": Attr.of("private"),
-        "function_type": Attr.of(function_type((), ())),
-    }
-    return Op("func.func", attrs=function_attrs(attrs), regions=[[]])
 
 
 def _import(
@@ -143,9 +135,7 @@ def _import(
     if signature.is_stateful:
         attrs[STATEFUL] = Attr.of(UNIT)
     argument_attrs = [_argument_attrs(function, index) for index in range(len(names))]
-    if any(argument_attrs):
-        attrs["arg_attrs"] = Attr.of(argument_attrs)
-    return builder.finish(signature.name, results, controls, attrs)
+    return builder.finish(signature.name, results + controls, attrs, argument_attrs)
 
 
 def _argument_type(function: FunctionDef, index: int) -> Type:

@@ -94,17 +94,17 @@ class BodyBuilder:
         return island.results
 
     def finish(
-        self, name: str, results: Sequence[Value], controls: Sequence[Value], attrs: dict[str, Attr]
+        self, name: str, ends: Sequence[Value], attrs: dict[str, Attr], arg_attrs: Sequence[object]
     ) -> Op:
-        types = [value.type for value in results]
-        self._graph.ops.append(Op("tf_executor.fetch", [*results, *controls]))
+        """The function, whose graph fetches `ends`: its results, and then controls."""
+        types = [value.type for value in ends if value.type is not CONTROL]
+        self._graph.ops.append(Op("tf_executor.fetch", ends))
         graph = Op("tf_executor.graph", (), types, regions=[[self._graph]])
         self._body.ops += [graph, Op("func.return", graph.results)]
-        attrs = attrs | {
-            "sym_name": Attr.of(name),
-            "function_type": Attr.of(function_type([v.type for v in self._body.args], types)),
-        }
-        return Op("func.func", attrs=function_attrs(attrs), regions=[[self._body]])
+        if any(arg_attrs):
+            attrs = attrs | {"arg_attrs": Attr.of(arg_attrs)}
+        signature = function_type([value.type for value in self._body.args], types)
+        return function_op(name, signature, attrs, [self._body])
 
     def _add_source(self, name: str) -> None:
         types = [*result_types(self._topology, name), TOKEN, CONTROL]
@@ -194,5 +194,7 @@ class BodyBuilder:
         return f"tf.{node.op}"
 
 
-def function_attrs(attrs: Mapping[str, Attr]) -> Attrs:
-    return Attrs(attrs, ("sym_name", "function_type", "sym_visibility", "arg_attrs"))
+def function_op(name: str, signature: Type, attrs: dict[str, Attr], body: list[Block]) -> Op:
+    attrs = attrs | {"sym_name": Attr.of(name), "function_type": Attr.of(signature)}
+    properties = ("sym_name", "function_type", "sym_visibility", "arg_attrs")
+    return Op("func.func", attrs=Attrs(attrs, properties), regions=[body])

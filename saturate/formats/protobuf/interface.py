@@ -13,6 +13,13 @@ from saturate.formats.protobuf.topology import CONTROL_PORT, Edge, Topology, kin
 PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
 
 
+class Ends(NamedTuple):
+    """What one run of a session feeds and fetches: tensors and `^nodes`, by key."""
+
+    feeds: Mapping[str, str]
+    fetches: Mapping[str, str]
+
+
 class Interface(NamedTuple):
     inputs: list[str]
     """Nodes that become arguments."""

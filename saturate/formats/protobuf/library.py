@@ -1,15 +1,20 @@
-"""A function library, as a comparison needs it."""
+"""A function library, as a comparison calls it: with what functions capture in their bodies."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from saturate.formats.calls import Call, module_around, one_sided, pair_calls
+from tensorflow.core.framework.tensor_pb2 import TensorProto
+
+from saturate.formats.calls import Call, arrange, module_around, one_sided, pair_calls
 from saturate.formats.entry import ENTRY
-from saturate.formats.protobuf.import_library import GRADIENT, GRADIENT_OF
+from saturate.formats.fixed import constant_op, define_arguments
+from saturate.formats.protobuf import tensors
+from saturate.formats.protobuf.import_library import GRADIENT, GRADIENT_OF, PRIVATE
 from saturate.interpreter.pairs import Pairing
-from saturate.ir.attributes import Attr
+from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op
 
@@ -22,7 +27,7 @@ class Library:
     def __init__(self, module: Module) -> None:
         self._module, self.functions = module, module.functions
         for function in self.functions.values():
-            function.attrs = function.attrs.updated({"sym_visibility": Attr.of("private")})
+            function.attrs = function.attrs.updated(PRIVATE)
 
     def around(self, *entries: Op) -> Module:
         return module_around(entries, self.functions, self._module)
@@ -81,3 +86,32 @@ def _causes(modules: Iterable[Module]) -> Iterator[str]:
         for name in ("sym_name", _API, "_gradient_op_type"):
             if name in op.attrs:
                 yield op.attrs[name].value
+
+
+class Capture(NamedTuple):
+    name: str
+    """The same for one thing in both programs."""
+    is_variable: bool = False
+    value: TensorProto | None = None
+    """Of a tensor that cannot change."""
+
+
+def bind_captures(call: Call, captures: Sequence[Capture]) -> Call:
+    """Tensors become constants, and variables are found by name. The rest stay, in its order."""
+    function = call.module.functions[call.function]
+    own = len(call.inputs) - len(captures)
+    keys = [*call.inputs[:own], *(capture.name for capture in captures)]
+    definitions, stay = {}, []
+    for argument, capture in zip(function.body.args[own:], captures):
+        if capture.value is not None:
+            value = tensors.read_tensor(capture.value)
+            definitions[argument] = constant_op(value, tensors.tensor_type(capture.value))
+        elif capture.is_variable:
+            attrs = Attrs({"container": Attr.of(""), "shared_name": Attr.of(capture.name)})
+            definitions[argument] = Op("tf.VarHandleOp", (), [argument.type], attrs)
+        else:
+            stay.append(capture.name)
+    define_arguments(function, definitions)
+    inputs = [*keys[:own], *sorted(stay)]
+    arrange(call._replace(inputs=keys), inputs, list(call.outputs))
+    return call._replace(inputs=inputs, outputs={key: i for i, key in enumerate(call.outputs)})

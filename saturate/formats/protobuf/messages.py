@@ -11,19 +11,18 @@ from saturate.errors import SaturateError, SourceError
 from saturate.files import decode, write_atomically
 
 
-def parse_message(data: bytes, path: Path, proto: Any) -> None:
-    what = proto.DESCRIPTOR.name
+def parse_message(data: bytes, path: Path, kind: Any) -> Any:
+    what = kind.DESCRIPTOR.name
     if path.suffix.lower() != ".pbtxt":
         try:
-            proto.ParseFromString(data)
+            return kind.FromString(data)
         except message.DecodeError:
             is_text = data[:1000].isascii() and b"{" in data[:1000]
             hint = "\n  help: if it is in text format, its name must end in .pbtxt" * is_text
             raise SaturateError(f"{path} is not a {what}, or is cut short{hint}") from None
-        return
     text = decode(data, str(path))
     try:
-        text_format.Parse(text, proto)
+        return text_format.Parse(text, kind())
     except text_format.ParseError as error:
         line, column = error.GetLine() or 1, error.GetColumn() or 1
         excerpt = text.split("\n")[line - 1]

@@ -16,8 +16,15 @@ from tensorflow.python.framework.ops import get_collection_proto_type
 
 from saturate.formats.paths import read_bytes
 from saturate.formats.protobuf.import_library import called_by
+from saturate.formats.protobuf.interface import Ends
 from saturate.formats.protobuf.messages import parse_message
-from saturate.formats.protobuf.topology import Edge, Topology, is_found_by_node_name
+from saturate.formats.protobuf.topology import (
+    Edge,
+    Topology,
+    is_found_by_node_name,
+    node_of,
+    nodes_in,
+)
 
 # Python's record of which nodes are in which tf.cond or tf.while_loop. Sessions do not use it.
 _CONTEXTS = ("cond_context", "while_context")
@@ -27,12 +34,13 @@ DEFAULT_SIGNATURE = "serving_default"
 INIT_SIGNATURE = "__saved_model_init_op"
 
 
-def tensor_names(infos: Any) -> list[str]:
-    """The tensors of a signature's inputs or outputs, in the order of their keys."""
-    return list(by_key(infos).values())
+def signatures(meta_graph: MetaGraphDef) -> dict[str, Ends]:
+    """In the order of their keys, as are their tensors."""
+    listed = sorted(meta_graph.signature_def.items())
+    return {key: Ends(_by_key(each.inputs), _by_key(each.outputs)) for key, each in listed}
 
 
-def by_key(infos: Any) -> dict[str, str]:
+def _by_key(infos: Any) -> dict[str, str]:
     """Each part of a sparse or composite tensor gets a key of its own."""
     found = {}
     for key, info in sorted(infos.items()):
@@ -54,11 +62,14 @@ def _names_in(info: TensorInfo) -> list[str]:
     return [info.name] if info.name else nested
 
 
-def fed_tensors(meta_graph: MetaGraphDef) -> list[str]:
-    signatures = meta_graph.signature_def
-    names = [name for key in sorted(signatures) for name in tensor_names(signatures[key].inputs)]
-    names += assets(meta_graph).values()
-    return [name for name in (*names, meta_graph.saver_def.filename_tensor_name) if name]
+def used_tensors(meta_graph: MetaGraphDef) -> tuple[list[str], list[str]]:
+    """All that callers, savers and loaders feed, and all that they fetch."""
+    calls, saver = signatures(meta_graph).values(), meta_graph.saver_def
+    fed = [name for ends in calls for name in ends.feeds.values()]
+    fed += [*assets(meta_graph).values(), saver.filename_tensor_name]
+    fetched = [name for ends in calls for name in ends.fetches.values()]
+    fetched += [saver.save_tensor_name, saver.restore_op_name]
+    return list(filter(None, fed)), list(filter(None, fetched))
 
 
 def served_index(model: SavedModel) -> int:
@@ -77,8 +88,7 @@ def _declared_assets(meta_graph: MetaGraphDef) -> list[AssetFileDef]:
 
 def asset_names(file: Path) -> set[str]:
     """The files and folders in `assets` that any graph of this SavedModel declares."""
-    model = SavedModel()
-    parse_message(read_bytes(file), file, model)
+    model = parse_message(read_bytes(file), file, SavedModel)
     return {asset.filename for graph in model.meta_graphs for asset in _declared_assets(graph)}
 
 
@@ -100,7 +110,7 @@ def collected(meta_graph: MetaGraphDef, *keys: str) -> list[str]:
 def initializers(meta_graph: MetaGraphDef) -> list[str]:
     """What a loader runs once it has restored the checkpoint."""
     if INIT_SIGNATURE in meta_graph.signature_def:
-        return tensor_names(meta_graph.signature_def[INIT_SIGNATURE].outputs)
+        return list(signatures(meta_graph)[INIT_SIGNATURE].fetches.values())
     return collected(meta_graph, "saved_model_main_op") or collected(meta_graph, "legacy_init_op")
 
 
@@ -113,12 +123,6 @@ def resource_name(node: NodeDef) -> str | None:
     if not name and is_found_by_node_name(node):
         name = node.name
     return f"{container}/{name}" if container and name else name or None
-
-
-def fetched_tensors(meta_graph: MetaGraphDef) -> list[str]:
-    signatures, saver = meta_graph.signature_def, meta_graph.saver_def
-    names = [name for key in sorted(signatures) for name in tensor_names(signatures[key].outputs)]
-    return [name for name in (*names, saver.save_tensor_name, saver.restore_op_name) if name]
 
 
 def named_nodes(meta_graph: MetaGraphDef) -> set[str]:
@@ -155,7 +159,7 @@ def needed_for_gradients(
 
 
 def _nodes(names: Iterable[str]) -> set[str]:
-    return {Edge.parse(name).node for name in names}
+    return {node_of(name) for name in names}
 
 
 def _records(meta_graph: MetaGraphDef, key: str) -> list[list[str]]:
@@ -172,7 +176,7 @@ def exported_functions(meta_graph: MetaGraphDef) -> dict[str, set[str]]:
     for node in objects.nodes:
         if node.HasField("captured_tensor"):
             captured = node.captured_tensor
-            exported.setdefault(captured.concrete_function, set()).add(Edge.parse(captured.name)[0])
+            exported.setdefault(captured.concrete_function, set()).add(node_of(captured.name))
     return exported
 
 
@@ -215,8 +219,6 @@ def list_new_ops(meta_graph: MetaGraphDef) -> None:
     """Loaders compare this list with their own registry, so it must cover new ops too."""
     listed = meta_graph.meta_info_def.stripped_op_list.op
     graph_def = meta_graph.graph_def
-    used = called_by(graph_def.node).union(
-        *(called_by(function.node_def) for function in graph_def.library.function)
-    )
+    used = called_by(nodes_in(graph_def.library, graph_def.node))
     missing = sorted(used - {op_def.name for op_def in listed}) if listed else []
     listed.extend(op_def for op_def in map(op_def_registry.get, missing) if op_def is not None)

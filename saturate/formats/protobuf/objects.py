@@ -10,9 +10,8 @@ from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef
 
 from saturate.formats.calls import Call
 from saturate.formats.protobuf import tensors
-from saturate.formats.protobuf.captures import Capture, bind_captures
 from saturate.formats.protobuf.checkpoint import read_objects
-from saturate.formats.protobuf.library import Library
+from saturate.formats.protobuf.library import Capture, Library, bind_captures
 from saturate.formats.protobuf.meta_graph import resource_name
 from saturate.formats.protobuf.topology import CONTROL_PORT, Topology
 from saturate.ops.kernels import Array

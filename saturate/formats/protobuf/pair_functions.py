@@ -14,10 +14,9 @@ from tensorflow.python.util import nest
 from saturate.analysis.effects import Effects
 from saturate.analysis.resources import WORLD
 from saturate.formats.calls import Call, pair_calls, unlike
-from saturate.formats.protobuf.captures import Capture, bind_captures
 from saturate.formats.protobuf.checkpoint import as_array
 from saturate.formats.protobuf.concrete import FunctionSource
-from saturate.formats.protobuf.library import Library, pair_uncalled
+from saturate.formats.protobuf.library import Capture, Library, bind_captures, pair_uncalled
 from saturate.formats.protobuf.naming import Names
 from saturate.formats.protobuf.pair_graphs import listed
 from saturate.formats.source import Selection

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from saturate.formats.calls import Call, arrange, pair_calls
 from saturate.formats.entry import declared_names
@@ -12,24 +11,24 @@ from saturate.formats.locations import NodeName, name_variables
 from saturate.formats.protobuf.graph_def import GraphSource, finish
 from saturate.formats.protobuf.import_graph import make_module
 from saturate.formats.protobuf.import_library import import_library
-from saturate.formats.protobuf.interface import Interface, find_interface, needs
+from saturate.formats.protobuf.interface import Ends, Interface, find_interface, needs, unconsumed
 from saturate.formats.protobuf.library import Library, pair_uncalled
 from saturate.formats.protobuf.pair_nodes import NodeState, pair_nodes
 from saturate.formats.protobuf.partial_calls import mark_partial_calls
-from saturate.formats.protobuf.topology import CONTROL_FLOW, Edge, Topology, blame, kind
+from saturate.formats.protobuf.topology import (
+    CONTROL_FLOW,
+    Edge,
+    Topology,
+    blame,
+    kind,
+    node_of,
+)
 from saturate.formats.source import Selection
 from saturate.interpreter.pairs import Pairing
 from saturate.ir.core import Module
 from saturate.ops.table import BUILTIN, EffectKind
 
 _LISTED = 4
-
-
-class Ends(NamedTuple):
-    """What one run of a session feeds and fetches: tensors and `^nodes`, by key."""
-
-    feeds: Mapping[str, str]
-    fetches: Mapping[str, str]
 
 
 class Graph:
@@ -49,14 +48,14 @@ class Graph:
         tensors = self.source.by_tensor(Selection(inputs, outputs))
         return Ends(dict(zip(inputs, tensors.inputs)), dict(zip(outputs, tensors.outputs)))
 
-    def own_ends(self) -> Ends:
-        """Those of the selection, or else its defaults."""
-        return self.ends_with_placeholders(self.source.outputs(self.selection))
+    def default_outputs(self) -> list[str]:
+        return list(unconsumed(self.topology))
 
-    def ends_with_placeholders(self, outputs: Sequence[str]) -> Ends:
-        given = self.ends(self.selection.inputs, outputs)
-        interface, fixed = self.interface(given), {Edge.parse(name).node for name in self.fixed}
-        keys = {Edge.parse(tensor).node: key for key, tensor in given.feeds.items()}
+    def own_ends(self) -> Ends:
+        """Those of the selection, or else its defaults, with the placeholders that they need."""
+        given = self.ends(self.selection.inputs, self.selection.outputs or self.default_outputs())
+        interface, fixed = self.interface(given), {node_of(name) for name in self.fixed}
+        keys = {node_of(tensor): key for key, tensor in given.feeds.items()}
         feeds = {keys.get(node, node): node for node in interface.inputs if node not in fixed}
         idle = {f"^{node}" for node in interface.inputs}
         return Ends(feeds, {key: name for key, name in given.fetches.items() if name not in idle})
@@ -86,7 +85,7 @@ class Graph:
         module = finish(module, Selection(fixed=self.fixed), [name])
         keys: dict[str, list[str]] = {}
         for key, tensor in ends.feeds.items():
-            keys.setdefault(Edge.parse(tensor).node, []).append(key)
+            keys.setdefault(node_of(tensor), []).append(key)
         nodes = declared_names(module.functions[name], "inputs")
         results = {edge: index for index, edge in enumerate(interface.outputs)}
         fetched = {key: Edge.parse(tensor) for key, tensor in ends.fetches.items()}
@@ -111,12 +110,12 @@ class Graph:
         """For each fetch, those of `nodes` that a session runs or asks for to get it."""
         bits = {name: 1 << index for index, name in enumerate(nodes)}
         masks = needs(self.topology, bits, self.interface(ends).inputs)
-        fetched = {key: masks[Edge.parse(name).node] for key, name in ends.fetches.items()}
+        fetched = {key: masks[node_of(name)] for key, name in ends.fetches.items()}
         sets = {m: frozenset(n for n in nodes if bits[n] & m) for m in set(fetched.values())}
         return {key: sets[mask] for key, mask in fetched.items()}
 
     def feeds_behind(self, ends: Ends) -> dict[str, set[str]]:
-        keys = {Edge.parse(tensor).node: key for key, tensor in ends.feeds.items()}
+        keys = {node_of(tensor): key for key, tensor in ends.feeds.items()}
         return {key: {keys[n] for n in nodes} for key, nodes in self.behind(ends, [*keys]).items()}
 
     def effects(self, ends: Ends) -> list[str]:

@@ -9,9 +9,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from saturate.errors import SaturateError, suggest
-from saturate.formats.calls import one_sided, unlike
+from saturate.formats.calls import file_differences, one_sided, unlike
 from saturate.formats.locations import name_variables
-from saturate.formats.paths import files_in, same_bytes
 from saturate.formats.protobuf import meta_graph as references
 from saturate.formats.protobuf.checkpoint import (
     VARIABLE_NODES,
@@ -19,14 +18,14 @@ from saturate.formats.protobuf.checkpoint import (
     read_variables,
 )
 from saturate.formats.protobuf.import_library import called_by, reachable
-from saturate.formats.protobuf.interface import unconsumed
+from saturate.formats.protobuf.interface import Ends
 from saturate.formats.protobuf.library import add_secondary, pair_uncalled
 from saturate.formats.protobuf.meta_graph import INIT_SIGNATURE
 from saturate.formats.protobuf.objects import Objects
-from saturate.formats.protobuf.pair_graphs import Ends, Graph, listed, pair_runs, pair_tensors
+from saturate.formats.protobuf.pair_graphs import Graph, listed, pair_runs, pair_tensors
 from saturate.formats.protobuf.pair_nodes import pair_nodes
 from saturate.formats.protobuf.saved_model import SavedModelSource
-from saturate.formats.protobuf.topology import Edge, blame
+from saturate.formats.protobuf.topology import blame, node_of, nodes_in
 from saturate.formats.source import Selection
 from saturate.formats.state import pair_variables, rename_resources, resources_in
 from saturate.interpreter.inputs import variables_of
@@ -47,11 +46,8 @@ class Model(Graph):
         self.meta_graph, self.folder = source.meta_graph, source.folder
         self.set_flags = Selection(fixed=selection.fixed).flags()
         self.objects = Objects(self.meta_graph, self.topology, self.library)
-        self.signatures = {
-            key: Ends(references.by_key(each.inputs), references.by_key(each.outputs))
-            for key, each in sorted(self.meta_graph.signature_def.items())
-            if key != INIT_SIGNATURE
-        }
+        self.signatures = references.signatures(self.meta_graph)
+        self.signatures.pop(INIT_SIGNATURE, None)
 
     @property
     def has_state(self) -> bool:
@@ -62,28 +58,22 @@ class Model(Graph):
         signatures = {} if self.selection.outputs else self.signatures
         return {self.source.function_name(key): ends for key, ends in signatures.items()}
 
-    def own_ends(self) -> Ends:
-        """By default, what nothing consumes, leaving aside saving and loading."""
-        saver = self.meta_graph.saver_def
-        aside = [
-            saver.save_tensor_name,
-            saver.restore_op_name,
-            *references.initializers(self.meta_graph),
-        ]
-        skipped = {Edge.parse(name).node for name in aside}
-        loose = [n for n in unconsumed(self.topology) if Edge.parse(n).node not in skipped]
-        return self.ends_with_placeholders(self.selection.outputs or loose)
+    def default_outputs(self) -> list[str]:
+        """What nothing consumes, leaving aside saving and loading."""
+        saver, initializers = self.meta_graph.saver_def, references.initializers(self.meta_graph)
+        aside = set(map(node_of, [saver.save_tensor_name, saver.restore_op_name, *initializers]))
+        return [name for name in super().default_outputs() if node_of(name) not in aside]
 
     def loading(self) -> dict[str, Ends]:
         """What a loader runs, besides restoring variables, whose values say all about that."""
         found, saver = {}, self.meta_graph.saver_def
         assets = references.assets(self.meta_graph)
-        targets = [f"^{Edge.parse(name).node}" for name in references.initializers(self.meta_graph)]
+        targets = [f"^{node_of(name)}" for name in references.initializers(self.meta_graph)]
         if any(len(self._upstream([name])) > 1 for name in targets):
             found[INIT_SIGNATURE] = self._running(targets, assets)
         if saver.restore_op_name and self._restores_more():
             feeds = {"checkpoint": saver.filename_tensor_name, **assets}
-            found[_RESTORE] = self._running([f"^{Edge.parse(saver.restore_op_name).node}"], feeds)
+            found[_RESTORE] = self._running([f"^{node_of(saver.restore_op_name)}"], feeds)
         return found
 
     def extras(self, signatures: list[str]) -> dict[str, Ends]:
@@ -92,8 +82,8 @@ class Model(Graph):
             f"the default of {key} in {name}": Ends({}, {"default": node.input[0]})
             for name in signatures
             for key, tensor in self.signatures[name].feeds.items()
-            if (node := self.topology.node(Edge.parse(tensor).node)).op == "PlaceholderWithDefault"
-            and node.name not in {Edge.parse(fixed).node for fixed in self.fixed}
+            if (node := self.topology.node(node_of(tensor))).op == "PlaceholderWithDefault"
+            and node.name not in {node_of(fixed) for fixed in self.fixed}
         }
 
     def training(self) -> dict[str, Ends]:
@@ -105,10 +95,8 @@ class Model(Graph):
         found: dict[str, object] = {}
         for name in signatures:
             signature = self.meta_graph.signature_def[name]
-            found[f"the method or the defaults of {name}"] = (
-                signature.method_name,
-                dict(signature.defaults),
-            )
+            served = signature.method_name, dict(signature.defaults)
+            found[f"the method or the defaults of {name}"] = served
             for side in ("inputs", "outputs"):
                 for key, info in getattr(signature, side).items():
                     if info.HasField("composite_tensor"):
@@ -139,23 +127,20 @@ class Model(Graph):
 
     def _running(self, targets: list[str], feeds: dict[str, str]) -> Ends:
         needed = self._upstream(targets)
-        fed = {key: name for key, name in feeds.items() if Edge.parse(name).node in needed}
+        fed = {key: name for key, name in feeds.items() if node_of(name) in needed}
         return Ends(fed, {str(index): name for index, name in enumerate(targets)})
 
     def _upstream(self, names: list[str]) -> set[str]:
         with blame(self.source.name):
-            return self.topology.upstream(
-                self.topology.node(Edge.parse(n).node).name for n in names
-            )
+            return self.topology.upstream(self.topology.node(node_of(n)).name for n in names)
 
     def _restores_more(self) -> bool:
         restore = self._upstream([self.meta_graph.saver_def.restore_op_name])
         nodes = [self.topology.nodes[name] for name in restore]
-        called = reachable(self.meta_graph.graph_def.library, nodes).function
-        ops = called_by(nodes).union(*(called_by(function.node_def) for function in called))
+        library = reachable(self.meta_graph.graph_def.library, nodes)
+        ops = called_by(nodes_in(library, nodes)) - {f.signature.name for f in library.function}
         known = (self.topology.signatures.get(op) for op in ops - _RESTORES_VARIABLES)
-        functions = [self.topology.signatures.get(each.signature.name) for each in called]
-        return any(each and each.is_stateful and each not in functions for each in known)
+        return any(each and each.is_stateful for each in known)
 
 
 def pair_models(a: Model, b: Model, function: str | None, gradients: bool) -> Pairing:
@@ -181,7 +166,7 @@ def pair_models(a: Model, b: Model, function: str | None, gradients: bool) -> Pa
         pairing.doubts += checkpoint_difference(a.folder, b.folder)
     elif is_whole and a.objects and b.objects:
         of_objects += checkpoint_difference(a.folder, b.folder)
-    pairing.doubts += _asset_differences(a, b)
+    pairing.doubts += file_differences(a.folder / "assets", b.folder / "assets", "the asset")
     _pair_state(pairing, a, b)
     if of_objects and not pairing.doubts and (names := list(a.calls())):
         name = "main" if "main" in names else names[0]
@@ -238,15 +223,6 @@ def _pair_objects(pairing: Pairing, a: Model, b: Model) -> list[str]:
     if names:
         pairing.scope.append("the functions of their Python objects")
     return unlike(own, theirs)
-
-
-def _asset_differences(a: Model, b: Model) -> list[str]:
-    own, theirs = (model.folder / "assets" for model in (a, b))
-    names = files_in(own)
-    changed = (name for name in names if not same_bytes(own / name, theirs / name))
-    return one_sided(names, files_in(theirs), "the asset {}") or [
-        f"A and B differ in the asset {name}" for name in changed
-    ]
 
 
 def _pair_state(pairing: Pairing, a: Model, b: Model) -> None:

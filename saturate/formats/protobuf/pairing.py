@@ -15,8 +15,9 @@ from saturate.formats.entry import ENTRY, declared_names, entry_function, input_
 from saturate.formats.locations import name_variables
 from saturate.formats.protobuf.concrete import FunctionSource
 from saturate.formats.protobuf.graph_def import GraphSource
+from saturate.formats.protobuf.interface import Ends
 from saturate.formats.protobuf.pair_functions import Captured, Function, pair_functions
-from saturate.formats.protobuf.pair_graphs import Ends, Graph, listed, pair_graphs, replay
+from saturate.formats.protobuf.pair_graphs import Graph, listed, pair_graphs, replay
 from saturate.formats.protobuf.pair_models import Model, pair_models
 from saturate.formats.protobuf.saved_model import SavedModelSource
 from saturate.formats.source import Side

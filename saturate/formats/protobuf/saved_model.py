@@ -1,4 +1,4 @@
-"""SavedModels, of TensorFlow 1 and 2. Only the graph changes; all else is carried over."""
+"""SavedModels, of TensorFlow 1 and 2. Of one that was read, only the graph changes."""
 
 from __future__ import annotations
 
@@ -6,34 +6,34 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tensorflow.core.framework.graph_pb2 import GraphDef
-from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, SignatureDef
+from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, SignatureDef, TensorInfo
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from tensorflow.python.saved_model.fingerprinting_utils import write_fingerprint
 
 from saturate.errors import SaturateError
-from saturate.formats.entry import ENTRY, declare_names, declared_names
+from saturate.formats.entry import declare_names, declared_names, entry_function
 from saturate.formats.folders import copy_contents
 from saturate.formats.paths import SAVED_MODEL_FILES, Format
 from saturate.formats.protobuf import meta_graph as references
-from saturate.formats.protobuf.bodies import keep_sheltering_calls
+from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.checkpoint import VARIABLE_NODES, read_variables, with_values
+from saturate.formats.protobuf.export_graph import ExportedGraph
 from saturate.formats.protobuf.graph_def import GraphSource, finish
 from saturate.formats.protobuf.import_graph import GraphImporter
 from saturate.formats.protobuf.interface import Interface, find_interface, unconsumed
 from saturate.formats.protobuf.messages import parse_message, write_message
 from saturate.formats.protobuf.meta_graph import DEFAULT_SIGNATURE, INIT_SIGNATURE
 from saturate.formats.protobuf.origin import Origin
-from saturate.formats.protobuf.topology import Edge, Topology, blame
+from saturate.formats.protobuf.topology import Edge, Topology, blame, node_of
 from saturate.formats.source import Selection, Source
 from saturate.ir.core import Module, Op
+from saturate.ir.functions import signature_of
 
 _FINGERPRINT = "fingerprint.pb"
 
 
 def open_saved_model(data: bytes, file: Path) -> SavedModelSource:
-    model = SavedModel()
-    parse_message(data, file, model)
-    return SavedModelSource(model, file)
+    return SavedModelSource(parse_message(data, file, SavedModel), file)
 
 
 class SavedModelSource(GraphSource):
@@ -58,20 +58,18 @@ class SavedModelSource(GraphSource):
         selection = self.by_tensor(selection)
         with blame(self.name):
             topology = importer.topology
-            fed = [*references.fed_tensors(meta_graph), *selection.inputs]
+            fed, fetched = references.used_tensors(meta_graph)
             named = references.named_nodes(meta_graph)
             named |= references.needed_for_gradients(meta_graph, topology, selection.fixed)
             interface = find_interface(
                 topology,
                 list(selection.fixed),
-                [*references.fetched_tensors(meta_graph), *self.outputs(selection)],
-                fed={topology.edge(name).node for name in fed},
+                [*fetched, *self.outputs(selection)],
+                fed={topology.edge(name).node for name in (*fed, *selection.inputs)},
                 named=named & topology.nodes.keys(),
             )
-            entry = importer.function(importer.entry_name(), interface, partial_runs=True)
             exported = references.exported_functions(meta_graph)
-            module = importer.module(entry, self.name, True, exported)
-        keep_sheltering_calls(module)
+            module = importer.module(interface, self.name, True, exported)
         return finish(module, selection)
 
     def runnable(self, selection: Selection) -> Module:
@@ -127,7 +125,10 @@ class SavedModelSource(GraphSource):
         self, topology: Topology, selection: Selection, variables: set[str] | None = None
     ) -> dict[str, Interface]:
         """By function name. Those of `variables` that a function needs are its last inputs."""
-        chosen = {} if selection.outputs else self._feeds_and_fetches()
+        served = {} if selection.outputs else references.signatures(self.meta_graph)
+        chosen = {key: ([*e.feeds.values()], [*e.fetches.values()]) for key, e in served.items()}
+        if chosen and (initializers := references.initializers(self.meta_graph)):
+            chosen[INIT_SIGNATURE] = [], initializers
         if selection.variables_as_inputs:  # then the caller provides the state
             chosen.pop(INIT_SIGNATURE, None)
         if not chosen:
@@ -148,19 +149,9 @@ class SavedModelSource(GraphSource):
 
     def _loose_results(self) -> list[str]:
         """What a model without signatures computes, leaving aside saving and initializing."""
-        saved = Edge.parse(self.meta_graph.saver_def.save_tensor_name).node
+        saved = node_of(self.meta_graph.saver_def.save_tensor_name)
         names = unconsumed(self.importer.topology)
         return [name for name in names if name != saved and not name.startswith("^")]
-
-    def _feeds_and_fetches(self) -> dict[str, tuple[list[str], list[str]]]:
-        meta_graph = self.meta_graph
-        found = {
-            key: (references.tensor_names(value.inputs), references.tensor_names(value.outputs))
-            for key, value in sorted(meta_graph.signature_def.items())
-        }
-        if found and (initializers := references.initializers(meta_graph)):
-            found[INIT_SIGNATURE] = [], initializers
-        return found
 
     def other_graphs(self) -> dict[str, object]:
         """By their tags, by which loaders choose one. This program's stands as None."""
@@ -185,7 +176,9 @@ class SavedModelSource(GraphSource):
             graph_def = graph.origin.graph_def
         else:
             graph_def = self.export(graph.module(Selection())).graph_def
-        return SavedModelSource(self._model_around(graph_def), self._file, is_on_disk=False)
+        model = SavedModelSource(self._model_around(graph_def), self._file, is_on_disk=False)
+        model.name = graph.name
+        return model
 
     def write_saved_model(self, module: Module, folder: Path) -> None:
         self._write(self._model_around(self.export(module).graph_def), folder)
@@ -219,10 +212,31 @@ def _passed_by_reference(topology: Topology, users: Iterable[str]) -> set[str]:
 
 def _name_by_keys(function: Op, signature: SignatureDef) -> None:
     """Callers of a SavedModel know its signatures' keys, not the names of its tensors."""
-    renamed = []
     for side in ("inputs", "outputs"):
         by_key = references.tensors_by_key(getattr(signature, side))
         keys = {tensor: key for key, tensor in by_key.items() if "," not in key}
-        renamed.append([keys.get(name, name) for name in declared_names(function, side)])
-    names = declare_names(renamed[0], renamed[1], declared_names(function, "control_outputs"))
-    function.attrs = function.attrs.updated({ENTRY: names})
+        declare_names(function, **{side: [keys.get(n, n) for n in declared_names(function, side)]})
+
+
+def write_serving_model(module: Module, exported: ExportedGraph, folder: Path) -> None:
+    """A new SavedModel around a graph, which serves its entry function."""
+    entry = entry_function(module)
+    inputs, results = signature_of(entry)
+    if any(type.is_resource for type in inputs):
+        message = "a SavedModel needs values for the variables that this function takes"
+        raise module.error(entry, message, "write a .pb file, or optimize the original SavedModel")
+    model = SavedModel(saved_model_schema_version=1)
+    meta_graph = model.meta_graphs.add(graph_def=exported.graph_def)
+    meta_graph.meta_info_def.tags.append("serve")
+    signature = meta_graph.signature_def[DEFAULT_SIGNATURE]
+    signature.method_name = "tensorflow/serving/predict"
+    for infos, names, types in (
+        (signature.inputs, exported.inputs, inputs),
+        (signature.outputs, exported.outputs, results),
+    ):
+        for name, type in zip(names, types):
+            dtype = tensors.without_ref(tensors.data_type_of(type))
+            info = TensorInfo(name=name, dtype=dtype, tensor_shape=tensors.write_shape(type.shape))
+            infos[str(Edge.parse(name))].CopyFrom(info)
+    (folder / "variables").mkdir()
+    write_message(model, folder / SAVED_MODEL_FILES[0])

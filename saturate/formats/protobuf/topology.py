@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
+from tensorflow.core.framework.function_pb2 import FunctionDefLibrary
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 
 from saturate.errors import SaturateError, suggest
@@ -35,6 +36,16 @@ class Edge(NamedTuple):
         if self.port == CONTROL_PORT:
             return f"^{self.node}"
         return f"{self.node}:{self.port}" if self.port else self.node
+
+
+def node_of(name: str) -> str:
+    """The node in `node`, `node:1` or `^node`."""
+    return Edge.parse(name).node
+
+
+def nodes_in(library: FunctionDefLibrary, others: Iterable[NodeDef] = ()) -> list[NodeDef]:
+    """Those of all its functions, after the `others`."""
+    return [*others, *(node for function in library.function for node in function.node_def)]
 
 
 def kind(node: NodeDef) -> str:
