@@ -53,10 +53,8 @@ def suspects(
             return
     for differ in _differences(firing, values, assumed):
         for at in random.permutation(np.flatnonzero(differ))[:_SUSPECTS]:
-            yield [
-                np.resize(values[step][at : at + 1], sizes(firing.steps[step].actual[0]))
-                for step in firing.inputs
-            ]
+            inputs = zip(firing.inputs, firing.input_facts)
+            yield [np.resize(values[step][at : at + 1], sizes(fact)) for step, fact in inputs]
 
 
 def _differences(

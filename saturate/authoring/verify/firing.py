@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
-from dsl import tree
 from saturate.authoring.sides import module_around
 from saturate.authoring.verify.instance import (
     CONST,
@@ -22,7 +22,8 @@ from saturate.authoring.verify.instance import (
     largest,
     sizes,
 )
-from saturate.authoring.verify.patterns import mentioned
+from saturate.authoring.verify.patterns import names_in
+from saturate.authoring.verify.shapes import Sizes
 from saturate.egraph.answers import Answer
 from saturate.egraph.egraph import EGraph
 from saturate.egraph.kinds import Role
@@ -31,19 +32,18 @@ from saturate.ir.attributes import NO_ATTRS
 from saturate.ir.core import Block
 from saturate.ops.dtypes import is_bool
 from saturate.ops.facts import Fact
+from saturate.ops.kernels import Array
 from saturate.ops.traits import TRAITS, tf_ops
 from saturate.rewrite.expansion import variant_of
 from saturate.rewrite.library import RuleSet
-from saturate.rewrite.query import (
-    Query,
-    Rejection,
-)
+from saturate.rewrite.query import Query, Rejection
 from saturate.rewrite.rule import FAST_MATH, Alternative, Rule
 from saturate.translate.load import Loader
 
 CASTS = tf_ops("Cast Bitcast")
 WHOLE = -1
 """The position that stands for an op with all its results; for a write, the state after it."""
+_WHAT_IT_SAYS = attrgetter("steps", "left", "right", "assumed", "for_runtime")
 _START = Ref(-1, WHOLE)
 ELEMENTWISE = (
     TRAITS["unary"] | TRAITS["broadcasting"] | tf_ops("Identity OnesLike StopGradient ZerosLike")
@@ -77,6 +77,20 @@ class Firing:
     @cached_property
     def inputs(self) -> list[int]:
         return [index for index, step in enumerate(self.instance) if step.op == INPUT]
+
+    @cached_property
+    def input_facts(self) -> list[Fact]:
+        return [self.steps[step].actual[0] for step in self.inputs]
+
+    def actual(self, ref: Ref) -> Fact:
+        return self.steps[ref.step].actual[ref.position]
+
+    def fed(self, draw: Callable[[str, Sizes], Array]) -> list[Array]:
+        """An array for each input. Those that are not fixed are drawn, by dtype and shape."""
+        return [
+            x.constant.array if x.constant else draw(contents(x.type).dtype, sizes(x))
+            for x in self.input_facts
+        ]
 
     @property
     def ops(self) -> tuple[str, ...]:
@@ -155,8 +169,7 @@ class Matcher:
     def __init__(self, rules: RuleSet, rule: Rule) -> None:
         self.rule = rule
         self._queries = cache(lambda present: rules.queries(present, [rule.name]))
-        nodes = mentioned(rule.unit, (rule.tree.right, rule.tree.clauses))
-        names = {node.id for node, _ in nodes if isinstance(node, tree.Name)}
+        names = names_in(rule.unit, (rule.tree.right, rule.tree.clauses))
         least, most = rule.summary.assumptions, rules.assumptions
         grants = [most, most - {"no_gradients"} | least]
         grants += [least, *(most - {x} | least for x in FAST_MATH)] * ("is_granted" in names)
@@ -175,20 +188,12 @@ class Matcher:
             if rules.assumptions != most and not asks:
                 return
             for outcome in self._outcomes(rules, instance):
-                if isinstance(outcome, Miss):
-                    yield outcome
-                    continue
-                key = (
-                    outcome.steps,
-                    outcome.left,
-                    outcome.right,
-                    outcome.assumed,
-                    outcome.for_runtime,
-                )
-                if key not in seen:
+                if isinstance(outcome, Firing):
+                    if (key := _WHAT_IT_SAYS(outcome)) in seen:
+                        continue
                     seen.add(key)
                     asks |= "no_gradients" in outcome.assumed  # perhaps for one reading only
-                    yield outcome
+                yield outcome
 
     def _outcomes(self, rules: RuleSet, instance: Instance) -> Iterator[Firing | Miss]:
         loaded = _Loaded(rules, instance)

@@ -16,8 +16,8 @@ import numpy as np
 
 from saturate.authoring.verify.firing import CASTS, Firing, Side
 from saturate.authoring.verify.instance import CONST, INPUT, Ref, Step, contents, sizes, weight
-from saturate.authoring.verify.programs import side_by_side, steps_of
-from saturate.authoring.verify.shapes import MAX_RANK
+from saturate.authoring.verify.programs import steps_of, to_modules
+from saturate.authoring.verify.shapes import MAX_RANK, Sizes
 from saturate.authoring.verify.trials import Trials, landmarks_of
 from saturate.equiv.cases import draw_array
 from saturate.equiv.compare_runs import Case
@@ -101,10 +101,7 @@ class TensorFlowCheck:
         near = [x for x in landmarks if abs(x) < 100 and is_moderate(np.asarray(x))]
         ties = random.choice([*_TIES, *near, *near], 2)
 
-        def array(fact: Fact) -> Array:
-            dtype, shape = contents(fact.type).dtype, sizes(fact)
-            if fact.constant is not None:
-                return fact.constant.array
+        def array(dtype: str, shape: Sizes) -> Array:
             if style == "ties" and dtypes.is_float(dtype):
                 return np.asarray(random.choice(ties, shape), dtypes.to_numpy(dtype))
             if style == "ordinary" and dtypes.is_float(dtype):
@@ -119,7 +116,7 @@ class TensorFlowCheck:
                 return np.where(np.isfinite(edges) | dtypes.is_complex(dtype), small, edges)
             return edges
 
-        return [array(firing.steps[step].actual[0]) for step in firing.inputs]
+        return firing.fed(array)
 
     def _is_fair(self, firing: Firing, inputs: Sequence[Array]) -> bool:
         """TensorFlow cannot see a NaN inside A, or that the result hangs on what is left open."""
@@ -161,8 +158,7 @@ def _compared(trials: Sequence[Trial], settings: Sequence[Setting]) -> Compariso
     if settings[-1].gradients:  # so that there is some gradient unless one is undefined
         trials = [*trials, Trial(_PASSED_ON, [[np.zeros((), np.float32)]])]
     firings = [trial.firing for trial in trials]
-    a = side_by_side([(firing, firing.left) for firing in firings])
-    b = side_by_side([(firing, firing.right) for firing in firings])
+    a, b = (Mlir(str(module)) for module in to_modules(firings))
     calls = [
         Call(tuple(x for trial in trials for x in trial.inputs[run % len(trial.inputs)]))
         for run in range(runs)
@@ -170,9 +166,7 @@ def _compared(trials: Sequence[Trial], settings: Sequence[Setting]) -> Compariso
     ops = (BUILTIN.lookup(name) for firing in firings for name in firing.ops)
     draws = any(op and op.effect is EffectKind.UNIQUE for op in ops)
     try:
-        return compare(
-            Mlir(str(a)), Mlir(str(b)), calls, assumed, is_random=draws, settings=settings
-        )
+        return compare(a, b, calls, assumed, is_random=draws, settings=settings)
     except EngineError:
         raise
     except SaturateError as error:
@@ -189,7 +183,7 @@ def has_kernels(firing: Firing) -> bool:
     if not all(name.startswith("tf.") and BUILTIN.lookup(name) for name in firing.ops):
         return False
     for step in map(firing.steps.__getitem__, steps_of(firing, firing.left)):
-        operands = [firing.steps[at].actual[position] for at, position in step.operands]
+        operands = list(map(firing.actual, step.operands))
         op = BUILTIN.lookup(step.op)
         if op and step.operands:
             if len(operands) < _LEAST_OPERANDS.get(step.op, 0):
@@ -231,8 +225,8 @@ def _takes_edges(firing: Firing) -> bool:
 
 def _has_gradients(firing: Firing) -> bool:
     """Narrow floats lack many kernels for them, and tell nothing new but in a cast."""
-    inputs = [contents(firing.steps[step].actual[0].type).dtype for step in firing.inputs]
-    results = [firing.steps[at].actual[position].type.dtype for at, position in firing.left.results]
+    inputs = [contents(fact.type).dtype for fact in firing.input_facts]
+    results = [firing.actual(result).type.dtype for result in firing.left.results]
     is_wide = {"f16", "bf16"}.isdisjoint(firing.dtypes) or not CASTS.isdisjoint(firing.ops)
     return (
         "no_gradients" not in firing.assumed
@@ -297,7 +291,7 @@ def _features(firing: Firing) -> Iterator[Hashable]:
     yield tuple(step.known == step.actual for step in firing.instance if step.op == INPUT)
     for index, step in enumerate(firing.steps):
         if step.operands and step.actual:
-            shapes = [sizes(firing.steps[at].actual[position]) for at, position in step.operands]
+            shapes = [sizes(firing.actual(operand)) for operand in step.operands]
             ones = zip_longest(*([n == 1 for n in x[::-1]] for x in shapes), fillvalue=True)
             dtype = step.actual[0].type.dtype
             yield "rank", len(shapes[0]), len(sizes(step.actual[0])) < len(shapes[0])

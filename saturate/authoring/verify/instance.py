@@ -16,6 +16,7 @@ from saturate.ops import dtypes, kernels
 from saturate.ops.facts import Fact, element_count, subtype
 from saturate.ops.table import EffectKind, InferenceError, OpTable
 from saturate.ops.traits import tf_ops
+from saturate.topology import reachable
 
 INPUT, CONST = "input", "tf.Const"
 SMALL = 4096
@@ -79,11 +80,7 @@ def weight(instance: Instance) -> tuple[int, int, int]:
 
 def needed(steps: Sequence[Step], roots: Iterable[int]) -> list[int]:
     """The roots and the steps that they use, in order."""
-    wanted = set(roots)
-    for index in reversed(range(len(steps))):
-        if index in wanted:
-            wanted.update(operand.step for operand in steps[index].operands)
-    return sorted(wanted)
+    return sorted(reachable(roots, lambda at: (operand.step for operand in steps[at].operands)))
 
 
 def as_ops(

@@ -16,7 +16,7 @@ from dsl import tree
 from dsl.diagnostics import plural
 from saturate import formats
 from saturate.authoring.verify.extent import in_tensorflow
-from saturate.authoring.verify.patterns import mentioned
+from saturate.authoring.verify.patterns import mentioned, names_in
 from saturate.authoring.verify.report import Refutation, RuleReport
 from saturate.equiv.compare_runs import Finding
 from saturate.equiv.search import Search
@@ -49,8 +49,7 @@ def verify_on_programs(rules: RuleSet, rule: Rule, effort: int, tensorflow: bool
     alone = RuleSet([rule], rules.units, rules.assumptions)
     clauses = (clause for clause in rule.tree.clauses if isinstance(clause, tree.Assumes))
     assumed = expand_assumptions([name.id for clause in clauses for name in clause.names])
-    names = {node.id for node, _ in mentioned(rule.unit, rule.tree) if isinstance(node, tree.Name)}
-    settings = (True, False) if "for_runtime" in names else (True,)
+    settings = (True, False) if "for_runtime" in names_in(rule.unit, rule.tree) else (True,)
     passed, obstacle = 0, "it changes none of its tests' programs, and none of the samples"
     agreed = 0
     for before, for_runtime in product(_programs(rule), settings):

@@ -9,15 +9,7 @@ from typing import Any
 import numpy as np
 
 from saturate.authoring.verify.firing import CASTS
-from saturate.authoring.verify.instance import (
-    CONST,
-    INPUT,
-    Instance,
-    Step,
-    contents,
-    largest,
-    sizes,
-)
+from saturate.authoring.verify.instance import CONST, INPUT, Instance, Step, largest, sizes
 from saturate.authoring.verify.shapes import MAX_RANK, Sizes, grown, shrunk
 from saturate.authoring.verify.sketch import Apply, Hidden, Leaf, Result, Sketch
 from saturate.ir.types import Shape
@@ -55,11 +47,8 @@ class Variation:
                 node if isinstance(node := nodes[at], Leaf) else Result(node, position)
                 for at, position in step.operands
             ]
-            op = ops.lookup(step.op)
-            assert op is not None
-            counts = {arg.count_attr: len(step.actual) for arg in op.outputs if arg.count_attr}
-            dtype = step.actual[0].type.dtype if step.actual else None
-            applied = Apply(op, operands, {**step.attrs, **counts}, dtype=dtype)
+            types = [fact.type for fact in step.actual]
+            applied = Apply.settled(ops.lookup(step.op), operands, step.attrs, types)
             if step.effect:
                 applied.after, effect = effect, applied
             nodes.append(applied)
@@ -194,9 +183,8 @@ class Variation:
                 _reshape(leaf, self._broadcast_shape(leaf))
                 continue
             shape = list(leaf.shape or ())
-            axes = [
-                i for i in range(len(shape)) if leaf.hidden == "rank" or i in (leaf.hidden or ())
-            ]
+            hidden = _ALL_AXES if leaf.hidden == "rank" else leaf.hidden or ()
+            axes = [axis for axis in range(len(shape)) if axis in hidden]
             for axis in self.rng.sample(axes, min(len(axes), self.rng.choice((1, 1, 9)))):
                 other = self.rng.choice((0, 1, 1, 1, 2, 3, 2 * (shape[axis] or 2)))
                 shape[axis] = others.setdefault(shape[axis], other)
@@ -310,11 +298,8 @@ class Variation:
 
 
 def _leaf(step: Step) -> Leaf:
-    known, actual = step.known[0], step.actual[0]
-    declared, held = contents(known.type).shape, contents(actual.type)
-    leaf = Leaf(step.op == CONST, dtype=held.dtype, shape=sizes(actual), hidden="rank")
-    if declared is not None:
-        leaf.hidden = frozenset(axis for axis, size in enumerate(declared) if size is None)
+    leaf, actual = Leaf.of_input(step.known[0].type), step.actual[0]
+    leaf.is_constant, leaf.shape = step.op == CONST, sizes(actual)
     if constant := actual.constant:
         leaf.is_splat = constant.is_splat and not step.is_index and leaf.dtype != dtypes.STRING
         leaf.value = constant.splat if leaf.is_splat else constant.array

@@ -27,16 +27,31 @@ class Exactly(NamedTuple):
 Proposal = Sequence[Sizes | Exactly]
 """For each operand in order, a shape or a value. The main operand's entry is ignored."""
 
-_PROPOSERS: dict[str, Callable[[Request], Proposal]] = {}
-_MAIN_OPERAND: dict[str, int | None] = {
+Proposer = Callable[[Request], Proposal]
+
+_REDUCTIONS = "Sum Prod Max Min Mean All Any EuclideanNorm"
+_PER_CHANNEL = "BiasAdd BiasAddV1 FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3"
+_SIMPLE: dict[str, Proposer] = {
+    "Select": lambda r: [r.rng.choice((r.shape, (), r.shape[:1]))],
+    "ClipByValue": lambda r: [r.rng.choice((r.shape, ()))] * 3,
+    "ExpandDims": lambda r: [(), Exactly(r.axis(extra=1))],
+    "BroadcastTo": lambda r: [(), Exactly(list(grown(r.shape, r.rng)))],
+    "Fill RandomUniform RandomStandardNormal": lambda r: [Exactly(list(r.shape)), ()],
+    _REDUCTIONS: lambda r: [(), Exactly(r.axis() if r.rng.random() < 0.25 else r.axes())],
+    "ReverseV2": lambda r: [(), Exactly(r.axes())],
+    "ArgMax ArgMin Cumsum Cumprod": lambda r: [(), Exactly(r.axis())],
+    "TopKV2": lambda r: [(), Exactly(r.rng.randint(0, r.size_along(-1)))],
+    "MatrixBandPart": lambda r: [(), Exactly(r.rng.randint(-1, 1)), Exactly(r.rng.randint(-1, 1))],
+    _PER_CHANNEL: lambda r: [(r.size_along(r.channel_axis),)] * r.arity,
+    "DepthwiseConv2dNative": lambda r: [(), _filter(r)],
+}
+_PROPOSERS = {op: proposer for names, proposer in _SIMPLE.items() for op in tf_ops(names)}
+"""`_proposes` adds the others."""
+MAIN_OPERAND: dict[str, int | None] = {
     **dict.fromkeys(tf_ops("Split Concat Select SelectV2"), 1),
     **dict.fromkeys(tf_ops("Fill RandomUniform RandomStandardNormal Range InvertPermutation")),
 }
-
-
-def main_operand(op: str) -> int | None:
-    """The operand whose shape the others must suit. Without one, the result's shape serves."""
-    return _MAIN_OPERAND.get(op, 0)
+"""The operand whose shape the others must suit, if not the first. For None, the result's serves."""
 
 
 def propose(op: OpDef, r: Request, free: Collection[str], numbers: Sequence[float]) -> Proposal:
@@ -53,32 +68,25 @@ def propose(op: OpDef, r: Request, free: Collection[str], numbers: Sequence[floa
     proposal = list(proposer(r)) if proposer else []
     for attr in (attr for attr in attrs if r.is_odd or attr.default is None):
         if attr.kind == "int":
-            r.attr(
-                attr.name, r.rng.choice((0, 1, 2, 3, -1, *(n for n in numbers if type(n) is int)))
-            )
+            whole = (n for n in numbers if type(n) is int)
+            r.attr(attr.name, r.rng.choice((0, 1, 2, 3, -1, *whole)))
         elif attr.kind == "string" and r.rng.random() < 0.5:
             r.attr(attr.name, " ")
     return proposal + [r.shape] * (r.arity - len(proposal))
 
 
-def _proposes(names: str) -> Callable[[Callable[[Request], Proposal]], None]:
-    return lambda proposer: _PROPOSERS.update(dict.fromkeys(tf_ops(names), proposer))
+def _proposes(names: str) -> Callable[[Proposer], Proposer]:
+    def register(proposer: Proposer) -> Proposer:
+        _PROPOSERS.update(dict.fromkeys(tf_ops(names), proposer))
+        return proposer
+
+    return register
 
 
 def _broadcasting(r: Request) -> Proposal:
     if r.is_odd and r.rank > 4:
         return [tuple(max(size, 2) for size in r.shape)] * r.arity
     return [partner(r.shape, r.rng) for _ in range(r.arity)]
-
-
-@_proposes("Select")
-def _select(r: Request) -> Proposal:
-    return [r.rng.choice((r.shape, (), r.shape[:1]))]
-
-
-@_proposes("ClipByValue")
-def _clip(r: Request) -> Proposal:
-    return [r.rng.choice((r.shape, ()))] * 3
 
 
 @_proposes("Reshape")
@@ -104,11 +112,6 @@ def _transpose(r: Request) -> Proposal:
     return [(), Exactly(r.rng.choices(orders, (1, 2, 2))[0])]
 
 
-@_proposes("ExpandDims")
-def _expand_dims(r: Request) -> Proposal:
-    return [(), Exactly(r.axis(extra=1))]
-
-
 @_proposes("Squeeze")
 def _squeeze(r: Request) -> Proposal:
     r.attr("squeeze_dims", [axis for axis in r.axes() if r.shape[axis] == 1])
@@ -119,16 +122,6 @@ def _squeeze(r: Request) -> Proposal:
 def _ensure_shape(r: Request) -> Proposal:
     r.attr("shape", ShapeAttr(tuple(r.rng.choice((size, size, None)) for size in r.shape)))
     return []
-
-
-@_proposes("BroadcastTo")
-def _broadcast_to(r: Request) -> Proposal:
-    return [(), Exactly(list(grown(r.shape, r.rng)))]
-
-
-@_proposes("Fill RandomUniform RandomStandardNormal")
-def _fill(r: Request) -> Proposal:
-    return [Exactly(list(r.shape)), ()]
 
 
 @_proposes("Range")
@@ -157,39 +150,19 @@ def _pad(r: Request) -> Proposal:
     return [(), Exactly(amounts), ()]
 
 
-@_proposes("Sum Prod Max Min Mean All Any EuclideanNorm")
-def _reduction(r: Request) -> Proposal:
-    return [(), Exactly(r.axis() if r.rng.random() < 0.25 else r.axes())]
-
-
-@_proposes("ReverseV2")
-def _reverse(r: Request) -> Proposal:
-    return [(), Exactly(r.axes())]
-
-
-@_proposes("ArgMax ArgMin Cumsum Cumprod")
-def _along_axis(r: Request) -> Proposal:
-    return [(), Exactly(r.axis())]
-
-
-def _joined(r: Request) -> tuple[list[Sizes], Exactly]:
+@_proposes("ConcatV2")
+def _joined(r: Request) -> Proposal:
     axis = r.axis()
     parts = [list(r.shape) for _ in range(r.arity - 1)]
     if r.rank and r.rng.random() < 0.5:
         for part in parts:
             part[axis] = r.rng.choice((0, 1, 2, 3))
-    return [tuple(part) for part in parts], Exactly(axis)
-
-
-@_proposes("ConcatV2")
-def _concat_v2(r: Request) -> Proposal:
-    parts, axis = _joined(r)
-    return [*parts, axis]
+    return [*map(tuple, parts), Exactly(axis)]
 
 
 @_proposes("Concat")
 def _concat(r: Request) -> Proposal:
-    parts, axis = _joined(r)
+    *parts, axis = _joined(r)
     return [axis, *parts]
 
 
@@ -199,20 +172,16 @@ def _pack(r: Request) -> Proposal:
     return []
 
 
-def _size_along(r: Request, axis: int) -> int:
-    return r.shape[axis] if -r.rank <= axis < r.rank else 1
-
-
 @_proposes("Unpack")
 def _unpack(r: Request) -> Proposal:
-    r.attr("num", _size_along(r, r.attr("axis", r.axis())))
+    r.attr("num", r.size_along(r.attr("axis", r.axis())))
     return []
 
 
 @_proposes("Split")
 def _split(r: Request) -> Proposal:
     axis = r.axis()
-    size = _size_along(r, axis)
+    size = r.size_along(axis)
     r.attr("num_split", r.rng.choice([n for n in (1, 2, 2, 3, 3, 4) if size % n == 0]))
     return [Exactly(axis)]
 
@@ -220,7 +189,7 @@ def _split(r: Request) -> Proposal:
 @_proposes("SplitV")
 def _split_v(r: Request) -> Proposal:
     axis, count = r.axis(), r.attr("num_split", r.rng.randint(1, 3))
-    size = _size_along(r, axis)
+    size = r.size_along(axis)
     cuts = [0, *sorted(r.rng.randint(0, size) for _ in range(count - 1)), size]
     sizes = [stop - start for start, stop in pairwise(cuts)]
     if r.rng.random() < 0.3:
@@ -258,7 +227,7 @@ def _strided_slice(r: Request) -> Proposal:
 @_proposes("Gather GatherV2")
 def _gather(r: Request) -> Proposal:
     axis = r.axis() if r.arity == 3 else 0
-    size, before = _size_along(r, axis), axis % (r.rank or 1)
+    size, before = r.size_along(axis), axis % (r.rank or 1)
     batch = r.attr("batch_dims", r.rng.randint(0, before) if r.is_odd else 0)
     some = [r.rng.randrange(size or 1) for _ in range(r.rng.randint(1, 3))]
     indices: Any = r.rng.choice((some[0], some, [some], list(range(size))))
@@ -276,7 +245,7 @@ def _roll(r: Request) -> Proposal:
 @_proposes("ReverseSequence")
 def _reverse_sequence(r: Request) -> Proposal:
     axes = r.rng.sample(range(max(r.rank, 2)), 2)
-    size, count = (_size_along(r, r.attr(f"{n}_dim", at)) for n, at in zip(("seq", "batch"), axes))
+    size, count = (r.size_along(r.attr(f"{n}_dim", at)) for n, at in zip(("seq", "batch"), axes))
     return [(), Exactly([r.rng.randint(0, size) for _ in range(count)])]
 
 
@@ -284,7 +253,7 @@ def _reverse_sequence(r: Request) -> Proposal:
 def _matmul(r: Request) -> Proposal:
     flip_a = r.attrs.get("transpose_a") or r.attrs.get("adj_x")
     flip_b = r.attrs.get("transpose_b") or r.attrs.get("adj_y")
-    matrix = _size_along(r, -2 if flip_a else -1), r.size()
+    matrix = r.size_along(-2 if flip_a else -1), r.size()
     return [(), partner(r.shape[:-2], r.rng) * (r.rank > 2) + matrix[:: -1 if flip_b else 1]]
 
 
@@ -308,16 +277,6 @@ def _one_hot(r: Request) -> Proposal:
     return [(), Exactly(r.size()), (), ()]
 
 
-@_proposes("TopKV2")
-def _top_k(r: Request) -> Proposal:
-    return [(), Exactly(r.rng.randint(0, _size_along(r, -1)))]
-
-
-@_proposes("MatrixBandPart")
-def _band_part(r: Request) -> Proposal:
-    return [(), Exactly(r.rng.randint(-1, 1)), Exactly(r.rng.randint(-1, 1))]
-
-
 @_proposes("GatherNd")
 def _gather_nd(r: Request) -> Proposal:
     indexed = r.shape[: r.rng.randint(1, max(r.rank, 1))]
@@ -327,15 +286,11 @@ def _gather_nd(r: Request) -> Proposal:
 @_proposes("UnsortedSegmentSum")
 def _segment_sum(r: Request) -> Proposal:
     count = r.rng.randint(1, 3)
-    return [(), Exactly([r.rng.randrange(count) for _ in range(_size_along(r, 0))]), Exactly(count)]
+    return [(), Exactly([r.rng.randrange(count) for _ in range(r.size_along(0))]), Exactly(count)]
 
 
-@_proposes("BiasAdd BiasAddV1 FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3")
-def _per_channel(r: Request) -> Proposal:
-    return [(_size_along(r, r.channel_axis),)] * r.arity
-
-
-def _window(r: Request) -> None:
+@_proposes("MaxPool AvgPool MaxPool3D AvgPool3D")
+def _window(r: Request) -> Proposal:
     def by_axis(neutral: Any, draw: Callable[[], Any]) -> list[Any]:
         spatial = [draw() for _ in range(r.rank - 2)]
         return [neutral, neutral, *spatial] if r.channel_axis == 1 else [neutral, *spatial, neutral]
@@ -349,23 +304,13 @@ def _window(r: Request) -> None:
     if r.attr("padding", "VALID") == "EXPLICIT":
         pairs = by_axis([0, 0], lambda: r.rng.choices((0, 1), k=2))
         r.attr("explicit_paddings", [amount for pair in pairs for amount in pair])
-
-
-@_proposes("MaxPool AvgPool MaxPool3D AvgPool3D")
-def _pool(r: Request) -> Proposal:
-    _window(r)
     return []
 
 
 def _filter(r: Request) -> Sizes:
     _window(r)
     window = r.rng.choices((1, 1, 2, 2, 3), k=max(r.rank - 2, 0))
-    return (*window, _size_along(r, r.channel_axis), r.size())
-
-
-@_proposes("DepthwiseConv2dNative")
-def _depthwise(r: Request) -> Proposal:
-    return [(), _filter(r)]
+    return (*window, r.size_along(r.channel_axis), r.size())
 
 
 @_proposes("Conv2D Conv3D")
@@ -374,10 +319,8 @@ def _convolution(r: Request) -> Proposal:
     if r.is_odd:  # convolutions side by side often must have one window
         window = [1 + (min(r.shape[1:], default=0) > 2)] * len(window)
     groups = next((n for n in (2, 3) if r.is_odd and channels % n == 0), 1)
-    return [
-        (),
-        (*window, channels // groups, outputs if groups == 1 else groups * r.rng.randint(1, 2)),
-    ]
+    outputs = outputs if groups == 1 else groups * r.rng.randint(1, 2)
+    return [(), (*window, channels // groups, outputs)]
 
 
 @_proposes("SpaceToDepth DepthToSpace")

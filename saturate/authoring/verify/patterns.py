@@ -9,18 +9,20 @@ from typing import Any, Literal
 
 from dsl import tree
 from dsl.patterns import binders, is_repetition, list_names
-from saturate.authoring.verify.instance import contents
+from saturate.authoring.sides import program_of
+from saturate.authoring.verify.instance import CONST
 from saturate.authoring.verify.sketch import Apply, Hints, Leaf, Result, Sketch, Use
+from saturate.ir.core import Value
 from saturate.ir.types import Type
-from saturate.ops.definition import InferenceError, OpDef
+from saturate.ops.definition import EffectKind, InferenceError, OpDef
 from saturate.ops.dtypes import RESOURCE
-from saturate.ops.facts import Fact
+from saturate.ops.facts import Constant
 from saturate.ops.table import OpTable
 from saturate.rewrite import attributes
 from saturate.rewrite.evaluator import DTYPES, Env, Evaluator, Exhausted
 from saturate.rewrite.new_ops import has_several_results
 from saturate.rewrite.units import Unit
-from saturate.rewrite.values import Made, Results, Term, Unknown, deeply_plain
+from saturate.rewrite.values import Unknown, deeply_plain
 
 _OPEN = object()
 _MAX_CASE_DEPTH = 2
@@ -39,6 +41,10 @@ def mentioned(unit: Unit, node: tuple[Any, ...]) -> Iterator[tuple[Any, Unit]]:
                 seen.add(inner.id)
                 declaration, home = scope.scope[inner.id]
                 pending.append((declaration, home))
+
+
+def names_in(unit: Unit, node: tuple[Any, ...]) -> set[str]:
+    return {inner.id for inner, _ in mentioned(unit, node) if isinstance(inner, tree.Name)}
 
 
 def hints_of(rule: tree.Rule, unit: Unit, ops: OpTable) -> Hints:
@@ -232,43 +238,18 @@ def open_attributes(sketch: Sketch) -> Iterator[tuple[str, str]]:
 def sketch_of_test(test: tree.Test, unit: Unit, ops: OpTable) -> Sketch:
     """Raises `Unknown` if the test is ill-typed."""
     assert not isinstance(test.before, tree.Mlir)
-    inputs = [Fact(Type(parameter.type.text)) for parameter in test.parameters]
-    env = {
-        p.name.id: Term(fact, slot) for slot, (p, fact) in enumerate(zip(test.parameters, inputs))
-    }
-    nodes: dict[Made | int, Leaf | Apply] = dict(enumerate(map(_input, inputs)))
-
-    def node_of(source: Made | int) -> Leaf | Apply:
-        if source not in nodes and isinstance(source, Made):
-            nodes[source] = made(source)
-        return nodes[source]
-
-    def made(source: Made) -> Leaf | Apply:
-        op = ops.lookup(source.signature.op)
-        assert op is not None
-        dtype = source.results[0].type.dtype if source.results else None
-        if op.name == "tf.Const" and (constant := source.results[0].constant):
-            return Leaf(True, value=constant.array, dtype=dtype)
-        counts = {arg.count_attr: len(source.results) for arg in op.outputs if arg.count_attr}
-        applied = Apply(
-            op, list(map(use, source.operands)), {**source.attrs, **counts}, dtype=dtype
-        )
-        if isinstance(source.after, Made) and isinstance(earlier := node_of(source.after), Apply):
-            applied.after = earlier
-        return applied
-
-    def use(term: Term | Results) -> Use:
-        assert term.source is not None
-        node = node_of(term.source)
-        position = term.index or 0 if isinstance(term, Term) else 0
-        return node if isinstance(node, Leaf) else Result(node, position)
-
-    roots = Evaluator(unit, ops).items(test.before, env)
-    return [use(r) for r in roots if isinstance(r, Term | Results) and r.source is not None]
-
-
-def _input(fact: Fact) -> Leaf:
-    held = contents(fact.type)
-    shape = held.shape
-    hidden = frozenset(axis for axis, size in enumerate(shape or ()) if size is None)
-    return Leaf(False, dtype=held.dtype, shape=shape, hidden="rank" if shape is None else hidden)
+    body = program_of(test.before, test, Evaluator(unit, ops), None).module.functions["main"].body
+    uses: dict[Value, Use] = {value: Leaf.of_input(value.type) for value in body.args}
+    *computed, returned = body.ops
+    effect = None
+    for op in computed:
+        types = [value.type for value in op.results]
+        if op.name == CONST and (constant := Constant.from_attr(op.attrs["value"])):
+            uses[op.results[0]] = Leaf(True, value=constant.array, dtype=types[0].dtype)
+            continue
+        operands = [uses[value] for value in op.operands]
+        applied = Apply.settled(ops.lookup(op.name), operands, op.attrs, types)
+        if applied.op.effect is not EffectKind.PURE:
+            applied.after, effect = effect, applied
+        uses |= {value: Result(applied, value.index) for value in op.results}
+    return [uses[value] for value in returned.operands] + ([Result(effect)] if effect else [])

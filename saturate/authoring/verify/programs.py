@@ -44,12 +44,12 @@ def steps_of(firing: Firing, side: Side) -> list[int]:
     return sorted(steps, key=times.__getitem__)
 
 
-def to_module(firing: Firing, side: Side) -> Module:
-    """Both sides take all the inputs."""
-    return side_by_side([(firing, side)])
+def to_modules(firings: Sequence[Firing]) -> tuple[Module, Module]:
+    """The left sides and the right ones. Both take all the inputs."""
+    return _module([(x, x.left) for x in firings]), _module([(x, x.right) for x in firings])
 
 
-def side_by_side(sides: Sequence[tuple[Firing, Side]]) -> Module:
+def _module(sides: Sequence[tuple[Firing, Side]]) -> Module:
     """One function, with the inputs and the results of each in turn."""
     body = Block(each.steps[step].known[0].type for each, _ in sides for step in each.inputs)
     arguments, results = iter(body.args), []

@@ -14,7 +14,7 @@ from saturate.authoring.verify.instance import INPUT, sizes
 from saturate.authoring.verify.programs import steps_of
 from saturate.equiv.smt.scalars import is_encodable
 from saturate.equiv.smt.solver import Budget
-from saturate.equiv.smt.terms import Term, equal_as_shaped, equal_for_any_shape
+from saturate.equiv.smt.terms import AllElements, OneElement, Term
 from saturate.ir.types import tensor
 from saturate.ops import dtypes, kernels
 from saturate.ops.facts import Fact
@@ -131,10 +131,10 @@ def _attempt(firing: Firing, assumed: frozenset[str], budget: Budget) -> Attempt
             [Term(op, step.attrs, operands, f, i, len(facts)) for i, f in enumerate(facts)]
         )
     by_element = firing.is_elementwise and not firing.has_tables
-    equal = equal_for_any_shape if by_element else equal_as_shaped
+    encoding = OneElement if by_element else AllElements
     for sides in zip(firing.left.results, firing.right.results):
         left, right = (terms[at][position] for at, position in sides)
-        outcome = equal(left, right, assumed, budget)
+        outcome = encoding(assumed).compare(left, right, budget)
         if outcome is None:
             return Attempt(firing)
         if outcome is not True:

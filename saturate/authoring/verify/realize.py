@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from saturate.authoring.verify.instance import SMALL, Builder, Instance, Ref, contents, sizes
-from saturate.authoring.verify.operands import Exactly, main_operand, propose
+from saturate.authoring.verify.operands import MAIN_OPERAND, Exactly, propose
 from saturate.authoring.verify.shapes import Request, Sizes, draw_shape, main_shape
 from saturate.authoring.verify.sketch import Apply, Hidden, Hints, Leaf, Result, Sketch, Use
 from saturate.ir.attributes import Attr, Attrs
@@ -188,7 +188,7 @@ class _Realizer:
         shape = main_shape(op.name, want.shape, self.rng)
         if op.name == "tf.Shape" and isinstance(want.value, list):
             shape = tuple(abs(int(size)) for size in np.ravel(want.value))
-        uses, main = list(node.operands), main_operand(op.name)
+        uses, main = list(node.operands), MAIN_OPERAND.get(op.name, 0)
         if main is not None and main < len(uses):
             arg = op.inputs[min(main, len(op.inputs) - 1)]
             passed = want.value if "elementwise" in op.traits and shape == want.shape else None

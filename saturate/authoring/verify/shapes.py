@@ -49,6 +49,9 @@ class Request(NamedTuple):
     def size(self) -> int:
         return self.rng.choice((*self.shape, 1, 2, 3))
 
+    def size_along(self, axis: int) -> int:
+        return self.shape[axis] if -self.rank <= axis < self.rank else 1
+
     def axis(self, extra: int = 0) -> int:
         rank = max(self.rank + extra, 1)
         chosen = some_axis(rank, self.rng) if rank > 4 else self.rng.randrange(rank)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from saturate.ir.types import Shape
+from saturate.authoring.verify.instance import contents
+from saturate.ir.attributes import Attrs
+from saturate.ir.types import Shape, Type
 from saturate.ops.definition import OpDef
 
 Hidden = frozenset[int] | Literal["rank"]
@@ -24,6 +27,13 @@ class Leaf:
     shape: Shape = None
     hidden: Hidden | None = None
 
+    @classmethod
+    def of_input(cls, declared: Type) -> Leaf:
+        held = contents(declared)
+        axes = frozenset(axis for axis, size in enumerate(held.shape or ()) if size is None)
+        hidden: Hidden = "rank" if held.shape is None else axes
+        return cls(False, dtype=held.dtype, shape=held.shape, hidden=hidden)
+
 
 @dataclass(eq=False)
 class Apply:
@@ -36,6 +46,15 @@ class Apply:
     dtype: str | None = None
     """Of the first result, if the operands do not tell it."""
     after: Apply | None = None
+
+    @classmethod
+    def settled(
+        cls, op: OpDef | None, operands: list[Use], attrs: Attrs, results: Sequence[Type]
+    ) -> Apply:
+        """As it stands in a program."""
+        assert op is not None
+        counts = {arg.count_attr: len(results) for arg in op.outputs if arg.count_attr}
+        return cls(op, operands, {**attrs, **counts}, dtype=results[0].dtype if results else None)
 
 
 class Result(NamedTuple):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import chain, combinations, cycle, islice
 
@@ -11,7 +12,7 @@ from saturate.authoring.verify.cases import cases
 from saturate.authoring.verify.explore import Explorer
 from saturate.authoring.verify.firing import Firing, Miss
 from saturate.authoring.verify.gradients import unstopped_input
-from saturate.authoring.verify.in_tensorflow import Disagreement, TensorFlowCheck, has_kernels
+from saturate.authoring.verify.in_tensorflow import TensorFlowCheck, has_kernels
 from saturate.authoring.verify.instance import weight
 from saturate.authoring.verify.programs import declared_inputs, input_names, to_text
 from saturate.authoring.verify.proving import Attempt, Prover
@@ -63,7 +64,7 @@ class TermVerifier:
         if exposing := [each for each in self.firings if unstopped_input(each) is not None]:
             return self._lost_marker(min(exposing, key=_size))
         if self.tensorflow and (found := self.tensorflow.ask(self.explorer.firings)):
-            return self._refuted_in_tensorflow(found)
+            return self._refutation(found.firing, found.difference, found.inputs).of(self.rule)
         if not (self.trials.passed or (self.tensorflow and self.tensorflow.agreed)):
             return RuleReport.on(self.rule, "unchecked", self._obstacle())
         members = {
@@ -145,29 +146,29 @@ class TermVerifier:
                     return granted
         return ()
 
-    def _sides(self, firing: Firing) -> tuple[str, str]:
-        return to_text(firing, firing.left, self.ops), to_text(firing, firing.right, self.ops)
+    def _refutation(
+        self, firing: Firing, difference: str, inputs: Sequence[Array] = ()
+    ) -> Refutation:
+        """Without `inputs`, only their types are shown."""
+        before, after = (to_text(firing, side, self.ops) for side in (firing.left, firing.right))
+        declared = declared_inputs(firing)
+        shown = tuple(f"{name} = {literal(x, LARGE)}" for name, x in zip(declared, inputs))
+        return Refutation(before, after, shown or declared, difference)
 
     def _refuted(self, failure: Failure) -> RuleReport:
         firing, finding = failure
-        inputs, mending = _shown(firing, finding.case.inputs), self._mending(failure)
-        difference = finding.difference.message
-        return Refutation(*self._sides(firing), inputs, difference, mending).of(self.rule)
-
-    def _refuted_in_tensorflow(self, found: Disagreement) -> RuleReport:
-        inputs = _shown(found.firing, found.inputs)
-        return Refutation(*self._sides(found.firing), inputs, found.difference).of(self.rule)
+        refutation = self._refutation(firing, finding.difference.message, finding.case.inputs)
+        return replace(refutation, mended_by=self._mending(failure)).of(self.rule)
 
     def _conflict(self, miss: Miss) -> RuleReport:
-        before, inputs = self._sides(miss.firing)[0], declared_inputs(miss.firing)
-        refutation = Refutation(before, "a value of another type", inputs, miss.rejection.reason)
-        return refutation.of(self.rule)
+        refutation = self._refutation(miss.firing, miss.rejection.reason)
+        return replace(refutation, after="a value of another type").of(self.rule)
 
     def _lost_marker(self, firing: Firing) -> RuleReport:
         name = input_names(firing)[unstopped_input(firing) or 0]
         difference = f"the gradient reaches {name} in B, and is stopped in A"
-        inputs = declared_inputs(firing)
-        return Refutation(*self._sides(firing), inputs, difference, ("no_gradients",)).of(self.rule)
+        refutation = self._refutation(firing, difference)
+        return replace(refutation, mended_by=("no_gradients",)).of(self.rule)
 
     def _custom_op_obstacle(self) -> str | None:
         """If the rule is about custom ops, the few instances that make none show little."""
@@ -193,12 +194,6 @@ def _implies(earlier: Firing, firing: Firing) -> bool:
     is_same = earlier.instance is firing.instance and earlier.steps == firing.steps
     has_same_sides = (earlier.left, earlier.right) == (firing.left, firing.right)
     return is_same and has_same_sides and earlier.assumed <= firing.assumed
-
-
-def _shown(firing: Firing, inputs: Sequence[Array]) -> tuple[str, ...]:
-    return tuple(
-        f"{name} = {literal(x, LARGE)}" for name, x in zip(declared_inputs(firing), inputs)
-    )
 
 
 def _size(firing: Firing) -> tuple[object, ...]:

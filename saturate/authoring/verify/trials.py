@@ -4,28 +4,29 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from itertools import cycle, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from saturate.authoring.verify.edges import suspects
 from saturate.authoring.verify.firing import Firing
 from saturate.authoring.verify.instance import CONST, contents, sizes
-from saturate.authoring.verify.programs import to_module
+from saturate.authoring.verify.programs import to_modules
+from saturate.authoring.verify.shapes import Sizes
 from saturate.equiv.cases import draw_array
 from saturate.equiv.compare_runs import Case, Finding, RunComparer
 from saturate.equiv.shrink import shrink
 from saturate.equiv.tolerance import Inconclusive
 from saturate.interpreter import CannotRun
 from saturate.ops import dtypes
-from saturate.ops.facts import Fact
 from saturate.ops.kernels import Array
 
 _STYLES = ("edge", "small", "mixed", "spread", "edge", "splat", "edge")
 _PLAIN_STYLES = ("small", "spread", "mixed")
-_ENDINGS = {"peak": 1, "pit": 0}
-"""Zeros with a last 1, and ones with a last 0: these give the largest indices and counts."""
+_FLAT_STYLES = {"zeros": (0, 0), "peak": (0, 1), "pit": (1, 0)}
+"""Most elements, and the last. A peak and a pit give the largest indices and counts."""
 _LONG = 8
 _HARD_RUNS = 20
 
@@ -49,7 +50,7 @@ class Trials:
 
     def comparer(self, firing: Firing) -> RunComparer:
         if firing not in self._comparers:
-            left, right = to_module(firing, firing.left), to_module(firing, firing.right)
+            left, right = to_modules([firing])
             assumed = firing.assumed | self.granted
             self._comparers[firing] = RunComparer(left, right, "main", assumed, strict=True)
         return self._comparers[firing]
@@ -80,50 +81,45 @@ class Trials:
         self, firing: Firing, count: int, source: Iterator[str] | None = None
     ) -> Failure | None:
         """Special values, those near the firing's constants, and ordinary ones."""
-        facts = [firing.steps[step].actual[0] for step in firing.inputs]
+        facts = firing.input_facts
         if not all(dtypes.has_numpy(contents(fact.type).dtype) for fact in facts):
             return None
         assumed, landmarks = firing.assumed | self.granted, landmarks_of(firing)
 
+        def draw(style: str, dtype: str, shape: Sizes) -> Array:
+            if style not in _FLAT_STYLES:
+                return draw_array(dtype, shape, self._random, style, assumed, landmarks)
+            most, last = _FLAT_STYLES[style]
+            array = np.full(shape, most, dtypes.to_numpy(dtype))
+            array.flat[-1:] = last
+            return array
+
         def judge(style: str) -> Failure | None:
-            if style in _ENDINGS:
-                return self.judge(firing, [_ending_in(_ENDINGS[style], fact) for fact in facts])
-            inputs = [
-                draw_array(
-                    contents(x.type).dtype, sizes(x), self._random, style, assumed, landmarks
-                )
-                if x.constant is None
-                else x.constant.array
-                for x in facts
-            ]
-            return self.judge(firing, inputs)
+            return self.judge(firing, firing.fed(partial(draw, style)))
 
         can_vary = any(fact.constant is None and all(sizes(fact)) for fact in facts)
-        styles = list(
-            islice(source or self._styles, count if can_vary and not firing.is_large else 1)
-        )
+        count = count if can_vary and not firing.is_large else 1
+        styles = list(islice(source or self._styles, count))
         is_long = any(size > _LONG for shape in firing.shapes for size in shape)
         if is_long and dtypes.STRING not in firing.dtypes:
-            styles += _ENDINGS
+            styles += "peak", "pit"
         for style in styles:
             if failure := judge(style):
                 return failure
         if not firing.elements and all(dtypes.is_int(fact.type.dtype) for fact in facts):
             # A zero divisor, which the solver would find, had there been elements to divide.
-            return self.judge(firing, [_filled(0, fact) for fact in facts])
+            return judge("zeros")
         return None if firing in self.passed or not can_vary else judge("small")
 
     def try_like(self, firing: Firing, failure: Failure) -> Failure | None:
         """Fill each input with a value that made a larger firing fail."""
-        facts, old = (
-            [firing.steps[at].actual[0] for at in firing.inputs],
-            failure.finding.case.inputs,
-        )
+        facts, old = firing.input_facts, failure.finding.case.inputs
         wanted = [contents(fact.type).dtype for fact in facts]
         if dtypes.STRING in wanted or wanted != [dtypes.from_numpy(x.dtype) for x in old]:
             return None
-        values = (x.flat[np.flatnonzero(x)[0]] if x.any() else 0 for x in old)
-        return self.judge(firing, list(map(_filled, values, facts)))
+        open_ones = (x for x, fact in zip(old, facts) if fact.constant is None)
+        values = (x[x != 0][:1] for x in open_ones)  # np.resize makes zeros of none
+        return self.judge(firing, firing.fed(lambda _, shape: np.resize(next(values), shape)))
 
     def try_hard(self, firing: Firing) -> Failure | None:
         return self._try_suspects(firing) or self.try_edges(firing, _HARD_RUNS)
@@ -141,19 +137,6 @@ class Trials:
         if failure.firing.is_large:
             return failure
         return failure._replace(finding=shrink(self.comparer(failure.firing), failure.finding))
-
-
-def _filled(value: Any, fact: Fact) -> Array:
-    if fact.constant is not None:
-        return fact.constant.array
-    return np.full(sizes(fact), value, dtypes.to_numpy(contents(fact.type).dtype))
-
-
-def _ending_in(last: int, fact: Fact) -> Array:
-    array = _filled(1 - last, fact)
-    if fact.constant is None:
-        array.flat[-1:] = last
-    return array
 
 
 def _form(firing: Firing) -> object:

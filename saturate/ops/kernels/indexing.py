@@ -127,7 +127,7 @@ def _scatter(combine: np.ufunc | None, call: Call, x: Array, indices: Array, upd
 
 
 @kernel("ScatterNd", INTEGER, Precision.SUMMED)
-def scatter_nd(call: Call, indices: Array, updates: Array, shape: Array) -> Array:
+def scatter_nd(call: Call, indices: Array, updates: Array, shape: Array) -> Any:
     return _scatter(np.add, call, zeros(call.allow(vector(shape)), updates.dtype), indices, updates)
 
 
