@@ -12,20 +12,21 @@ from saturate.ir.registered import registered_ops
 
 def verify(module: Module) -> None:
     """Raise an error that points at the first faulty op, if there is one."""
+    outside = Op("")
     try:
-        _Verifier().ops([module.op], None, 0)
+        _Verifier(outside).ops([module.op], outside, 0)
     except Invalid as fault:
         raise module.error(fault.op, f"'{fault.op.name}' op {fault.message}") from None
 
 
 class _Verifier:
-    def __init__(self) -> None:
+    def __init__(self, outside: Op) -> None:
         self.visible: dict[Value, None] = {}  # in order of definition, so that scopes can be popped
-        self.context = Context(None, {})
+        self.context = Context(outside, {})
 
-    def ops(self, ops: list[Op], parent: Op | None, depth: int) -> None:
+    def ops(self, ops: list[Op], parent: Op, depth: int) -> None:
         visible, context = self.visible, self.context
-        in_graph = parent is not None and parent.name == GRAPH
+        in_graph = parent.name == GRAPH
         for op in ops:
             for value in op.operands:
                 if value not in visible:

@@ -15,11 +15,10 @@ _EXPECTATION = re.compile(
 
 class _Expectation(NamedTuple):
     kind: str
-    text: str
     pattern: re.Pattern[str]
     line: int | None
     """Where the diagnostic should be; None for one without a position."""
-    written_at: tuple[int, int]
+    if_unmet: SourceError
 
 
 def mismatches(source: str, path: str, error: SaturateError | None) -> list[SaturateError]:
@@ -35,12 +34,7 @@ def mismatches(source: str, path: str, error: SaturateError | None) -> list[Satu
             problems.append(SourceError(message, path, error.line, error.column, error.excerpt))
         else:
             problems.append(SaturateError(f"unexpected error: {error}"))
-    lines = source.split("\n")
-    for expected in unmet:
-        line, column = expected.written_at
-        message = f'expected {expected.kind} "{expected.text}" was not produced'
-        problems.append(SourceError(message, path, line, column, lines[line - 1]))
-    return problems
+    return problems + [expected.if_unmet for expected in unmet]
 
 
 def _meets(error: SaturateError, expected: _Expectation) -> bool:
@@ -67,16 +61,14 @@ def _expectations(source: str, path: str) -> list[_Expectation]:
                 line += step
         elif where not in (None, "unknown"):
             line += int(where)
-        column = match.start() + 1
+        place = path, number, match.start() + 1, lines[number - 1]
         try:
             pattern = _pattern(match["text"], is_regex=bool(match["regex"]))
         except re.error as error:
-            message = f"invalid regular expression: {error.msg}"
-            raise SourceError(message, path, number, column, lines[number - 1]) from None
+            raise SourceError(f"invalid regular expression: {error.msg}", *place) from None
+        unmet = SourceError(f'expected {match["kind"]} "{match["text"]}" was not produced', *place)
         target = None if where == "unknown" else line
-        expectations.append(
-            _Expectation(match["kind"], match["text"], pattern, target, (number, column))
-        )
+        expectations.append(_Expectation(match["kind"], pattern, target, unmet))
     return expectations
 
 

@@ -12,7 +12,7 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from saturate.errors import EngineError, SaturateError
 
@@ -21,12 +21,6 @@ T = TypeVar("T")
 
 class Crash(Exception):
     """TensorFlow ended its process, or did not finish."""
-
-
-class Request(NamedTuple):
-    function: Callable[..., Any]
-    arguments: tuple[Any, ...]
-    seconds: float
 
 
 _processes: dict[bool, subprocess.Popen[bytes]] = {}
@@ -57,7 +51,7 @@ def start() -> None:
 
 def call(onednn: bool, seconds: float, function: Callable[..., T], *arguments: Any) -> T:
     """`function(*arguments)` over there. Raises `Crash`, or the `SaturateError` that it raised."""
-    request = pickle.dumps(Request(function, arguments, seconds), pickle.HIGHEST_PROTOCOL)
+    request = pickle.dumps((function, arguments, seconds), pickle.HIGHEST_PROTOCOL)
     for _ in range(2):  # an idle process may have been on its way out
         start()
         process = _processes[onednn]

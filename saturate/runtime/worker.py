@@ -15,7 +15,7 @@ from typing import BinaryIO, NoReturn
 
 from saturate.errors import EngineError, SaturateError
 from saturate.lifetime import when_orphaned
-from saturate.runtime.process import Crash, Request
+from saturate.runtime.process import Crash
 
 _IDLE_SECONDS = 120
 _REQUESTS_PER_CHILD = 1000  # TensorFlow never frees some of what it loads
@@ -34,10 +34,10 @@ def _serve(replies: BinaryIO) -> NoReturn:
         if not sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
             os._exit(0)
         try:
-            request: Request = pickle.load(sys.stdin.buffer)
+            function, arguments, seconds = pickle.load(sys.stdin.buffer)
             signal.signal(signal.SIGALRM, signal.SIG_DFL)  # no handler runs while a kernel does
-            signal.alarm(math.ceil(request.seconds))
-            answer = request.function(*request.arguments)
+            signal.alarm(math.ceil(seconds))
+            answer = function(*arguments)
         except SaturateError as error:
             answer = error
         except Exception:

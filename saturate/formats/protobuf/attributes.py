@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from tensorflow.core.framework.attr_value_pb2 import AttrValue, NameAttrList
+from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
 from saturate.errors import SaturateError
 from saturate.formats.protobuf import tensors
@@ -79,17 +79,13 @@ def write_attr(decoded: Any, value: AttrValue, declared: str = "") -> None:
             value.shape.CopyFrom(tensors.write_shape(dims))
         case Symbol(name):
             value.func.name = name
-        case FuncAttr():
-            _write_function(decoded, value.func)
+        case FuncAttr(name, attrs):
+            value.func.name = name
+            for key, item in attrs.items():
+                write_attr(item, value.func.attr[key])
         case Dense():
             tensors.write_dense(decoded, value.tensor)
         case _ if decoded is UNIT:
             value.Clear()
         case _:
             tensors.write_opaque(getattr(decoded, "text", str(decoded)), value.tensor)
-
-
-def _write_function(function: FuncAttr, proto: NameAttrList) -> None:
-    proto.name = function.name
-    for name, item in function.attrs.items():
-        write_attr(item, proto.attr[name])

@@ -6,25 +6,24 @@ from saturate.ir.attributes import Symbol
 from saturate.ir.compatibility import compatible
 from saturate.ir.core import Op
 from saturate.ir.invariants.shared import (
-    Check,
     Context,
     Invalid,
     attribute,
     body,
     callee_signature,
-    counts,
+    checks,
 )
 
 RETURN = "tf_device.return"
 
 
+@checks("tf_device.cluster", "tf_device.launch", operands=0, regions=1)
 def check_wrapper(op: Op, context: Context) -> None:
-    counts(op, operands=0, regions=1)
     body(op, RETURN)
 
 
+@checks("tf_device.parallel_execute", operands=0, regions=None)
 def check_parallel_execute(op: Op, context: Context) -> None:
-    counts(op, operands=0, regions=None)
     if not op.regions:
         raise Invalid(op, "must have at least one region.")
     ends = [body(op, RETURN, index).ops[-1] for index in range(len(op.regions))]
@@ -32,8 +31,8 @@ def check_parallel_execute(op: Op, context: Context) -> None:
         raise Invalid(op, "output types must be a concatenated list of its regions' output types")
 
 
+@checks("tf_device.replicate", regions=1)
 def check_replicate(op: Op, context: Context) -> None:
-    counts(op, regions=1)
     block, n = body(op, RETURN), attribute(op, "n", int)
     if n < 2:
         raise Invalid(op, f"expects 'n' to be at least 2, got {n}")
@@ -75,32 +74,19 @@ def check_replicate(op: Op, context: Context) -> None:
             )
 
 
+@checks("tf_device.send", operands=1, results=0)
+@checks("tf_device.receive", operands=0, results=1)
 def check_transfer(op: Op, context: Context) -> None:
-    sends = op.name == "tf_device.send"
-    counts(op, int(sends), int(not sends))
     attribute(op, "key", str)
-    attribute(op, "dst_host" if sends else "src_host", str)
+    attribute(op, "dst_host" if op.operands else "src_host", str)
 
 
+@checks("tf_device.remote_run")
 def check_remote_run(op: Op, context: Context) -> None:
-    counts(op)
     attribute(op, "host", str)
     attribute(op, "callee", Symbol)
 
 
+@checks("tf_device.cluster_func")
 def check_cluster_call(op: Op, context: Context) -> None:
-    counts(op)
     callee_signature(op, context, attribute(op, "func", Symbol))
-
-
-CHECKS: dict[str, Check] = {
-    RETURN: lambda op, _: counts(op, results=0),
-    "tf_device.cluster": check_wrapper,
-    "tf_device.cluster_func": check_cluster_call,
-    "tf_device.launch": check_wrapper,
-    "tf_device.parallel_execute": check_parallel_execute,
-    "tf_device.receive": check_transfer,
-    "tf_device.remote_run": check_remote_run,
-    "tf_device.replicate": check_replicate,
-    "tf_device.send": check_transfer,
-}

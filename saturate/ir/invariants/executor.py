@@ -7,7 +7,7 @@ from collections import Counter
 from saturate.ir.compatibility import compatible, value_dtype
 from saturate.ir.core import Op, Value
 from saturate.ir.invariants import shared
-from saturate.ir.invariants.shared import Check, Context, Invalid, attribute, counts
+from saturate.ir.invariants.shared import Context, Invalid, attribute, checks, counts
 from saturate.ir.types import CONTROL, TOKEN, Type
 
 GRAPH, ISLAND = "tf_executor.graph", "tf_executor.island"
@@ -21,10 +21,8 @@ def _data_operands(op: Op) -> list[Value]:
     return data
 
 
-def _node(op: Op, context: Context, inputs: int | None, outputs: int | None) -> list[Value]:
+def _node(op: Op, inputs: int | None) -> list[Value]:
     """Checks an op with data operands, then controls; and data results, then one control."""
-    shared.parent(op, context, GRAPH)
-    counts(op, results=None if outputs is None else outputs + 1)
     if not op.results or op.results[-1].type is not CONTROL:
         raise Invalid(op, f"must have {CONTROL} as its last result")
     if any(value.type is CONTROL for value in op.results[:-1]):
@@ -52,8 +50,8 @@ def _tensors(op: Op, values: list[Value], element: str = "") -> None:
             )
 
 
+@checks(GRAPH, operands=0, regions=1)
 def check_graph(op: Op, context: Context) -> None:
-    counts(op, operands=0, regions=1)
     block = shared.body(op, "tf_executor.fetch")
     if block.args:
         raise Invalid(op, "expects body without any arguments")
@@ -72,9 +70,9 @@ def check_graph(op: Op, context: Context) -> None:
             raise Invalid(node, "expects a single user for produced token, which is a sink op")
 
 
+@checks("tf_executor.fetch", parent=GRAPH, results=0)
 def check_fetch(op: Op, context: Context) -> None:
-    results = shared.parent(op, context, GRAPH).results
-    counts(op, results=0)
+    results = context.parent.results
     data = _data_operands(op)
     if len(data) != len(results):
         raise Invalid(op, f"has {len(data)} data operands, but the graph returns {len(results)}")
@@ -111,9 +109,8 @@ def plainly_wrapped(island: Op) -> Op | None:
     return op
 
 
+@checks(ISLAND, parent=GRAPH, regions=1)
 def check_island(op: Op, context: Context) -> None:
-    shared.parent(op, context, GRAPH)
-    counts(op, regions=1)
     for value in op.operands:
         if value.type is not CONTROL:
             raise Invalid(op, f"operand #{op.operands.index(value)} must be a control")
@@ -123,9 +120,9 @@ def check_island(op: Op, context: Context) -> None:
         raise Invalid(op, "expects body without any arguments")
 
 
+@checks("tf_executor.yield", parent=ISLAND, results=0)
 def check_yield(op: Op, context: Context) -> None:
-    results = shared.parent(op, context, ISLAND).results
-    counts(op, results=0)
+    results = context.parent.results
     if len(op.operands) != len(results) - 1:
         raise Invalid(op, f"has {len(op.operands)} operand, but island returns {len(results) - 1}")
     for value, result in zip(op.operands, results):
@@ -135,15 +132,17 @@ def check_yield(op: Op, context: Context) -> None:
             raise Invalid(op, f"unexpected control type for operand #{result.index}")
 
 
+@checks("tf_executor.Switch", parent=GRAPH, results=3)
 def check_switch(op: Op, context: Context) -> None:
-    data, predicate = _node(op, context, 2, 2)
+    data, predicate = _node(op, 2)
     _tensors(op, [predicate], "i1")
     for result in op.results[:-1]:
         _flows(op, data.type, result.type)
 
 
+@checks("tf_executor._SwitchN", parent=GRAPH)
 def check_switch_n(op: Op, context: Context) -> None:
-    data, index = _node(op, context, 2, None)
+    data, index = _node(op, 2)
     outputs = attribute(op, "num_outs", int)
     if outputs != len(op.results) - 1:
         raise Invalid(op, f"expect `num_outs` ({outputs}) results but got {len(op.results) - 1}")
@@ -153,8 +152,9 @@ def check_switch_n(op: Op, context: Context) -> None:
         _flows(op, data.type, result.type)
 
 
+@checks("tf_executor.Merge", parent=GRAPH, results=3)
 def check_merge(op: Op, context: Context) -> None:
-    data = _node(op, context, None, 2)
+    data = _node(op, None)
     if not data:
         raise Invalid(op, "expects at least one non-control operand")
     _tensors(op, [*data, op.results[0]])
@@ -163,11 +163,13 @@ def check_merge(op: Op, context: Context) -> None:
         _flows(op, value.type, op.results[0].type)
 
 
+@checks("tf_executor.Exit", parent=GRAPH, results=2)
 def check_forwarder(op: Op, context: Context) -> None:
-    (data,) = _node(op, context, 1, 1)
+    (data,) = _node(op, 1)
     _flows(op, data.type, op.results[0].type)
 
 
+@checks("tf_executor.Enter", parent=GRAPH, results=2)
 def check_enter(op: Op, context: Context) -> None:
     check_forwarder(op, context)
     attribute(op, "frame_name", str)
@@ -176,20 +178,21 @@ def check_enter(op: Op, context: Context) -> None:
         raise Invalid(op, "attribute 'parallel_iterations' cannot be negative")
 
 
+@checks("tf_executor.LoopCond", parent=GRAPH, results=2)
 def check_loop_condition(op: Op, context: Context) -> None:
-    _tensors(op, [*_node(op, context, 1, 1), op.results[0]], "i1")
+    _tensors(op, [*_node(op, 1), op.results[0]], "i1")
 
 
+@checks(SOURCE, parent=GRAPH, results=3)
 def check_source(op: Op, context: Context) -> None:
-    _node(op, context, 0, 2)
+    _node(op, 0)
     counts(op, operands=0)
     if op.results[1].type is not TOKEN:
         raise Invalid(op, f"must have {TOKEN} as its second result")
 
 
+@checks(SINK, parent=GRAPH, results=0)
 def check_sink(op: Op, context: Context) -> None:
-    shared.parent(op, context, GRAPH)
-    counts(op, results=0)
     data = _data_operands(op)
     if len(data) != 2:
         raise Invalid(op, "expects a token and one data operand")
@@ -201,22 +204,6 @@ def check_sink(op: Op, context: Context) -> None:
         raise Invalid(op, f"input type {data[1].type} mismatch {mismatch}")
 
 
+@checks("tf_executor.ControlTrigger", parent=GRAPH, results=1)
 def check_trigger(op: Op, context: Context) -> None:
-    _node(op, context, 0, 0)
-
-
-CHECKS: dict[str, Check] = {
-    GRAPH: check_graph,
-    ISLAND: check_island,
-    SINK: check_sink,
-    SOURCE: check_source,
-    "tf_executor.ControlTrigger": check_trigger,
-    "tf_executor.Enter": check_enter,
-    "tf_executor.Exit": check_forwarder,
-    "tf_executor.LoopCond": check_loop_condition,
-    "tf_executor.Merge": check_merge,
-    "tf_executor.Switch": check_switch,
-    "tf_executor._SwitchN": check_switch_n,
-    "tf_executor.fetch": check_fetch,
-    "tf_executor.yield": check_yield,
-}
+    _node(op, 0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from saturate.ir.attributes import Symbol, signature
@@ -10,23 +11,41 @@ from saturate.ir.core import TERMINATORS, Block, Op
 from saturate.ir.types import Type
 
 
+@dataclass(eq=False)
 class Invalid(Exception):
-    def __init__(self, op: Op, message: str) -> None:
-        self.op = op
-        self.message = message
+    op: Op
+    message: str
 
 
+@dataclass
 class Context:
     """Where an op stands: in which op, and among which symbols."""
 
-    def __init__(self, parent: Op | None, symbols: dict[str, Op]) -> None:
-        self.parent = parent
-        self.symbols = symbols
+    parent: Op
+    symbols: dict[str, Op]
 
 
 Check = Callable[[Op, Context], None]
+CHECKS: dict[str, Check] = {}
+Signature = tuple[tuple[Type, ...], tuple[Type, ...]]
 
 _KINDS = {str: "a string", int: "an integer", list: "a list", Symbol: "a symbol", Type: "a type"}
+
+
+def checks(*names: str, parent: str = "", **numbers: int | None) -> Callable[[Check], Check]:
+    """Declare a check of these ops. It runs on one that is in a `parent` and passes `counts`."""
+
+    def declare(check: Check) -> Check:
+        def whole(op: Op, context: Context) -> None:
+            if parent and context.parent.name != parent:
+                raise Invalid(op, f"expects parent op '{parent}'")
+            counts(op, **numbers)
+            check(op, context)
+
+        CHECKS.update(dict.fromkeys(names, whole))
+        return check
+
+    return declare
 
 
 def counts(
@@ -34,7 +53,7 @@ def counts(
     operands: int | None = None,
     results: int | None = None,
     regions: int | None = 0,
-    successors: int = 0,
+    successors: int | None = 0,
 ) -> None:
     """None allows any number."""
     for what, expected, actual in (
@@ -57,12 +76,6 @@ def attribute(op: Op, name: str, kind: type, optional: bool = False) -> Any:
     return value
 
 
-def parent(op: Op, context: Context, name: str) -> Op:
-    if context.parent is None or context.parent.name != name:
-        raise Invalid(op, f"expects parent op '{name}'")
-    return context.parent
-
-
 def body(op: Op, terminator: str, index: int = 0) -> Block:
     """The one block of a region, which must end with `terminator`."""
     if len(op.regions[index]) != 1:
@@ -78,16 +91,14 @@ def body(op: Op, terminator: str, index: int = 0) -> Block:
     return block
 
 
-def function_signature(function: Op) -> tuple[tuple[Type, ...], tuple[Type, ...]]:
+def function_signature(function: Op) -> Signature:
     type = attribute(function, "function_type", Type)
     if not type.text.startswith("("):
         raise Invalid(function, "attribute 'function_type' must be a function type")
     return signature(type)
 
 
-def callee_signature(
-    op: Op, context: Context, symbol: object
-) -> tuple[tuple[Type, ...], tuple[Type, ...]]:
+def callee_signature(op: Op, context: Context, symbol: object) -> Signature:
     if not isinstance(symbol, Symbol):
         raise Invalid(op, "must name its functions with symbols such as @f")
     function = context.symbols.get(symbol.name)

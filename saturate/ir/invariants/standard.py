@@ -8,7 +8,7 @@ from saturate.ir.attributes import Symbol
 from saturate.ir.compatibility import compatible
 from saturate.ir.core import TERMINATORS, Op, Value
 from saturate.ir.invariants import shared
-from saturate.ir.invariants.shared import Check, Context, Invalid, attribute, counts
+from saturate.ir.invariants.shared import Context, Invalid, attribute, checks
 from saturate.ir.registered import registered_ops
 from saturate.ir.types import Type, function_type, join_types
 
@@ -19,15 +19,15 @@ def _same_types(op: Op, what: str, values: Sequence[Value], expected: Sequence[T
         raise Invalid(op, f"{what} must be ({join_types(expected)}), not ({join_types(actual)})")
 
 
+@checks("builtin.module", operands=0, results=0, regions=1)
 def check_module(op: Op, context: Context) -> None:
-    counts(op, 0, 0, 1)
     attribute(op, "sym_name", str, optional=True)
     if len(op.regions[0]) != 1 or op.body.args:
         raise Invalid(op, "must hold one block, without arguments")
 
 
+@checks("func.func", operands=0, results=0, regions=1)
 def check_function(op: Op, context: Context) -> None:
-    counts(op, 0, 0, 1)
     attribute(op, "sym_name", str)
     inputs, results = shared.function_signature(op)
     if op.attrs.value("sym_visibility", "public") not in ("public", "private", "nested"):
@@ -48,41 +48,41 @@ def check_function(op: Op, context: Context) -> None:
             raise Invalid(last, "ends a block with no terminator such as `return`")
 
 
+@checks("func.return", parent="func.func", results=0)
 def check_return(op: Op, context: Context) -> None:
-    counts(op, results=0)
-    function = shared.parent(op, context, "func.func")
-    _same_types(op, "the returned types", op.operands, shared.function_signature(function)[1])
+    _same_types(op, "the returned types", op.operands, shared.function_signature(context.parent)[1])
 
 
+@checks("func.call")
 def check_call(op: Op, context: Context) -> None:
-    counts(op)
     inputs, results = shared.callee_signature(op, context, attribute(op, "callee", Symbol))
     _same_types(op, "operand types", op.operands, inputs)
     _same_types(op, "result types", op.results, results)
 
 
+@checks("func.call_indirect")
 def check_indirect_call(op: Op, context: Context) -> None:
-    counts(op)
     called = function_type([v.type for v in op.operands[1:]], [v.type for v in op.results])
     _same_types(op, "the callee's type", op.operands[:1], [called])
 
 
+@checks("func.constant", operands=0, results=1)
 def check_function_constant(op: Op, context: Context) -> None:
-    counts(op, 0, 1)
     named = function_type(*shared.callee_signature(op, context, attribute(op, "value", Symbol)))
     _same_types(op, "result type", op.results, [named])
 
 
+@checks("arith.constant", operands=0, results=1)
 def check_constant(op: Op, context: Context) -> None:
-    counts(op, 0, 1)
     attribute(op, "value", object)
     if op.attrs["value"].type is not op.results[0].type:
         raise Invalid(op, "requires a value of the result's type")
 
 
+@checks("cf.br", results=0, successors=1)
+@checks("cf.cond_br", results=0, successors=2)
 def check_branch(op: Op, context: Context) -> None:
     conditional = op.name == "cf.cond_br"
-    counts(op, results=0, successors=1 + conditional)
     expected = [Type("i1")] * conditional + [v.type for b in op.successors for v in b.args]
     _same_types(op, "operand types", op.operands, expected)
     sizes = [1, *(len(block.args) for block in op.successors)]
@@ -90,23 +90,14 @@ def check_branch(op: Op, context: Context) -> None:
         raise Invalid(op, "passes the wrong number of operands to a block")
 
 
+@checks("tensor.cast", operands=1, results=1)
 def check_tensor_cast(op: Op, context: Context) -> None:
-    counts(op, 1, 1)
     source, target = op.operands[0].type, op.results[0].type
     if not compatible(source, target):
         raise Invalid(op, f"operand type {source} and result type {target} are cast incompatible")
 
 
-CHECKS: dict[str, Check] = {
-    "arith.constant": check_constant,
-    "builtin.module": check_module,
-    "builtin.unrealized_conversion_cast": lambda op, _: counts(op),
-    "cf.br": check_branch,
-    "cf.cond_br": check_branch,
-    "func.call": check_call,
-    "func.call_indirect": check_indirect_call,
-    "func.constant": check_function_constant,
-    "func.func": check_function,
-    "func.return": check_return,
-    "tensor.cast": check_tensor_cast,
-}
+@checks("tf.Yield", "tf_device.return", results=0)
+@checks("builtin.unrealized_conversion_cast")
+def check_nothing_more(op: Op, context: Context) -> None:
+    pass

@@ -5,12 +5,12 @@ from __future__ import annotations
 from saturate.ir.attributes import Symbol
 from saturate.ir.core import Op
 from saturate.ir.invariants.shared import (
-    Check,
     Context,
     Invalid,
     attribute,
     body,
     callee_signature,
+    checks,
     counts,
 )
 
@@ -25,15 +25,15 @@ def _calls(op: Op, context: Context, symbol: object, inputs: int, results: int |
         raise Invalid(op, f"expects {results} results from a function that returns {gives}")
 
 
+@checks("tf.PartitionedCall", "tf.StatefulPartitionedCall")
 def check_call(op: Op, context: Context) -> None:
-    counts(op)
     symbol = attribute(op, "f", object)
     if isinstance(symbol, Symbol):
         _calls(op, context, symbol, len(op.operands), None)
 
 
+@checks("tf.If", "tf.Case")
 def check_branches(op: Op, context: Context) -> None:
-    counts(op)
     if not op.operands:
         raise Invalid(op, "expects an operand that chooses the branch")
     if op.name == "tf.If":
@@ -46,6 +46,7 @@ def check_branches(op: Op, context: Context) -> None:
         _calls(op, context, symbol, len(op.operands) - 1, len(op.results))
 
 
+@checks("tf.While")
 def check_while(op: Op, context: Context) -> None:
     counts(op, results=len(op.operands))
     _calls(op, context, attribute(op, "cond", Symbol), len(op.operands), 1)
@@ -60,12 +61,15 @@ def _region(op: Op, index: int, arguments: int, *results: int) -> None:
         raise Invalid(op, f"region #{index} must yield {results[0]} values")
 
 
+@checks("tf.IfRegion", operands=1, regions=2)
+@checks("tf.CaseRegion", operands=1, regions=None)
 def check_branch_regions(op: Op, context: Context) -> None:
-    counts(op, operands=1, regions=2 if op.name == "tf.IfRegion" else len(op.regions) or 1)
+    counts(op, regions=len(op.regions) or 1)
     for index in range(len(op.regions)):
         _region(op, index, 0, len(op.results))
 
 
+@checks("tf.WhileRegion", regions=2)
 def check_while_region(op: Op, context: Context) -> None:
     carried = len(op.operands)
     counts(op, results=carried, regions=2)
@@ -73,21 +77,6 @@ def check_while_region(op: Op, context: Context) -> None:
     _region(op, 1, carried, carried)
 
 
+@checks("tf.Const", operands=0, results=1)
 def check_constant(op: Op, context: Context) -> None:
-    if op.operands or len(op.results) != 1 or op.regions:
-        counts(op, 0, 1)
     attribute(op, "value", object)
-
-
-CHECKS: dict[str, Check] = {
-    YIELD: lambda op, _: counts(op, results=0),
-    "tf.Case": check_branches,
-    "tf.CaseRegion": check_branch_regions,
-    "tf.Const": check_constant,
-    "tf.If": check_branches,
-    "tf.IfRegion": check_branch_regions,
-    "tf.PartitionedCall": check_call,
-    "tf.StatefulPartitionedCall": check_call,
-    "tf.While": check_while,
-    "tf.WhileRegion": check_while_region,
-}
