@@ -215,6 +215,7 @@ class Connection:
             form = schema.Form(question[0], *parts)
             if form not in self.forms:
                 self.forms[form] = self._writer.build(answer.query, form, len(self.forms))
+                self._declare()
             self._rows[self.forms[form]].append(row)
 
     def _write_input(self) -> None:
@@ -284,6 +285,13 @@ class Connection:
                     rows["splat"].append((int(constant.splat.real), number))
         self._kinds_sent, self._facts_sent = len(kinds), len(facts)
         return rows.items()
+
+    def _declare(self) -> None:
+        """Let egglog compile what was written, while Python goes on answering."""
+        assert self.worker
+        declarations = self._writer.take()[0]
+        self._unfinished += declarations
+        self.worker.tell([("run", declarations)])
 
     def _tell(self) -> None:
         self._flush()

@@ -20,6 +20,7 @@ from saturate.rewrite.ruleset import RuleSet
 _ATTEMPTS = 64
 """At one root, of a search in the snapshot."""
 _MEMBERS_SEARCHED = 16
+_BATCH = 4096
 
 
 @dataclass
@@ -44,6 +45,8 @@ class EGraph(Snapshot):
         self.assumed: set[str] = set()
         self.check: Callable[[], None] = lambda: None
         """Called now and then. If it raises while egglog works, the e-graph is closed."""
+        self.is_streaming = False
+        """While an analysed program is written, egglog can take it in batches meanwhile."""
         self._written: dict[tuple[Kind, tuple[int, ...]], int] = {}
         self._numbers: dict[int, int] = {}
         """The node for each of egglog's terms and names."""
@@ -62,6 +65,8 @@ class EGraph(Snapshot):
         node = self._written.setdefault((kind, key), new)
         if node == new:
             self.egglog.nodes.append(self._append(kind, children, info, origin, new))
+            if self.is_streaming and not new % _BATCH:
+                self.egglog.load()
         elif self.info[node] is not info:
             self.refine(node, info)
         return node
@@ -197,9 +202,10 @@ class EGraph(Snapshot):
         if not answer.query.atoms:
             return slots[0]
         atom = answer.query.atoms[index]
-        eclass, children = slots[atom.slot], [slots[slot] for slot in atom.children]
-        among = _MEMBERS_SEARCHED if atom.token is None else None
-        node = self.member_like(eclass, answer.kinds[index], children, among)
+        eclass = slots[atom.slot]
+        if atom.token is None and self._size[self.find(eclass)] > _MEMBERS_SEARCHED:
+            return eclass
+        node = self.member_like(eclass, answer.kinds[index], [slots[s] for s in atom.children])
         return eclass if node is None else node
 
     def _request(self, change: Restructure, firing: Firing) -> bool:

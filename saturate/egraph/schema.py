@@ -26,6 +26,8 @@ EITHER = "either"
 """The table of commutative ops, whose operands are kept in egglog's own order."""
 LIST = -1
 """In place of a kind's number: some children of a wide node."""
+_REPORT_STEP = 5
+"""A report has a row for each firing, so its padding is paid for many times."""
 
 _PRELUDE = """\
 ; The e-graph. A node is its kind, its scope and its other children; (term n) is input.
@@ -130,9 +132,9 @@ def table_of(kind: Kind, arity: int) -> str:
     return EITHER if kind.order == "pair" else f"node{arity}"
 
 
-def padded(width: int) -> int:
+def padded(width: int, step: int = 8) -> int:
     """Rows are padded, so that few relations need be declared and read."""
-    return -(-width // 8) * 8
+    return -(-width // step) * step
 
 
 class Writer:
@@ -149,7 +151,7 @@ class Writer:
         """Those of the firings that were new: an answer's number, and then the slots."""
         for name, arity in (*((f"node{n}", n) for n in range(4)), (EITHER, 2)):
             self.table(name, arity)
-        self._report(padded(1))
+        self._report(_REPORT_STEP)
 
     def take(self) -> tuple[list[str], list[str]]:
         """The declarations, and the commands to run, that were written since the last call."""
@@ -193,7 +195,7 @@ class Writer:
             node = _node(table, f"made{slot}", "s", [f"x{child}" for child in children])
             actions.append(f"(let x{slot} {node}) (claim s x{slot} f{slot})")
         actions += (f"(claim s x{slot} claimed{i})" for i, slot in enumerate(form.claims))
-        width = self._report(padded(len(slots)))
+        width = self._report(padded(len(slots), _REPORT_STEP))
         match = "answer", *(f"x{slot}" for slot in slots), *["s"] * (width - len(slots))
         if form.unions:
             actions.append(f"(let m {_call(f'match{width}', *match)})")

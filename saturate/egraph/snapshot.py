@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 from saturate.egraph.answers import Firing
 from saturate.egraph.facts import NOTHING, Infos
@@ -37,6 +36,7 @@ class Snapshot:
         """Those that joined two classes."""
         self._parent: list[int] = []
         self._sibling: list[int] = []
+        self._size: list[int] = []
         self._append(OUTERMOST, (0,), NOTHING, None, 0)
 
     def __len__(self) -> int:
@@ -73,12 +73,10 @@ class Snapshot:
     def scope(self, node: int) -> int:
         return self.find(self.children[node][0])
 
-    def member_like(
-        self, eclass: int, kind: Kind, children: Sequence[int], among: int | None = None
-    ) -> int | None:
+    def member_like(self, eclass: int, kind: Kind, children: Sequence[int]) -> int | None:
         """A node of the class whose children after the scope begin with these."""
         wanted = None
-        for node in islice(self.members(eclass), among):
+        for node in self.members(eclass):
             if self.kind[node] is kind:
                 wanted = wanted or list(map(self.find, children))
                 own = list(map(self.find, self.children[node][1 : 1 + len(children)]))
@@ -97,6 +95,7 @@ class Snapshot:
         self.position.append(at)
         self._parent.append(node)
         self._sibling.append(node)
+        self._size.append(1)
         return node
 
     def _unite(self, a: int, b: int, cause: Cause) -> bool:
@@ -107,6 +106,7 @@ class Snapshot:
         if kept > lost:
             kept, lost = lost, kept
         self.unions.append((a, b, cause))
+        self._size[kept] += self._size[lost]
         self._parent[lost], sibling = kept, self._sibling
         sibling[kept], sibling[lost] = sibling[lost], sibling[kept]
         return True

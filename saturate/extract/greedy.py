@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
+from dataclasses import replace
+from itertools import chain, takewhile
 
 from saturate.extract.choices import evaluate
 from saturate.extract.part import Part, cheapest_trees
@@ -14,6 +17,8 @@ from saturate.extract.split import Split
 _ROUNDS = 8
 _BASE_EFFORT, _EFFORT_PER_OPTION = 2_000_000, 4
 """The search of a part ends at this effort, a few seconds and then linear in the part's size."""
+_COMMON = 32
+"""Users of a leaf, to each of which its cost is next to nothing."""
 _EVICTED = 8
 """Classes that may have to go with an evicted one, having no other way to be computed."""
 _NEIGHBOURS = 32
@@ -21,8 +26,28 @@ _NEIGHBOURS = 32
 
 
 def extract_greedy(problem: ExtractionProblem) -> Extraction:
-    split = Split(problem)
-    return evaluate(problem, split.join({part: solve_greedily(part) for part in split.parts}))
+    split = Split(_with_common_leaves_shared(problem))
+    found = evaluate(problem, split.join({part: solve_greedily(part) for part in split.parts}))
+    unchanged = found if problem.initial is None else evaluate(problem, problem.initial)
+    return unchanged if unchanged.cost < found.cost else found
+
+
+def _with_common_leaves_shared(problem: ExtractionProblem) -> ExtractionProblem:
+    """A constant that every layer may use would tie them all into one part. Each pays a share."""
+    users = Counter(chain.from_iterable(problem.node_children))
+    shares = {eclass: math.inf for eclass, count in users.items() if count >= _COMMON}
+    for eclass, children, cost in zip(problem.node_class, problem.node_children, problem.node_cost):
+        if eclass in shares and (children or cost == math.inf):
+            del shares[eclass]
+        elif eclass in shares:
+            shares[eclass] = min(shares[eclass], cost / users[eclass])
+    if not shares:
+        return problem
+    costs = [
+        cost + sum(shares.get(child, 0) for child in children)
+        for cost, children in zip(problem.node_cost, problem.node_children)
+    ]
+    return replace(problem, node_cost=costs, roots=[*problem.roots, *shares])
 
 
 def solve_greedily(part: Part) -> list[int]:

@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 import dsl
-import saturate
+from saturate import __version__
 from saturate.lab.runs import digest
 from saturate.rewrite.units import shipped_files
 
@@ -18,7 +18,7 @@ _PACKAGES = ("egglog", "highspy", "lark", "numpy", "tensorflow", "tensorflow-cpu
 
 @cache
 def package_versions() -> dict[str, str]:
-    versions = {"saturate": saturate.__version__, "python": platform.python_version()}
+    versions = {"saturate": __version__, "python": platform.python_version()}
     for name in _PACKAGES:
         with contextlib.suppress(metadata.PackageNotFoundError):
             versions[name] = metadata.version(name)
@@ -28,10 +28,7 @@ def package_versions() -> dict[str, str]:
 @cache
 def code_digest() -> str:
     """Of Saturate's source and shipped rules, which in a checkout change under one version."""
-    sources = [
-        file
-        for package in (saturate, dsl)
-        for file in sorted(Path(str(package.__file__)).parent.rglob("*.py"))
-    ]
+    packages = Path(__file__).parents[1], Path(dsl.__file__).parent
+    sources = [file for package in packages for file in sorted(package.rglob("*.py"))]
     files = [*sources, *sorted(shipped_files().values())]
     return digest(b"\0".join(file.read_bytes() for file in files))

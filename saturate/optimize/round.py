@@ -134,7 +134,7 @@ class Round:
         return sum(any(node.name != ISLAND for node in nodes) for nodes in left) < len(routed)
 
     def _load(self) -> None:
-        loader = self.loader
+        loader, self.egraph.is_streaming = self.loader, True
         for name, function in self.module.functions.items():
             known = len(loader.islands)
             try:
@@ -145,6 +145,7 @@ class Round:
                 while len(loader.islands) > known:
                     loader.islands.popitem()
         self._needs = Needs(self.egraph, loader.scopes)
+        self.egraph.is_streaming = False
         self.egraph.egglog.load()
 
     def _emit(self, chosen: list[int]) -> Output:

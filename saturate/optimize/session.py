@@ -69,7 +69,7 @@ class Session:
         self.ruleset = rules.for_output(options.for_runtime, self._prices.is_illegal)
         self._is_closed = False
         self._begin(self._prepared(module))
-        self._ops_before = count_ops(module)
+        self._ops_before, self._islands_before = count_ops(module), count_islands(module)
         self._cost_before = self._prices.total(module, self.loader.facts, self._ops_before)
 
     def __enter__(self) -> Self:
@@ -141,7 +141,7 @@ class Session:
         stats = Stats(
             ops_before=self._ops_before,
             ops_after=ops_after,
-            islands_before=count_islands(self._input),
+            islands_before=self._islands_before,
             islands_after=count_islands(module),
             cost_before=self._cost_before,
             cost_after=cost_after,

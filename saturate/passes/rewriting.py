@@ -1,4 +1,4 @@
-"""The passes that are rule sets, run by the engine."""
+"""The passes that are rule sets, run in the e-graph."""
 
 from __future__ import annotations
 

@@ -1,7 +1,7 @@
-"""What passes between rules and the engine: flat queries one way, recipes the other.
+"""What passes between rules and the e-graph: flat queries one way, recipes the other.
 
 Both number the terms of a match as *slots*. A recipe depends only on the heads and the
-`TermInfo`s of a match, so the engine computes it once for all matches that agree on those.
+`TermInfo`s of a match, so it is computed once for all matches that agree on those.
 """
 
 from __future__ import annotations

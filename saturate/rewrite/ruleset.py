@@ -1,4 +1,4 @@
-"""The rules of one run, as the engine sees them."""
+"""The rules of one run, as the e-graph sees them."""
 
 from __future__ import annotations
 

@@ -66,7 +66,7 @@ class Loader:
         if AS_IS in function.attrs:
             raise Unsupported("TensorFlow may run only some effects of a call, If, Case or While")
         if self._shares_written_buffer:
-            raise Unsupported("TensorFlow may merge an op whose result is written in scope")
+            raise Unsupported("TensorFlow may merge an op whose result is written in place")
         self._entry = function.attrs.get("tf.entry_function")
         return self.region(function.regions[0], function, ())
 

@@ -20,8 +20,8 @@ from tests.programs import chain, program
 from tests.recorded import gives_recorded, pair_case
 
 
-def verdict(a, b, **how):
-    return compare(pair_by_name(program(a, "a.mlir"), program(b, "b.mlir")), **how)
+def verdict(a, b, function=None, **how):
+    return compare(pair_by_name(program(a, "a.mlir"), program(b, "b.mlir"), function), **how)
 
 
 @pytest.mark.parametrize(

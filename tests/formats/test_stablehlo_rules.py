@@ -10,7 +10,7 @@ from saturate.authoring.verify.explore import Explorer
 from saturate.authoring.verify.firing import Firing
 from saturate.authoring.verify.instance import sizes
 from saturate.authoring.verify.modules import acts_on_programs
-from saturate.authoring.verify.programs import to_module, to_text
+from saturate.authoring.verify.programs import to_modules, to_text
 from saturate.authoring.verify.search import search
 from saturate.equiv.cases import draw_array
 from saturate.interpreter import CannotRun
@@ -38,7 +38,7 @@ def examples(rule, random, seed=0):
         inputs = [draw_array(fact.type.dtype, sizes(fact), random, "small") for fact in facts]
         inputs = [np.asarray(x / 4, x.dtype) if kind_of(x) == "f" else x for x in inputs]
         try:
-            outcome = saturate.run(to_module(firing, firing.left), inputs)
+            outcome = saturate.run(to_modules([firing])[0], inputs)
         except CannotRun:
             continue
         if outcome.error is None:
@@ -47,7 +47,7 @@ def examples(rule, random, seed=0):
 
 def side_by_side(firings):
     """One program, since XLA takes longer to start on each than to finish it."""
-    modules = [to_module(firing, firing.left) for firing in firings]
+    modules = [to_modules([firing])[0] for firing in firings]
     bodies = [module.functions["main"].body for module in modules]
     merged, last = Block(), bodies[0].ops[-1]
     merged.args = [argument for body in bodies for argument in body.args]

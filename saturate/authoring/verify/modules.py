@@ -1,6 +1,6 @@
 """Verifying a rule that changes a program's structure: its islands, calls or branches.
 
-The engine applies it to the programs of its tests and to some samples, and both versions are run.
+It is applied to the programs of its tests and to some samples, and both versions are run.
 """
 
 from __future__ import annotations
@@ -44,7 +44,7 @@ def acts_on_programs(rule: Rule) -> bool:
 
 
 def verify_on_programs(rules: RuleSet, rule: Rule, effort: int, tensorflow: bool) -> RuleReport:
-    from saturate.optimize.session import optimize_module  # most rules need no engine
+    from saturate.optimize.session import optimize_module  # most rules need no e-graph
 
     alone = RuleSet([rule], rules.units, rules.assumptions)
     clauses = (clause for clause in rule.tree.clauses if isinstance(clause, tree.Assumes))
