@@ -169,8 +169,8 @@ class Answers:
         infos, recipe, first = self._infos, answer.recipe, len(terms)
         slots, steps = list(range(first)), list[Step]()
         known: dict[Hashable, int] = {}
-        for new in recipe.steps:
-            step = self._step(answer, new, slots, terms)
+        for made in recipe.steps:
+            step = self._step(answer, made, slots, terms)
             slot = known.setdefault(
                 (step.kind, step.kind.arranged((0, *step.children))), len(terms)
             )

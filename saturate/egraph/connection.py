@@ -204,7 +204,7 @@ class Connection:
         self.answered.append((answer, is_built))
         if not is_built:
             answer = Answer(answer.query, answer.kinds, answer.recipe, provisos=answer.provisos)
-        steps, given = [], []
+        steps, given = [], list[int]()
         for kind, children, info, _ in answer.steps:
             steps.append((schema.table_of(kind, len(children)), children))
             given += kind.number, self._snapshot.infos.number(info)

@@ -203,8 +203,8 @@ class Writer:
         elif not form.claims:
             actions.append(_call(f"report{width}", *match))
         if form.supersedes:
-            children = [f"x{slot}" for slot in query.atoms[0].children]
-            actions.append(_call(self._superseded(len(children)), "k0", "s", *children))
+            used = [f"x{slot}" for slot in query.atoms[0].children]
+            actions.append(_call(self._superseded(len(used)), "k0", "s", *used))
         self.comment(f"A right side of {query.rule}")
         self.write(f"(relation answer{number} {_sorts(len(question) + 1 + len(given))})")
         self._rule(pattern, actions, self._ruleset(_builder(query.rule)))
@@ -248,9 +248,7 @@ class Writer:
             row = self._rows(signature.arity)
             facts.append(_call(row, f'"{label(signature)}"', is_open, kind, scope, *columns))
         for slot, splat in query.constants:
-            facts.append(
-                f"(splat {int(splat)} f{slot})" if splat in SPLATS else f"(constant f{slot})"
-            )  # type: ignore[arg-type]
+            facts.append(f"(splat {splat:g} f{slot})" if splat in SPLATS else f"(constant f{slot})")
         facts += (f"(!= x{a} x{b})" for a, b in query.distinct)
         facts += ["(claim s x1 f1)"] * (query is CROSS_WITHIN)
         return facts, kinds + _names("f", query.slots)

@@ -67,7 +67,8 @@ class Search:
     def kinds(self, match: Attempt) -> list[Kind]:
         """Those that a question names."""
         results = (each for each in match.query.projections if each.index is None)
-        return [self._snapshot.kind[match.nodes[goal]] for goal in (*match.query.atoms, *results)]
+        goals: list[Goal] = [*match.query.atoms, *results]
+        return [self._snapshot.kind[match.nodes[goal]] for goal in goals]
 
     def candidates(self, goal: Goal, classes: Mapping[int, int]) -> Sequence[int]:
         """The nodes that fit a goal, and agree with the first of its slots that is bound."""

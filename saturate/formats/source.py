@@ -76,7 +76,7 @@ class Source(ABC):
         return export_graph(module)
 
     def write_saved_model(self, module: Module, folder: Path) -> None:
-        from saturate.formats.protobuf.saved_model import write_serving_model
+        from saturate.formats.protobuf.serving import write_serving_model
 
         write_serving_model(module, self.export(module), folder)
 

@@ -1,4 +1,4 @@
-"""SavedModels, of TensorFlow 1 and 2. Of one that was read, only the graph changes."""
+"""SavedModels, of TensorFlow 1 and 2. Only the graph changes; all else is carried over."""
 
 from __future__ import annotations
 
@@ -6,28 +6,25 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tensorflow.core.framework.graph_pb2 import GraphDef
-from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, SignatureDef, TensorInfo
+from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, SignatureDef
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from tensorflow.python.saved_model.fingerprinting_utils import write_fingerprint
 
 from saturate.errors import SaturateError
-from saturate.formats.entry import declare_names, declared_names, entry_function
+from saturate.formats.entry import declare_names, declared_names
 from saturate.formats.folders import copy_contents
 from saturate.formats.paths import SAVED_MODEL_FILES, Format
 from saturate.formats.protobuf import meta_graph as references
-from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.checkpoint import VARIABLE_NODES, read_variables, with_values
-from saturate.formats.protobuf.export_graph import ExportedGraph
 from saturate.formats.protobuf.graph_def import GraphSource, finish
 from saturate.formats.protobuf.import_graph import GraphImporter
 from saturate.formats.protobuf.interface import Interface, find_interface, unconsumed
 from saturate.formats.protobuf.messages import parse_message, write_message
 from saturate.formats.protobuf.meta_graph import DEFAULT_SIGNATURE, INIT_SIGNATURE
 from saturate.formats.protobuf.origin import Origin
-from saturate.formats.protobuf.topology import Edge, Topology, blame, node_of
+from saturate.formats.protobuf.topology import Topology, blame, node_of
 from saturate.formats.source import Selection, Source
 from saturate.ir.core import Module, Op
-from saturate.ir.functions import signature_of
 
 _FINGERPRINT = "fingerprint.pb"
 
@@ -216,27 +213,3 @@ def _name_by_keys(function: Op, signature: SignatureDef) -> None:
         by_key = references.tensors_by_key(getattr(signature, side))
         keys = {tensor: key for key, tensor in by_key.items() if "," not in key}
         declare_names(function, **{side: [keys.get(n, n) for n in declared_names(function, side)]})
-
-
-def write_serving_model(module: Module, exported: ExportedGraph, folder: Path) -> None:
-    """A new SavedModel around a graph, which serves its entry function."""
-    entry = entry_function(module)
-    inputs, results = signature_of(entry)
-    if any(type.is_resource for type in inputs):
-        message = "a SavedModel needs values for the variables that this function takes"
-        raise module.error(entry, message, "write a .pb file, or optimize the original SavedModel")
-    model = SavedModel(saved_model_schema_version=1)
-    meta_graph = model.meta_graphs.add(graph_def=exported.graph_def)
-    meta_graph.meta_info_def.tags.append("serve")
-    signature = meta_graph.signature_def[DEFAULT_SIGNATURE]
-    signature.method_name = "tensorflow/serving/predict"
-    for infos, names, types in (
-        (signature.inputs, exported.inputs, inputs),
-        (signature.outputs, exported.outputs, results),
-    ):
-        for name, type in zip(names, types):
-            dtype = tensors.without_ref(tensors.data_type_of(type))
-            info = TensorInfo(name=name, dtype=dtype, tensor_shape=tensors.write_shape(type.shape))
-            infos[str(Edge.parse(name))].CopyFrom(info)
-    (folder / "variables").mkdir()
-    write_message(model, folder / SAVED_MODEL_FILES[0])
