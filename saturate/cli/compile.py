@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import click
 
 from saturate.cli.rule_options import rule_options
@@ -14,20 +16,15 @@ from saturate.rewrite.library import load_rules
 @click.argument("files", metavar="[SET_OR_FILE]...", nargs=-1)
 @rule_options
 @click.option("--for", "program", metavar="PROGRAM", help="Expand rules for this program's ops.")
-@click.pass_context
 def command(
-    context: click.Context,
-    files: tuple[str, ...],
-    rules: tuple[str, ...],
-    disable: tuple[str, ...],
-    assume: tuple[str, ...],
-    program: str | None,
+    files: tuple[str, ...], rules: tuple[str, ...], program: str | None, **choice: Any
 ) -> None:
     """Print the egglog that rules compile to.
 
     A rule has a variant for each op of its family, arity and operand order. With --for, all that
     PROGRAM needs are shown. Otherwise arities go up to three, and a large set shows one per rule.
     """
-    is_given = context.get_parameter_source("rules") is not click.core.ParameterSource.DEFAULT
-    ruleset = load_rules(files + rules if is_given or not files else files, disable, assume)
+    source = click.get_current_context().get_parameter_source("rules")
+    is_given = source is not click.core.ParameterSource.DEFAULT
+    ruleset = load_rules(files + rules if is_given or not files else files, **choice)
     click.echo(listing(ruleset, load(program).module if program else None), nl=False)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import click
 
 from saturate.cli.program_options import program_options
@@ -18,18 +20,12 @@ from saturate.formats import load
     help="A .mlir, .pb or .pbtxt file, or a folder. Default: MLIR on standard output.",
 )
 @program_options
-def command(
-    source: str,
-    output: str,
-    inputs: tuple[str, ...],
-    outputs: tuple[str, ...],
-    fixed: dict[str, str],
-) -> None:
+def command(source: str, output: str, **selection: Any) -> None:
     """Convert between MLIR, GraphDef and SavedModel, without optimizing.
 
     Each path chooses its format: .mlir, .pb or .pbtxt, or a folder for a SavedModel.
     """
-    loaded = load(source, inputs, outputs, fixed)
+    loaded = load(source, **selection)
     loaded.save(loaded.module, output)
     if caveat := loaded.caveat(output):
         click.echo(f"note: {caveat}", err=True)

@@ -56,10 +56,10 @@ def command(egraph: str, extractor: str, time_limit: float, output: str | None) 
         "choices": {class_ids[problem.node_class[node]]: node_ids[node] for node in nodes},
     }
     text = json.dumps(answer, indent=2) + "\n"
-    if output in (None, "-"):
+    if output is None or output == "-":
         click.echo(text, nl=False)
     else:
-        write_atomically(str(output), text)
+        write_atomically(output, text)
     summary = f"{extractor}: cost {extraction.cost:.6g}, {len(nodes):,} nodes, {seconds:.2f} s"
     if extraction.gap is not None:
         summary += f"; gap to the bound {extraction.gap:.2%}" if extraction.gap else "; optimal"

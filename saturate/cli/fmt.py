@@ -33,7 +33,11 @@ def command(
     locations: bool,
 ) -> None:
     """Verify and reprint MLIR, or format .rules files and folders of them. - is standard input."""
-    paths = _with_folders_listed(files)
+    paths = list(files)
+    if any(map(os.path.isdir, files)):
+        from saturate.rewrite.library import rule_files
+
+        paths = [str(path) for file in files for path in rule_files(Path(file))]
     if in_place + check + (output != "-") > 1:
         raise click.UsageError("give only one of --output, --in-place and --check")
     if len(paths) > 1 and not (in_place or check):
@@ -72,14 +76,6 @@ def command(
 
 def _is_rule_file(file: str) -> bool:
     return file.lower().endswith(".rules")
-
-
-def _with_folders_listed(files: tuple[str, ...]) -> list[str]:
-    if not any(map(os.path.isdir, files)):
-        return list(files)
-    from saturate.rewrite.library import rule_files
-
-    return [str(path) for file in files for path in rule_files(Path(file))]
 
 
 def _format_rules(file: str) -> tuple[str, str]:

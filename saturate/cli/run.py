@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from typing import Any
 
 import click
 
@@ -68,9 +69,7 @@ def command(
     step_limit: int,
     output: str | None,
     as_json: bool,
-    inputs: tuple[str, ...],
-    outputs: tuple[str, ...],
-    fixed: dict[str, str],
+    **selection: Any,
 ) -> None:
     """Run PROGRAM on the reference interpreter, and print its results, variables and prints.
 
@@ -79,7 +78,7 @@ def command(
     if output and not output.endswith(".npz"):
         raise click.BadParameter("it must be a .npz file", param_hint="--output")
     check_outputs({"-o": output}, [program])
-    module = load_runnable(program, inputs, outputs, fixed)
+    module = load_runnable(program, **selection)
     arguments, made_up = read_inputs(module, function, given, seed)
     contents, strangers = read_variables(module, variables, seed, fill=random_variables)
     if strangers:

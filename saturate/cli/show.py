@@ -31,19 +31,13 @@ from saturate.lab.show import is_egraph_file, show
 @click.option("--extractor", metavar="NAME", help="As for opt.")
 @click.option("--iteration-limit", type=int, metavar="N", help="As for opt.")
 @click.option("--time-limit", type=float, metavar="SECONDS", help="As for opt.")
-def command(
-    program: str,
-    output: str | None,
-    inputs: tuple[str, ...],
-    outputs: tuple[str, ...],
-    fixed: dict[str, str],
-    **flags: Any,
-) -> None:
+def command(program: str, output: str | None, **flags: Any) -> None:
     """Draw a program, its e-graph, or an e-graph in egraph-serialize JSON."""
     check_outputs({"-o": output}, [program, *flags["rules"]])
+    selection = [flags.pop(name) for name in ("inputs", "outputs", "fixed")]
     given = {name: value for name, value in flags.items() if value not in (None, ())}
     given |= {name: resolve(given[name]) for name in ("cost", "extractor") if name in given}
-    source = program if is_egraph_file(program) else load(program, inputs, outputs, fixed).module
+    source = program if is_egraph_file(program) else load(program, *selection).module
     drawing = show(source, **given)
     if output is None or output == "-":
         click.echo(drawing.render(), nl=False)

@@ -21,16 +21,13 @@ from saturate.rewrite.library import Library, rule_files
 @click.option("-k", "--rule", "names", multiple=True, metavar="NAME", help="Test only this rule.")
 @click.option("-v", "--verbose", is_flag=True, help="Also list the tests that pass.")
 @click.option("--watch", is_flag=True, help="Run again whenever a file is saved.")
-@click.pass_context
-def command(
-    context: click.Context, paths: Sequence[Path], names: Sequence[str], verbose: bool, watch: bool
-) -> None:
+def command(paths: Sequence[Path], names: Sequence[str], verbose: bool, watch: bool) -> None:
     """Check rule files, and run the tests inside them. PATHS are files or folders.
 
     Exits with 1 if a test fails, and with 2 if a file has errors.
     """
     if not watch:
-        context.exit(_run(paths, names, verbose))
+        raise click.exceptions.Exit(_run(paths, names, verbose))
     for _ in wait_for_change(paths):
         click.clear()
         try:

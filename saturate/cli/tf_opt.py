@@ -15,7 +15,7 @@ from saturate.formats.paths import check_outputs
 from saturate.passes.driver import Driver, split_reproducer
 from saturate.passes.pipeline import option_defaults, top_level
 from saturate.passes.registry import PASSES
-from saturate.passes.syntax import Element, parse_pipeline
+from saturate.passes.syntax import parse_pipeline
 
 # They choose nothing here: any op is accepted, aliases are never printed, and so on.
 _WITHOUT_EFFECT = (
@@ -93,27 +93,24 @@ class _LlvmStyleCommand(click.Command):
     help="If a pass fails, write the input and the pipeline here.",
 )
 @click.option("--run-reproducer", is_flag=True, help="Run the pipeline that the input names.")
-def command(
-    file: str,
-    output: str,
-    passes: tuple[str, ...],
-    pass_pipeline: str | None,
-    timing: bool,
-    run_reproducer: bool,
-    **settings: Any,
-) -> None:
+def command(file: str, output: str, timing: bool, run_reproducer: bool, **settings: Any) -> None:
     """Run TensorFlow's passes on FILE, or on standard input, by tf-opt's names and flags.
 
     Flags take one dash or two. Passes run in the order given, with options as in
     -tf-executor-graph-pruning=ops-to-preserve=tf.Save.
     """
+    passes, pass_pipeline = settings.pop("passes"), settings.pop("pass_pipeline")
     if bool(passes) + (pass_pipeline is not None) + run_reproducer > 1:
         raise click.UsageError("give only one of pass flags, -pass-pipeline and -run-reproducer")
     check_outputs({"the crash reproducer": settings["reproducer"]}, [file])
     if run_reproducer:
         text, path = read_source(file)
         text, pass_pipeline = split_reproducer(text, path)
-    driver = Driver(_elements(passes, pass_pipeline), _log, **settings)
+    if pass_pipeline is None:
+        pipeline = tuple(element for flag in passes for element in parse_pipeline(flag))
+    else:
+        pipeline = top_level(parse_pipeline(pass_pipeline))
+    driver = Driver(pipeline, _log, **settings)
     if not run_reproducer:  # only now, so that a mistyped pass does not wait for input
         text, path = read_source(file)
 
@@ -126,17 +123,11 @@ def command(
     elif not errors:
         write_atomically(output, result)
     if timing:
-        _log(driver.timer.report())
+        _log(driver.time_report())
     for error in errors:
         echo_diagnostics(describe(error))
     if errors:
         raise SystemExit(1 if driver.verify_diagnostics else 2)
-
-
-def _elements(passes: tuple[str, ...], pipeline: str | None) -> list[Element]:
-    if pipeline is not None:
-        return list(top_level(parse_pipeline(pipeline)))
-    return [element for flag in passes for element in parse_pipeline(flag)]
 
 
 def _log(text: str) -> None:

@@ -7,7 +7,8 @@ import os
 import sys
 import textwrap
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import click
 
@@ -41,13 +42,7 @@ _INDENT = " " * 11
 @click.option("-v", "--verbose", is_flag=True, help="List each equation proved, and every gap.")
 @click.option("--json", "as_json", is_flag=True, help="Print the reports as a JSON list.")
 def command(
-    paths: tuple[str, ...],
-    tensorflow: bool,
-    effort: int,
-    seed: int,
-    jobs: int | None,
-    verbose: bool,
-    as_json: bool,
+    paths: Sequence[str], jobs: int | None, verbose: bool, as_json: bool, **search: Any
 ) -> None:
     """Check that rules are sound: each is proved, tested, refuted or unchecked.
 
@@ -55,7 +50,7 @@ def command(
     1 if a rule is refuted.
     """
     reports = []
-    for report in verify_rules(paths, seed, effort, jobs or os.cpu_count() or 1, tensorflow):
+    for report in verify_rules(paths, jobs=jobs or os.cpu_count() or 1, **search):
         reports.append(report)
         if not as_json:
             status = click.style(f"{report.status:10}", fg=_COLOURS[report.status], bold=True)

@@ -79,10 +79,7 @@ class AttributeReader(Scanner):
     def signature(self) -> tuple[list[Type], list[Type]]:
         inputs = self.enclosed("(", self.type)
         self.expect("->")
-        return inputs, self.result_types()
-
-    def result_types(self) -> list[Type]:
-        return self.enclosed("(", self.type) if self.peek("(") else [self.type()]
+        return inputs, self.enclosed("(", self.type) if self.peek("(") else [self.type()]
 
     def attribute(self) -> Parsed:
         return self._nested(self._attribute)

@@ -18,31 +18,24 @@ class _Expectation(NamedTuple):
     pattern: re.Pattern[str]
     line: int | None
     """Where the diagnostic should be; None for one without a position."""
-    if_unmet: SourceError
+    if_unmet: SaturateError
 
 
 def mismatches(source: str, path: str, error: SaturateError | None) -> list[SaturateError]:
     """What is wrong if a run on `source` ended with `error`, or with none."""
     unmet = _expectations(source, path)
-    problems: list[SaturateError] = []
-    if error is not None:
-        met = next((expected for expected in unmet if _meets(error, expected)), None)
-        if met is not None:
-            unmet.remove(met)
-        elif isinstance(error, SourceError):
-            message = f"unexpected error: {error.message}"
-            problems.append(SourceError(message, path, error.line, error.column, error.excerpt))
-        else:
-            problems.append(SaturateError(f"unexpected error: {error}"))
-    return problems + [expected.if_unmet for expected in unmet]
-
-
-def _meets(error: SaturateError, expected: _Expectation) -> bool:
+    if error is None:
+        return [expected.if_unmet for expected in unmet]
     line, message = None, str(error)
+    unexpected = SaturateError(f"unexpected error: {message}")
     if isinstance(error, SourceError):
         line, message = error.line, error.message
-    same_place = expected.kind == "error" and expected.line == line
-    return same_place and expected.pattern.search(message) is not None
+        place = path, error.line, error.column, error.excerpt
+        unexpected = SourceError(f"unexpected error: {message}", *place)
+    here = (each for each in unmet if each.kind == "error" and each.line == line)
+    met = next((each for each in here if each.pattern.search(message)), None)
+    problems = [expected.if_unmet for expected in unmet if expected is not met]
+    return problems if met else [unexpected, *problems]
 
 
 def _expectations(source: str, path: str) -> list[_Expectation]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 from saturate.errors import SaturateError
 from saturate.files import write_atomically
@@ -22,44 +23,11 @@ from saturate.passes.syntax import Element
 _REPRODUCER = re.compile(rf"mlir_reproducer\s*:\s*\{{[^{{}}]*?pipeline\s*:\s*({STRING})")
 
 
-class Timer:
-    """Wall time by name, in order of first use."""
-
-    def __init__(self) -> None:
-        self._seconds: dict[str, float] = {}
-
-    @contextmanager
-    def measure(self, name: str) -> Iterator[None]:
-        start = time.perf_counter()
-        try:
-            yield
-        finally:
-            self._seconds[name] = self._seconds.get(name, 0.0) + time.perf_counter() - start
-
-    def report(self) -> str:
-        total = sum(self._seconds.values())
-        rule = "===" + "-" * 73 + "==="
-        lines = [rule, "... Execution time report ...".center(79).rstrip(), rule]
-        lines += [f"  Total Execution Time: {total:.4f} seconds", ""]
-        lines.append("  ----Wall Time----  ----Name----")
-        for name, seconds in [*self._seconds.items(), ("Total", total)]:
-            lines.append(f"  {seconds:8.4f} ({seconds / (total or 1):6.1%})  {name}")
-        return "\n".join(lines)
-
-
-@contextmanager
-def crash_reproducer(path: str, module: Module, pipeline: Sequence[Element]) -> Iterator[None]:
-    """If the block fails, write the module as it is now to `path`, with the pipeline."""
-    before = print_module(module, locations=True)
-    try:
-        yield
-    except Exception:
-        anchored = Element("builtin.module", nested=tuple(pipeline))
-        resources = f"mlir_reproducer: {{\n      pipeline: {quote(str(anchored))}\n    }}"
-        write_atomically(
-            path, f"{before}\n{{-#\n  external_resources: {{\n    {resources}\n  }}\n#-}}\n"
-        )
-        raise
+def _reproducer(program: str, pipeline: Sequence[Element]) -> str:
+    """The program as it was before the passes failed, with the pipeline."""
+    anchored = Element("builtin.module", nested=tuple(pipeline))
+    resources = f"mlir_reproducer: {{\n      pipeline: {quote(str(anchored))}\n    }}"
+    return f"{program}\n{{-#\n  external_resources: {{\n    {resources}\n  }}\n#-}}\n"
 
 
 def split_reproducer(text: str, path: str) -> tuple[str, str]:
@@ -83,10 +51,11 @@ class Driver:
     print_before: bool = False
     print_after: bool = False
     reproducer: str | None = None
-    timer: Timer = field(default_factory=Timer)
 
     def __post_init__(self) -> None:
         self._steps = resolve(self.pipeline)
+        self._seconds: dict[str, float] = defaultdict(float)
+        """Wall time by name, in order of first use."""
 
     def run(self, text: str, path: str) -> tuple[str, list[SaturateError]]:
         """The output and the errors. A chunk that fails prints nothing, and stops no other."""
@@ -104,20 +73,42 @@ class Driver:
                 errors.append(failure)
         return "// -----\n".join(outputs), errors
 
+    def time_report(self) -> str:
+        total = sum(self._seconds.values())
+        rule = "===" + "-" * 73 + "==="
+        lines = [rule, "... Execution time report ...".center(79).rstrip(), rule]
+        lines += [f"  Total Execution Time: {total:.4f} seconds", ""]
+        lines.append("  ----Wall Time----  ----Name----")
+        for name, seconds in [*self._seconds.items(), ("Total", total)]:
+            lines.append(f"  {seconds:8.4f} ({seconds / (total or 1):6.1%})  {name}")
+        return "\n".join(lines)
+
     def _transform(self, text: str, path: str) -> str:
-        with self.timer.measure("Parser"):
+        with self._measure("Parser"):
             module = parse_module(text, path)
-        target = self.reproducer
-        with crash_reproducer(target, module, self.pipeline) if target else nullcontext():
+        before = print_module(module, locations=True) if self.reproducer else ""
+        try:
             run_steps(module, self._steps, self._observe)
-        with self.timer.measure("Output"):
+        except Exception:
+            if self.reproducer:
+                write_atomically(self.reproducer, _reproducer(before, self.pipeline))
+            raise
+        with self._measure("Output"):
             return self._show(module) + "\n"
+
+    @contextmanager
+    def _measure(self, name: str) -> Iterator[None]:
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self._seconds[name] += time.perf_counter() - start
 
     @contextmanager
     def _observe(self, step: Step, module: Module) -> Iterator[None]:
         if self.print_before:
             self.log(f"// -----// IR Dump Before {step.name} //----- //\n{self._show(module)}")
-        with self.timer.measure(step.name):
+        with self._measure(step.name):
             yield
         if self.print_after:
             self.log(f"// -----// IR Dump After {step.name} //----- //\n{self._show(module)}")

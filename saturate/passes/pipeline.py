@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import Any, NamedTuple
@@ -43,7 +43,7 @@ def run_pipeline(module: Module, pipeline: str) -> Module:
     return result
 
 
-def top_level(elements: Sequence[Element]) -> Sequence[Element]:
+def top_level(elements: tuple[Element, ...]) -> tuple[Element, ...]:
     """A pipeline without the anchor that stands for the input's own module."""
     match elements:
         case [Element(name, _, nested)] if name in (MODULE, "any") and nested is not None:
@@ -58,7 +58,7 @@ def resolve(elements: Iterable[Element], depth: int = 0, anchor: str = MODULE) -
             found = _lookup(name)
             if anchor == FUNCTION and not found.per_function:
                 raise SaturateError(f"{name} works on a whole module: move it out of {FUNCTION}()")
-            steps.append(Step(name, parse_arguments(name, options), depth))
+            steps.append(Step(name, _arguments(name, found, options), depth))
         elif anchor == MODULE and name in (MODULE, FUNCTION):
             steps += resolve(nested, depth + (name == MODULE), name)
         else:
@@ -104,8 +104,7 @@ def option_defaults(found: Pass) -> dict[str, Any]:
     return {name.replace("_", "-"): default for name, default in defaults.items()}
 
 
-def parse_arguments(name: str, options: str) -> dict[str, Any]:
-    found = PASSES[name]
+def _arguments(name: str, found: Pass, options: str) -> dict[str, Any]:
     defaults = option_defaults(found)
     arguments: dict[str, Any] = {}
     for key, text in parse_options(options):

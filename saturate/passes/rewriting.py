@@ -109,12 +109,10 @@ def _rewrite_functions(
     if not functions:
         return False
     optimized = _optimized(module, replace(options, keep_functions=True)).functions
-    changed = False
-    for name, function in functions.items():
-        if _is_improved(function, optimized[name]):
-            function.regions = optimized[name].regions
-            changed = True
-    return changed
+    improved = [name for name in functions if _is_improved(functions[name], optimized[name])]
+    for name in improved:
+        functions[name].regions = optimized[name].regions
+    return bool(improved)
 
 
 def _is_improved(before: Op, after: Op) -> bool:

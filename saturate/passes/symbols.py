@@ -43,11 +43,11 @@ def guarantee_one_use(module: Module) -> None:
     suffixes = count()
     used: set[str] = set()
     # Copies are made of the functions as they were written, before their callees were renamed.
-    originals = {name: clone(function, {}) for name, function in functions.items()}
+    originals = {name: clone(f, {}) for name, f in functions.items() if f.regions[0]}
     pending = deque(functions.values())
 
     def unshared(name: str) -> str:
-        if name not in used or not _has_body(functions.get(name)):
+        if name not in used or name not in originals:
             used.add(name)
             return name
         fresh = next(new for suffix in suffixes if (new := f"{name}_{suffix}") not in taken)
@@ -67,10 +67,6 @@ def guarantee_one_use(module: Module) -> None:
         for op in pending.popleft().walk():
             if op.attrs.symbols:
                 op.attrs = op.attrs.updated({k: with_own_copies(a) for k, a in op.attrs.items()})
-
-
-def _has_body(function: Op | None) -> bool:
-    return function is not None and bool(function.regions[0])
 
 
 def _refuse_explosion(module: Module, functions: dict[str, Op]) -> None:

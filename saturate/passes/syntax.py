@@ -48,7 +48,9 @@ def _elements(text: str, at: int, depth: int) -> tuple[tuple[Element, ...], int]
         raise _error(f"the pipeline nests more than {_MAX_DEPTH} deep", text, at)
     elements: list[Element] = []
     while True:
-        name, at = _name(text, at)
+        match = _NAME.match(text, at)
+        assert match is not None  # the pattern matches the empty string
+        name, at = match[1], match.end()
         if not name:
             if not elements and text[at : at + 1] in ("", ")"):
                 return (), at
@@ -69,12 +71,6 @@ def _elements(text: str, at: int, depth: int) -> tuple[tuple[Element, ...], int]
         if not text.startswith(",", at):
             return tuple(elements), at
         at += 1
-
-
-def _name(text: str, at: int) -> tuple[str, int]:
-    match = _NAME.match(text, at)
-    assert match is not None  # the pattern matches the empty string
-    return match[1], match.end()
 
 
 def _closing(text: str, start: int) -> int:

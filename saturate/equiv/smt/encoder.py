@@ -93,7 +93,9 @@ class Encoder:
         if len(results) == 1:
             elements = self._elements(name, attrs, operands, results[0], shapes[0])
             if elements is not None:
-                return [Tensor(results[0], shapes[0], elements)], _failures(name, operands, shapes)
+                can_fail = name in elementwise.DIVISIONS and dtypes.is_int(operands[1].dtype)
+                divisors = operands[1].broadcast(shapes[0]) if can_fail else []
+                return [Tensor(results[0], shapes[0], elements)], [x == 0 for x in divisors]
         return self._opaque(name, attrs, operands, list(zip(results, shapes)))
 
     def _elements(
@@ -204,12 +206,6 @@ def _result_shapes(
             raise Unsupported(f"the shape that {name} gives is not known")
         shapes.append(tuple(size or 0 for size in fact.type.shape or ()))
     return shapes
-
-
-def _failures(name: str, operands: Sequence[Tensor], shapes: Sequence[Sequence[int]]) -> list[Expr]:
-    if name in elementwise.DIVISIONS and dtypes.is_int(operands[1].dtype):
-        return [divisor == 0 for divisor in operands[1].broadcast(shapes[0])]
-    return []
 
 
 def _move(

@@ -11,7 +11,6 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import z3
-from numpy.typing import NDArray
 
 from saturate.analysis.dataflow import used_values
 from saturate.equiv.smt.encoder import Encoder
@@ -21,6 +20,7 @@ from saturate.equiv.smt.tensors import Tensor
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.ir.types import CONTROL, Type
 from saturate.ops.facts import Constant
+from saturate.ops.kernels import Array
 from saturate.ops.traits import CALLEE_KEYS, CALLS, CONSTANTS
 
 _DYNAMIC_SIZE = 2
@@ -31,7 +31,7 @@ _TRUE = z3.BoolVal(True)
 
 def distinguishing_inputs(
     a: Module, b: Module, function: str, assume: Collection[str] = (), timeout: float = 1.0
-) -> list[NDArray[Any]] | None:
+) -> list[Array] | None:
     """An array for each argument of `function`; for a resource, its initial contents."""
     budget = Budget(timeout)
     encoder = Encoder(assume)
@@ -44,7 +44,7 @@ def distinguishing_inputs(
     except Unsupported:
         return None
     answer = tell_apart([first.failures, second.failures], differences, promises, budget)
-    return [x.value_in(answer.model) for x in inputs] if answer.status == "possible" else None
+    return None if isinstance(answer, str) else [x.value_in(answer) for x in inputs]
 
 
 def _arbitrary(type: Type) -> Tensor:
@@ -54,14 +54,11 @@ def _arbitrary(type: Type) -> Tensor:
     return Tensor.fresh(type.dtype, [_DYNAMIC_SIZE if size is None else size for size in shape])
 
 
-class _Handle(NamedTuple):
-    argument: int
-
-
 class _Slot(NamedTuple):
     """A value, which a control result lacks, and the condition under which it is live."""
 
-    value: Tensor | _Handle | None
+    value: Tensor | Value | None
+    """A resource is the entry function's argument that holds it."""
     live: Expr
 
     @property
@@ -86,13 +83,8 @@ class _Run:
         self.computed: list[Tensor] = []
         self.depth = 0
         body = self.functions[function].body
-        self.variables = {
-            _Handle(x.index): inputs[x.index] for x in body.args if x.type.is_resource
-        }
-        arguments = [
-            _Slot(_Handle(x.index) if x.type.is_resource else inputs[x.index], _TRUE)
-            for x in body.args
-        ]
+        self.variables = {x: inputs[x.index] for x in body.args if x.type.is_resource}
+        arguments = [_Slot(x if x in self.variables else inputs[x.index], _TRUE) for x in body.args]
         results = self.block(body, arguments, _TRUE)
         self.observed = [*(result.tensor for result in results), *self.variables.values()]
 
@@ -131,7 +123,7 @@ class _Run:
         if op.name == "tf.Assert":
             self.failures.append(z3.And(live, z3.Not(_truth(operands[0].tensor))))
             return []
-        if operands and isinstance(handle := operands[0].value, _Handle):
+        if operands and isinstance(handle := operands[0].value, Value):
             return self.variable_op(op, handle, operands[1:], live)
         if op.name in CONSTANTS:
             constant = Constant.from_attr(op.attrs["value"])
@@ -153,7 +145,7 @@ class _Run:
         return results
 
     def variable_op(
-        self, op: Op, handle: _Handle, operands: Sequence[_Slot], live: Expr
+        self, op: Op, handle: Value, operands: Sequence[_Slot], live: Expr
     ) -> list[_Slot]:
         old = self.variables[handle]
         if op.name == "tf.ReadVariableOp":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import z3
 
@@ -26,28 +26,23 @@ class Budget:
         return self.deadline - time.monotonic()
 
 
-class Answer(NamedTuple):
-    status: Literal["impossible", "possible", "unknown"]
-    model: Expr = None
-
-
 def tell_apart(
     failures: list[list[Expr]], differences: Sequence[Expr], given: Sequence[Expr], budget: Budget
-) -> Answer:
-    """Whether just one side can meet one of its `failures`, or neither and the values differ."""
+) -> z3.ModelRef | Literal["impossible", "unknown"]:
+    """A model in which just one side meets one of its `failures`, or neither and values differ."""
     a_fails, b_fails = (z3.Or(*each) for each in failures)
     goal = z3.simplify(z3.Or(a_fails != b_fails, z3.And(z3.Not(a_fails), z3.Or(*differences))))
     if z3.is_false(goal):
-        return Answer("impossible")
+        return "impossible"
     if budget.seconds_left <= 0:
-        return Answer("unknown")
+        return "unknown"
     solver = z3.Solver()
     solver.set(timeout=int(min(budget.seconds_left, 1e6) * 1000) + 1, rlimit=budget.steps)
     solver.add(goal, *given)
     verdict = solver.check()
     budget.was_wasted |= verdict != z3.unsat
     if verdict == z3.sat:
-        return Answer("possible", solver.model())
+        return solver.model()
     if verdict == z3.unknown and "keyboard" in solver.reason_unknown():
         raise KeyboardInterrupt
-    return Answer("impossible" if verdict == z3.unsat else "unknown")
+    return "impossible" if verdict == z3.unsat else "unknown"

@@ -5,14 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import z3
-from numpy.typing import NDArray
 
 from saturate.equiv.smt.scalars import Expr, Unsupported, literal, sort_of, value_in
 from saturate.ops import dtypes
+from saturate.ops.kernels import Array
 
 MAX_ELEMENTS = 1024
 """Past this, spelling a tensor out costs more than the solver is likely to repay."""
@@ -33,14 +32,14 @@ class Tensor:
         dtype: str,
         shape: Sequence[int],
         elements: Sequence[Expr] = (),
-        array: NDArray[Any] | None = None,
+        array: Array | None = None,
     ) -> None:
         self.dtype, self.shape, self.array = dtype, tuple(shape), array
         if array is None:
             self.elements = list(elements)
 
     @classmethod
-    def of(cls, array: NDArray[Any]) -> Tensor:
+    def of(cls, array: Array) -> Tensor:
         return cls(dtypes.from_numpy(array.dtype), array.shape, array=array)
 
     @classmethod
@@ -56,17 +55,17 @@ class Tensor:
         return [literal(value, self.dtype) for value in self.array.flat]
 
     @property
-    def positions(self) -> NDArray[np.int64]:
+    def positions(self) -> Array:
         """The index into `elements` of each element, in the tensor's shape."""
         return np.arange(checked_size(self.shape), dtype=np.int64).reshape(self.shape)
 
-    def take(self, positions: NDArray[np.int64]) -> list[Expr]:
+    def take(self, positions: Array) -> list[Expr]:
         return [self.elements[position] for position in positions.flat]
 
     def broadcast(self, shape: Sequence[int]) -> list[Expr]:
         checked_size(shape)
         return self.take(np.broadcast_to(self.positions, shape))
 
-    def value_in(self, model: Expr) -> NDArray[Any]:
+    def value_in(self, model: Expr) -> Array:
         values = [value_in(model, element, self.dtype) for element in self.elements]
         return np.array(values, dtypes.to_numpy(self.dtype)).reshape(self.shape)

@@ -11,9 +11,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any, Literal
 
-import numpy as np
 import z3
-from numpy.typing import NDArray
 
 from saturate.equiv.smt.elementwise import DIVISIONS
 from saturate.equiv.smt.encoder import Encoder
@@ -24,6 +22,7 @@ from saturate.ir.attributes import Attrs
 from saturate.ops import dtypes
 from saturate.ops.facts import Fact
 from saturate.ops.gradients import UNSMOOTH, has_gradient
+from saturate.ops.kernels import Array
 from saturate.topology import dependencies_first, reachable
 
 _MAX_LISTED_VALUES = 64
@@ -60,7 +59,7 @@ class Counterexample:
     It is false, so that `if terms_equal(...)` passes only on a proof.
     """
 
-    values: Mapping[Term, NDArray[Any]]
+    values: Mapping[Term, Array]
 
     def __bool__(self) -> bool:
         return False
@@ -107,11 +106,11 @@ class AllElements:
         except Unsupported:
             return None
         answer = tell_apart(failures, differences, given, budget)
-        if answer.status == "impossible":
+        if answer == "impossible":
             return True
-        if answer.status == "unknown" or not encoder.is_exact:
+        if answer == "unknown" or not encoder.is_exact:
             return None
-        return Counterexample({x: values[x].value_in(answer.model) for x in self.leaves})
+        return Counterexample({x: values[x].value_in(answer) for x in self.leaves})
 
     def failures_among(self, terms: Sequence[Term]) -> list[Expr]:
         return [failure for term in terms for failure in self.failures.get(term, ())]
@@ -170,7 +169,7 @@ class OneElement(AllElements):
             self.leaves.append(term)
         else:
             self.encoder.is_exact = False
-        if constant is not None and 0 < np.size(constant.array) <= _MAX_LISTED_VALUES:
+        if constant is not None and 0 < constant.size <= _MAX_LISTED_VALUES:
             listed = Tensor.of(constant.array).elements
             self.domains.append(z3.Or(*(value.elements[0] == element for element in listed)))
         return value
