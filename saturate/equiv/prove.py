@@ -261,9 +261,8 @@ class _Prover:
                 return Proof(False, reason=f"the effects inside {where} race with others"), set()
             for earlier, later in check.added():
                 if earlier.blocking and later.writes:
-                    return Proof(
-                        False, reason="B adds order to blocking ops, and may deadlock"
-                    ), set()
+                    reason = "B adds order to blocking ops, and may deadlock"
+                    return Proof(False, reason=reason), set()
                 if earlier.writes and PARTIAL_RUNS in attempt.a.module.op.attrs:
                     return Proof(False, reason="some fetch runs more effects in B than in A"), set()
                 adds_order = True

@@ -13,7 +13,7 @@ from saturate.interpreter.inputs import arguments_of, function_name
 from saturate.interpreter.literals import SHOWN_ELEMENTS
 from saturate.ir.types import Shape
 from saturate.ops.kernels import Array
-from saturate.ops.kernels.registry import kind_of
+from saturate.ops.kernels.operands import kind_of
 
 _ATTEMPTS = 300
 

@@ -18,7 +18,8 @@ from saturate.ir.attributes import Attrs
 from saturate.ir.core import Op
 from saturate.ops import dtypes, kernels
 from saturate.ops.kernels import Array, Precision, Unsupported
-from saturate.ops.kernels.registry import MAX_ELEMENTS, is_inexact, kind_of
+from saturate.ops.kernels.operands import is_inexact, kind_of
+from saturate.ops.kernels.registry import MAX_ELEMENTS
 from saturate.ops.traits import PRODUCTS
 
 _ULPS = 8

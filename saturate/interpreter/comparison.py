@@ -11,7 +11,7 @@ from saturate.interpreter.literals import literal
 from saturate.interpreter.outcome import Outcome
 from saturate.interpreter.values import TensorList, Variable, unboxed
 from saturate.ops.kernels import Array
-from saturate.ops.kernels.registry import kind_of, widened
+from saturate.ops.kernels.operands import kind_of, widened
 
 
 class Difference(NamedTuple):

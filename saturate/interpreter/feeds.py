@@ -24,7 +24,7 @@ from saturate.interpreter.outcome import Outcome
 from saturate.ir.core import Module
 from saturate.ops import dtypes
 from saturate.ops.kernels import Array
-from saturate.ops.kernels.registry import widened
+from saturate.ops.kernels.operands import widened
 
 _NAMED = re.compile(r"""([^\s="\[]+)=(.*)""", re.DOTALL)
 

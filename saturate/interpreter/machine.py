@@ -20,10 +20,12 @@ from saturate.interpreter.schedule import EVERYTHING, OUTPUT, RaceDetector, Sche
 from saturate.interpreter.values import Datum, Poison, Ref, Variable, unboxed
 from saturate.ir.attributes import NO_ATTRS, Attrs
 from saturate.ir.core import Module, Op, Region, Value
+from saturate.ir.limits import MAX_RANK
 from saturate.ops import dtypes, kernels
 from saturate.ops.facts import Constant, fits
 from saturate.ops.kernels import Array, BadValue, KernelError, Unsupported
-from saturate.ops.kernels.registry import MAX_ELEMENTS, Call, require
+from saturate.ops.kernels.errors import require
+from saturate.ops.kernels.registry import MAX_ELEMENTS, Call
 from saturate.ops.table import BUILTIN, EffectKind
 from saturate.ops.traits import CONSTANTS, VARIABLES
 
@@ -261,7 +263,7 @@ def _constant(op: Op) -> Array:
         return np.asarray(attr.value, dtypes.to_numpy(declared.text))
     constant = attr and Constant.from_attr(attr)
     if not constant:
-        raise Unsupported("its value is not a dense tensor")
+        raise Unsupported(f"its value is not a dense tensor of at most {MAX_RANK} dimensions")
     Call(NO_ATTRS, (), MAX_ELEMENTS).allow([constant.size])
     return np.asarray(constant.array)
 

@@ -15,8 +15,10 @@ from saturate.ir.attributes import Attrs
 from saturate.ir.core import Op
 from saturate.ops.kernels import Array, BadValue, Unsupported
 from saturate.ops.kernels import random as philox
+from saturate.ops.kernels.errors import require
 from saturate.ops.kernels.indexing import check_indices, gather
-from saturate.ops.kernels.registry import Call, require, same_shapes, scalar
+from saturate.ops.kernels.operands import same_shapes, scalar
+from saturate.ops.kernels.registry import Call
 
 UNINITIALIZED = "is not initialized"
 _COUNTERS_PER_ELEMENT = 256  # what a random op reserves of its stream for each call

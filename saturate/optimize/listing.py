@@ -42,9 +42,7 @@ def listing(ruleset: RuleSet, module: Module | None = None) -> str:
         for query in queries[:1] if is_brief else queries:
             title = ruleset.show(query) + f" (1 of {len(queries)})" * is_brief
             if schema.is_wide(query):
-                writer.comment(
-                    f"{title}\nIt is too wide for a table, and is found in the snapshot."
-                )
+                writer.comment(f"{title}\nToo wide for a table, it is found in the snapshot.")
                 continue
             writer.ask(query, next(numbers), 0, title)
             own = [form for form in forms if egraph.egglog.queries[form.query] is query]

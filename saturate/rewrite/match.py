@@ -18,16 +18,7 @@ from saturate.rewrite.fitting import Site
 from saturate.rewrite.new_ops import has_several_results
 from saturate.rewrite.query import Head, Program, Query, Rejection, Setting, TermInfo
 from saturate.rewrite.rule import assume_flags, expand_assumptions
-from saturate.rewrite.values import (
-    Repeated,
-    Results,
-    Term,
-    Unknown,
-    element_of,
-    equal,
-    plain,
-    show,
-)
+from saturate.rewrite.values import Repeated, Results, Term, Unknown, element_of, equal, plain, show
 
 
 class Rejected(Exception):

@@ -100,9 +100,7 @@ def drop_implied_controls(graph: Op) -> None:
             implied = _union(implied, above.get(value.op, 0))
             if value.op in index and value in controls:
                 direct |= 1 << index[value.op]
-            elif (
-                value.op in index and value.op not in functional
-            ):  # a result may precede its effects
+            elif value.op in index and value.op not in functional:  # whose result may come early
                 implied |= 1 << index[value.op]
         set_controls(node, (v for v in controls if not implied >> index[v.op] & 1))
         if node in last_use and node.name in _STRICT:

@@ -29,6 +29,9 @@ class _Site(NamedTuple):
     skip: int = 0
     """How many leading operands are not arguments."""
 
+    def body(self, op: Op) -> Block:
+        return op.regions[self.source][0] if isinstance(self.source, int) else self.source.body
+
 
 def inline(
     module: Module, calls: Mapping[Op, tuple[str, int]], regions: Mapping[Op, int], ops: OpTable
@@ -75,17 +78,12 @@ def inline_all(module: Module, ops: OpTable, may_go_on: Callable[[int, int], boo
     return rounds > 0
 
 
-def _body(op: Op, site: _Site) -> Block:
-    return op.regions[site.source][0] if isinstance(site.source, int) else site.source.body
-
-
 def _fits(op: Op, site: _Site) -> bool:
-    if is_boundary(op.attrs) or (
-        isinstance(site.source, int) and len(op.regions[site.source]) != 1
-    ):
+    is_region = isinstance(site.source, int)
+    if is_boundary(op.attrs) or (is_region and any(len(region) != 1 for region in op.regions)):
         return False
-    body = _body(op, site)
-    arguments = [] if isinstance(site.source, int) else op.operands[site.skip :]
+    body = site.body(op)
+    arguments = [] if is_region else op.operands[site.skip :]
     if not body.ops or len(arguments) != len(body.args):
         return False
     if len(op.results) != len(body.ops[-1].operands):
@@ -134,7 +132,7 @@ class _Inliner:
 
     def _expand(self, op: Op, site: _Site) -> list[Op]:
         self._changed = True
-        body, before = _body(op, site), list[Op]()
+        body, before = site.body(op), list[Op]()
         if isinstance(site.source, int):
             *inner, end = body.ops
         else:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from saturate.analysis.dataflow import FETCH, GRAPH, ISLAND, Dataflow
@@ -96,20 +98,13 @@ def is_boundary(attrs: Attrs) -> bool:
 
 def _never_recursing(callees: dict[str, list[str]]) -> set[str]:
     """The functions from which no cycle of references can be reached."""
-    callers: dict[str, list[str]] = {name: [] for name in callees}
-    waiting = dict.fromkeys(callees, 0)
-    for caller, names in callees.items():
-        for name in names:
-            if name in callers:
-                callers[name].append(caller)
-                waiting[caller] += 1
-    done = [name for name, count in waiting.items() if not count]
-    for name in done:
-        for caller in callers[name]:
-            waiting[caller] -= 1
-            if not waiting[caller]:
-                done.append(caller)
-    return set(done)
+    sorter, done = TopologicalSorter(callees), set[str]()
+    with suppress(CycleError):  # it still gives all that no cycle holds up
+        sorter.prepare()
+    while ready := sorter.get_ready():
+        done.update(ready)
+        sorter.done(*ready)
+    return done
 
 
 def _has_plain_body(function: Op, effects: Effects) -> bool:

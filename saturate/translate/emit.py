@@ -41,7 +41,11 @@ class Emitter:
     def functions(self, ends: Mapping[Op, Sequence[int]]) -> dict[Op, Op]:
         for node in self._order([end for each in ends.values() for end in each]):
             self._emit(node)
-        functions = {old: self._function(old, own) for old, own in ends.items()}
+        functions = {}
+        for old, own in ends.items():
+            attrs = old.attrs.without(OVERLAPS)  # export gives it control returns
+            blocks = [self._ends[end] for end in own]
+            functions[old] = Op(old.name, (), (), attrs, [blocks], (), old.loc, old.offset)
         for islands in self._islands.values():
             if islands.is_liftable and not islands.is_lifted(self._chosen):
                 self._rebuild(islands)
@@ -57,11 +61,6 @@ class Emitter:
         for owner in {self._scopes[egraph.children[node][0]].owner: None for node in held}:
             assert isinstance(owner, Block)
             rebuild_graph(self._blocks[owner], placed, effects, GraphScope(islands.liveness))
-
-    def _function(self, old: Op, ends: Sequence[int]) -> Op:
-        blocks = [self._ends[end] for end in ends]
-        attrs = old.attrs.without(OVERLAPS)  # export gives it control returns
-        return Op(old.name, (), (), attrs, [blocks], (), old.loc, old.offset)
 
     def _order(self, roots: list[int]) -> list[int]:
         """As close to the input's as dependencies allow, and with a block's effects just so."""

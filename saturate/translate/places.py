@@ -106,15 +106,10 @@ class Islands:
         for _, rule, group, place in () if self.is_liftable else self.moves():
             island = self.groups[group][0]
             own = liveness.of_node.get(island, liveness.always)
-            if (
-                expected.setdefault(place, liveness.always if self.is_block(place) else own)
-                is not own
-            ):
-                raise module.error(
-                    island,
-                    f"rule {rule} puts this island with ops whose liveness differs",
-                    _HINT,
-                )
+            shared = expected.setdefault(place, liveness.always if self.is_block(place) else own)
+            if shared is not own:
+                problem = f"rule {rule} puts this island with ops whose liveness differs"
+                raise module.error(island, problem, _HINT)
 
 
 def _profiles(

@@ -17,7 +17,7 @@ from saturate.interpreter import CannotRun
 from saturate.ir.attributes import Attr
 from saturate.ir.core import Block
 from saturate.ir.types import function_type
-from saturate.ops.kernels.registry import kind_of
+from saturate.ops.kernels.operands import kind_of
 from saturate.rewrite.library import load_rules
 from tests.oracle import run_in_tensorflow
 from tests.xla import run_in_xla

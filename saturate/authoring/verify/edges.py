@@ -17,7 +17,7 @@ from saturate.equiv.cases import draw_array
 from saturate.interpreter.comparison import same_elements
 from saturate.ops import dtypes, kernels
 from saturate.ops.kernels import Array
-from saturate.ops.kernels.registry import kind_of
+from saturate.ops.kernels.operands import kind_of
 
 _POSITIONS = 1024
 _SUSPECTS = 3

@@ -101,7 +101,10 @@ class AllElements:
                 return None
             promised = dict.fromkeys([*left_terms, *self.leaves])
             given = self.domains + encoder.promises([values[term] for term in promised])
-            failures = [self.failures_among(terms) for terms in (left_terms, right_terms)]
+            failures = [
+                [f for t in terms for f in self.failures.get(t, ())]
+                for terms in (left_terms, right_terms)
+            ]
             differences = encoder.differences(values[left], values[right])
         except Unsupported:
             return None
@@ -111,9 +114,6 @@ class AllElements:
         if answer == "unknown" or not encoder.is_exact:
             return None
         return Counterexample({x: values[x].value_in(answer) for x in self.leaves})
-
-    def failures_among(self, terms: Sequence[Term]) -> list[Expr]:
-        return [failure for term in terms for failure in self.failures.get(term, ())]
 
     def operands(self, term: Term) -> Sequence[Term]:
         """The operands that the term's value is encoded from."""

@@ -15,14 +15,7 @@ from saturate.formats.protobuf.interface import Ends, Interface, find_interface,
 from saturate.formats.protobuf.library import Library, pair_uncalled
 from saturate.formats.protobuf.pair_nodes import NodeState, pair_nodes
 from saturate.formats.protobuf.partial_calls import mark_partial_calls
-from saturate.formats.protobuf.topology import (
-    CONTROL_FLOW,
-    Edge,
-    Topology,
-    blame,
-    kind,
-    node_of,
-)
+from saturate.formats.protobuf.topology import CONTROL_FLOW, Edge, Topology, blame, kind, node_of
 from saturate.formats.source import Selection
 from saturate.interpreter.pairs import Pairing
 from saturate.ir.core import Module

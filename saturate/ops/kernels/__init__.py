@@ -22,18 +22,9 @@ from saturate.ops.kernels import (  # noqa: F401  (each registers its kernels)
     shaping,
     strings,
 )
-from saturate.ops.kernels.registry import (
-    KERNELS,
-    MAX_ELEMENTS,
-    Array,
-    BadValue,
-    Call,
-    KernelError,
-    Precision,
-    Unsupported,
-    kind_of,
-    require,
-)
+from saturate.ops.kernels.errors import BadValue, KernelError, Unsupported, require
+from saturate.ops.kernels.operands import kind_of
+from saturate.ops.kernels.registry import KERNELS, MAX_ELEMENTS, Array, Call, Precision
 
 __all__ = [
     "Array",

@@ -8,20 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from saturate.ops.kernels.registry import (
-    FLOAT,
-    INTEGER,
-    REAL,
-    Array,
-    Call,
-    Precision,
-    Unsupported,
-    kernel,
-    require,
-    same_shapes,
-    vector,
-    widened,
-)
+from saturate.ops.kernels.errors import Unsupported, require
+from saturate.ops.kernels.operands import same_shapes, vector, widened
+from saturate.ops.kernels.registry import FLOAT, INTEGER, REAL, Array, Call, Precision, kernel
 
 _Taps = Iterator[tuple[tuple[int, ...], Array]]
 

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from saturate.ops.dtypes import float_limits
+from saturate.ops.kernels.errors import BadValue, Unsupported, require
+from saturate.ops.kernels.operands import kind_of, same_shapes, widened
 from saturate.ops.kernels.registry import (
     BOOLEAN,
     FLOAT,
@@ -17,16 +19,10 @@ from saturate.ops.kernels.registry import (
     NUMBER,
     REAL,
     Array,
-    BadValue,
     Call,
     Function,
     Precision,
-    Unsupported,
     kernel,
-    kind_of,
-    require,
-    same_shapes,
-    widened,
 )
 
 EXACT, ZERO_TIE, APPROXIMATE = Precision.EXACT, Precision.ZERO_TIE, Precision.APPROXIMATE

@@ -7,16 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from saturate.ops.kernels.registry import (
-    REAL,
-    Array,
-    Call,
-    Precision,
-    Unsupported,
-    kernel,
-    require,
-    vector,
-)
+from saturate.ops.kernels.errors import Unsupported, require
+from saturate.ops.kernels.operands import vector
+from saturate.ops.kernels.registry import REAL, Array, Call, Precision, kernel
 from saturate.ops.kernels.shaping import pad
 
 

@@ -7,24 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from saturate.ops.kernels.registry import (
-    INTEGER,
-    NUMBER,
-    REAL,
-    Array,
-    BadValue,
-    Call,
-    Precision,
-    Unsupported,
-    axis_in,
-    kernel,
-    kind_of,
-    require,
-    same_shapes,
-    scalar,
-    vector,
-    zeros,
-)
+from saturate.ops.kernels.errors import BadValue, Unsupported, require
+from saturate.ops.kernels.operands import axis_in, kind_of, same_shapes, scalar, vector, zeros
+from saturate.ops.kernels.registry import INTEGER, NUMBER, REAL, Array, Call, Precision, kernel
 
 
 def check_indices(indices: Array, size: int) -> None:

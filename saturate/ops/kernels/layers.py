@@ -6,20 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from saturate.ops.kernels.errors import Unsupported, require
 from saturate.ops.kernels.indexing import check_indices
-from saturate.ops.kernels.registry import (
-    FLOAT,
-    NUMBER,
-    Array,
-    Call,
-    Function,
-    Precision,
-    Unsupported,
-    kernel,
-    require,
-    same_shapes,
-    widened,
-)
+from saturate.ops.kernels.operands import same_shapes, widened
+from saturate.ops.kernels.registry import FLOAT, NUMBER, Array, Call, Function, Precision, kernel
 
 
 def _channel_axis(call: Call, x: Array) -> int:

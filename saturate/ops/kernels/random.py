@@ -7,17 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from saturate.ops.kernels.registry import (
-    INTEGER,
-    Array,
-    Call,
-    Precision,
-    Unsupported,
-    kernel,
-    require,
-    scalar,
-    vector,
-)
+from saturate.ops.kernels.errors import Unsupported, require
+from saturate.ops.kernels.operands import scalar, vector
+from saturate.ops.kernels.registry import INTEGER, Array, Call, Precision, kernel
 
 _LOW = 0xFFFFFFFF
 _SEED_KEY = 0x02461E29_3EC8F720  # scrambles a stateless op's seed

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from saturate.ops.kernels.errors import Unsupported, require
+from saturate.ops.kernels.operands import axis_in, kind_of, scalar, widened
 from saturate.ops.kernels.registry import (
     BOOLEAN,
     FLOAT,
@@ -17,13 +19,7 @@ from saturate.ops.kernels.registry import (
     Call,
     Function,
     Precision,
-    Unsupported,
-    axis_in,
     kernel,
-    kind_of,
-    require,
-    scalar,
-    widened,
 )
 
 

@@ -1,4 +1,4 @@
-"""How kernels are declared, and the checks that they share."""
+"""How kernels are declared."""
 
 from __future__ import annotations
 
@@ -11,26 +11,16 @@ import numpy as np
 
 from saturate.ir.attributes import Attrs
 from saturate.ops.dtypes import has_numpy, to_numpy
+from saturate.ops.kernels.errors import KernelError, Unsupported, require
 
 Array = np.ndarray[Any, np.dtype[Any]]
 Function = Callable[..., Any]
 
 MAX_ELEMENTS = 2**28
 
+
 # Sets of NumPy's dtype kinds.
 FLOAT, INEXACT, INTEGER, REAL, NUMBER, BOOLEAN = "f", "fc", "iu", "iuf", "iufc", "b"
-
-
-class KernelError(Exception):
-    """The op gives no result: TensorFlow would raise an error."""
-
-
-class BadValue(KernelError):
-    """An operand has a valid shape and an invalid element, such as a zero divisor."""
-
-
-class Unsupported(KernelError):
-    """TensorFlow may well give a result, but we cannot tell which."""
 
 
 class Precision(Enum):
@@ -106,44 +96,3 @@ def kernel(
         return function
 
     return register
-
-
-def require(condition: Any, message: str) -> None:
-    if not condition:
-        raise KernelError(message)
-
-
-def kind_of(x: Array) -> str:
-    return "f" if x.dtype.kind == "V" else x.dtype.kind  # "V" is bfloat16 and its like
-
-
-def is_inexact(x: Array) -> bool:
-    return kind_of(x) in INEXACT
-
-
-def widened(x: Array) -> Array:
-    """Small floats as f32, in which TensorFlow computes them too."""
-    return x.astype(np.float32) if kind_of(x) == "f" and x.itemsize < 4 else x
-
-
-def scalar(x: Array) -> Any:
-    require(x.ndim == 0, f"expected a scalar, not shape {list(x.shape)}")
-    return x.item()
-
-
-def vector(x: Array) -> list[int]:
-    require(x.ndim == 1, f"expected a vector, not shape {list(x.shape)}")
-    return list(x.tolist())
-
-
-def axis_in(axis: int, rank: int) -> int:
-    require(-rank <= axis < rank, f"axis {axis} is out of range for rank {rank}")
-    return axis % rank
-
-
-def same_shapes(*operands: Array) -> None:
-    require(len({x.shape for x in operands}) == 1, "the operands must have the same shape")
-
-
-def zeros(shape: Sequence[int], dtype: np.dtype[Any]) -> Array:
-    return np.full(shape, b"" if dtype.kind == "O" else 0, dtype)

@@ -9,24 +9,9 @@ from typing import Any
 import numpy as np
 
 from saturate.ops.facts import fits
-from saturate.ops.kernels.registry import (
-    INTEGER,
-    NUMBER,
-    REAL,
-    Array,
-    BadValue,
-    Call,
-    Precision,
-    Unsupported,
-    axis_in,
-    kernel,
-    kind_of,
-    require,
-    same_shapes,
-    scalar,
-    vector,
-    zeros,
-)
+from saturate.ops.kernels.errors import BadValue, Unsupported, require
+from saturate.ops.kernels.operands import axis_in, kind_of, same_shapes, scalar, vector, zeros
+from saturate.ops.kernels.registry import INTEGER, NUMBER, REAL, Array, Call, Precision, kernel
 
 _IDENTITIES = "Identity Snapshot StopGradient PreventGradient DeepCopy GuaranteeConst tensor.cast"
 

@@ -7,15 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from saturate.rewrite.builtins.registry import as_list, as_number, builtin
-from saturate.rewrite.values import (
-    MAX_ITEMS,
-    Unknown,
-    Untyped,
-    decide,
-    deeply_plain,
-    equal,
-    truth,
-)
+from saturate.rewrite.values import MAX_ITEMS, Unknown, Untyped, decide, deeply_plain, equal, truth
 
 if TYPE_CHECKING:
     from saturate.rewrite.evaluator import Evaluator

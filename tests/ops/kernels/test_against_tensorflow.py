@@ -10,7 +10,8 @@ from saturate.interpreter.comparison import same_elements
 from saturate.ir.attributes import Attr, Attrs, ShapeAttr
 from saturate.ops.dtypes import from_numpy
 from saturate.ops.kernels import KernelError, Precision, Unsupported, evaluate, precision
-from saturate.ops.kernels.registry import KERNELS, kind_of
+from saturate.ops.kernels.operands import kind_of
+from saturate.ops.kernels.registry import KERNELS
 from saturate.ops.table import BUILTIN
 from tests.ops.kernels.cases import CASES, Draw
 
