@@ -32,7 +32,7 @@ _HOPELESS = 24
 """Firings that cannot be run, with none that can, after which the search ends."""
 _ENOUGH_CONFLICTS = 24
 _ALIKE = 4
-_NO_OPS = "it matches no ops: its family is empty, or the loader does its work"
+_NO_OPS = "it matches no ops: its family is empty, or it is built in"
 
 
 class TermVerifier:
