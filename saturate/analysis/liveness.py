@@ -61,9 +61,14 @@ class Liveness:
 
 
 class GraphLiveness:
-    def __init__(self, flow: Dataflow, equal: Mapping[Value, Value] | None = None) -> None:
-        """`equal` maps predicates to earlier ones that are known to have the same value."""
-        self.flow, self._equal = flow, equal or {}
+    def __init__(
+        self, flow: Dataflow, equal: Mapping[Value, Value] | None = None, stays: bool = True
+    ) -> None:
+        """`equal` maps predicates to earlier ones that are known to have the same value.
+
+        Unless it `stays`, the graph's executor ops are about to go, and are not rewritten.
+        """
+        self.flow, self._equal, self._stays = flow, equal or {}, stays
         self.frames: Frames | None = None
         """None if the graph has no executor ops, or is unstructured."""
         self.is_structured = True
@@ -214,7 +219,7 @@ class GraphLiveness:
     def _merged(self, merge: Op, frame: Frame | None) -> Conditions:
         inputs = self.merge_inputs(merge)
         common = frozenset.intersection(*inputs)
-        if len(inputs) > 1 and frame and common in inputs:
+        if len(inputs) > 1 and frame and common in inputs and self._stays:
             raise Unstructured  # an input could turn into an Enter, which Merges treat apart
         if common in inputs or are_all_ways([each - common for each in inputs]):
             return common

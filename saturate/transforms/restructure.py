@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
+from saturate.analysis.dataflow import Dataflow
 from saturate.analysis.effects import Effects
-from saturate.ir.core import Module, Op
+from saturate.analysis.liveness import GraphLiveness
+from saturate.analysis.shapes import infer_facts
+from saturate.ir.core import MAX_REGION_DEPTH, Module, Op, Value
 from saturate.ops.table import BUILTIN, OpTable
-from saturate.transforms.graphs import graphs_in
+from saturate.transforms.control.lift import lift
+from saturate.transforms.control.nesting import Obstacle
+from saturate.transforms.graphs import graphs_in, is_entry
 from saturate.transforms.inline import inline
 from saturate.transforms.route import route
+from saturate.transforms.symbols import depth_of
 
 
 def restructure(
@@ -32,3 +38,29 @@ def restructure(
     if calls or regions:
         changed |= inline(module, calls, regions, ops)
     return changed
+
+
+def lift_control_flow(
+    module: Module, wanted: Container[Op], ops: OpTable, partial_runs: bool = False
+) -> tuple[list[Op], list[Obstacle]]:
+    """Make region ops of the conds and loops that the `wanted` Switches and Enters belong to.
+
+    Returns the executor ops that went, and the reasons why others did not.
+    """
+    effects, facts = Effects(module, ops, partial_runs), infer_facts(module, ops)
+    lifted: list[Op] = []
+    obstacles: list[Obstacle] = []
+
+    def is_scalar(value: Value) -> bool:
+        return value in facts and facts[value].type.shape == ()
+
+    for function in module.functions.values():
+        room, has_session = MAX_REGION_DEPTH - depth_of(function) - 2, is_entry(function)
+        for graph in graphs_in(function):
+            if any(node in wanted for node in graph.body.ops):
+                liveness = GraphLiveness(Dataflow(graph, effects, has_session), stays=False)
+                gone, reasons = lift(
+                    liveness, wanted, is_scalar, room, partial_runs and has_session
+                )
+                lifted, obstacles = lifted + gone, obstacles + reasons
+    return lifted, obstacles

@@ -112,14 +112,15 @@ def _has_plain_body(function: Op, effects: Effects) -> bool:
         return False
     return (
         function.body.ops[-1].name == "func.return"
-        and _depth(function) <= MAX_INLINED_DEPTH
+        and depth_of(function) <= MAX_INLINED_DEPTH
         and all(_is_sequence(op, effects) for op in function.walk() if op.name == GRAPH)
     )
 
 
-def _depth(op: Op) -> int:
+def depth_of(op: Op) -> int:
+    """How deep regions nest in it."""
     nested = (inner for region in op.regions for block in region for inner in block.ops)
-    return 1 + max((_depth(inner) for inner in nested if inner.regions), default=0)
+    return 1 + max((depth_of(inner) for inner in nested if inner.regions), default=0)
 
 
 def _is_sequence(graph: Op, effects: Effects) -> bool:

@@ -24,8 +24,8 @@ from saturate.analysis.frames import Frame
 from saturate.analysis.liveness import Conditions
 from saturate.ir.core import Block, Op, Value
 from saturate.ir.types import CONTROL
+from saturate.transforms.schedule import Task, schedule
 from saturate.translate.islands import Draft, assemble
-from saturate.translate.schedule import Task, schedule
 from saturate.translate.scopes import GraphScope, Scope
 
 

@@ -15,7 +15,7 @@ from saturate.ir.attributes import Attr
 from saturate.ir.core import Module, Op
 from saturate.rewrite.query import IslandInfo, NewPlace, Recipe, TermInfo
 from saturate.rewrite.ruleset import RuleSet
-from saturate.translate.schedule import Task, schedule
+from saturate.transforms.schedule import Task, schedule
 
 BLOCK = NewPlace("body_of", (0,))
 _HINT = "add liveness(i) to the keys of `under`, and guard `body_of` with `only_islands`"

@@ -1,0 +1,1 @@
+"""Conds and loops, between their three spellings: executor ops, regions and functions."""
