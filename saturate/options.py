@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from saturate.extract.costs import CostedOp
     from saturate.extract.problem import Extractor
 
-Form = Literal["minimal", "executor", "per-op"]
-FORMS = ("minimal", "executor", "per-op")
+Form = Literal["minimal", "executor", "per-op", "functional"]
+FORMS = ("minimal", "executor", "per-op", "functional")
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,9 @@ class Options:
     for_runtime: bool = False
     """TensorFlow's runtime will run the output, so rules avoid what trips it. Set whenever the
     input or the output is a GraphDef, a SavedModel or a concrete function."""
+    keep_control_flow: bool = False
+    """V1 control flow is not lifted, unless the form is `functional`. Set whenever the output is
+    a GraphDef, a SavedModel or a concrete function."""
 
     def __post_init__(self) -> None:
         for name in ("rules", "disable", "assume", "illegal"):
@@ -66,6 +69,10 @@ class Options:
     @property
     def lowers_to_stablehlo(self) -> bool:
         return "stablehlo" in self.rules and "tf.*" in self.illegal
+
+    @property
+    def may_lift(self) -> bool:
+        return self.form == "functional" or (self.form == "minimal" and not self.keep_control_flow)
 
     def expanded(self) -> Options:
         """With `target` spelled out."""

@@ -73,6 +73,8 @@ class Stats:
     rules: dict[str, RuleStats] = field(default_factory=dict)
     skipped: tuple[str, ...] = ()
     """The functions that were left as they are, each with the reason."""
+    unlifted: tuple[str, ...] = ()
+    """The V1 conds and loops that have no functional form, each with a node and the reason."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -22,6 +22,8 @@ LOOP_COND = "tf_executor.LoopCond"
 TRIGGER = "tf_executor.ControlTrigger"
 SOURCE = "tf_executor.NextIteration.Source"
 SINK = "tf_executor.NextIteration.Sink"
+NEXT_ITERATION = "tf_executor.NextIteration"
+"""A Source and its Sink, as rules name them."""
 SWITCHES = ("tf_executor.Switch", "tf_executor._SwitchN")
 
 

@@ -73,7 +73,9 @@ class RuleTest(NamedTuple):
         withheld = expand_assumptions([name.id for name in self.test.without])
         granted = frozenset(ASSUMPTIONS) - withheld
         rules = [self.rule, *(other for other in others if other.name != self.rule.name)]
-        return RuleSet(rules, [*library.units, *units], granted).for_output(self.test.for_runtime)
+        return RuleSet(rules, [*library.units, *units], granted).for_output(
+            self.test.for_runtime, may_lift=not self.test.for_runtime
+        )
 
 
 class _Failure(Exception):
@@ -182,7 +184,10 @@ def _why_not(rule: Rule, found: Sequence[Miss]) -> str:
 
 def _run_on_program(rule: Rule, test: Any, ruleset: RuleSet) -> None:
     options = Options(
-        assume=sorted(ruleset.assumptions), time_limit=10, for_runtime=test.for_runtime
+        assume=sorted(ruleset.assumptions),
+        time_limit=10,
+        for_runtime=test.for_runtime,
+        keep_control_flow=test.for_runtime,
     )
     result = optimize_module(_read(test.before, rule.unit.file), options, ruleset=ruleset)
     stats = result.stats.rules.get(rule.name)

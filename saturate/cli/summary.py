@@ -76,6 +76,9 @@ def print_summary(result: Result, ruleset: RuleSet, path: str) -> None:
     if stats.assumptions:
         lines.append(f"note: assumed {', '.join(stats.assumptions)}")
     lines += (f"warning: {reason}" for reason in stats.skipped)
+    lines += (f"note: {reason}" for reason in stats.unlifted[:_NAMED_RULES])
+    if more := stats.unlifted[_NAMED_RULES:]:
+        lines.append(f"note: {len(more)} more stay; --stats lists them")
     own = [rule for rule in ruleset.rules.values() if not rule.unit.is_shipped]
     can_fire = [rule for rule in own if rule.summary.needs]
     idle = [rule for rule in can_fire if not stats.rules[rule.name].applied]

@@ -53,6 +53,7 @@ class Answer(NamedTuple):
     supersedes: bool = False
     """Whether it takes the root's part in further shortcuts: see `is_shortcut`."""
     is_on_executor_op: bool = False
+    """Its steps are in several scopes, which Python finds for each match."""
 
     def projections(self) -> list[tuple[int, int, Hashable]]:
         """Those of the query, with the positions that it leaves open."""
@@ -88,6 +89,8 @@ def is_shortcut(query: Query) -> bool:
     if len(query.atoms) != 2:
         return False
     outer, inner = (atom.signature for atom in query.atoms)
+    if outer.is_executor_op or inner.is_executor_op:
+        return False
     if outer.op == inner.op or outer.effect == inner.effect == "write":
         return True
     return any(each.ops == (outer.op,) for each in variant_of(query).rule.alternatives)
@@ -112,15 +115,18 @@ class Answers:
         recipe = self.decide(query, kinds, terms)
         if isinstance(recipe, Rejection):
             return recipe
-        for op in (step.head.signature.op for step in recipe.steps if isinstance(step, NewOp)):
-            if op.startswith("tf_executor."):
-                return Rejection("conflict", f"it makes a {op}, which would change liveness")
         answer = Answer(query, kinds, recipe)
         if recipe.restructure:
             return answer
         if query.island:
             return self._move(answer, terms[0])
-        if any(atom.signature.op.startswith("tf_executor.") for atom in query.atoms):
+        made = [step.head.signature for step in recipe.steps if isinstance(step, NewOp)]
+        for each in made:
+            if each.op.startswith("tf_executor.") and not each.is_executor_op:
+                return Rejection("conflict", f"it makes a {each.op}, which would change liveness")
+        if any(each.is_executor_op for each in (*made, *(atom.signature for atom in query.atoms))):
+            if any(each.effect for each in made):
+                return Rejection("guard", "a rule on executor ops cannot make an op with an effect")
             answer = answer._replace(is_on_executor_op=bool(recipe.unions))
         return self._with_effects(self._with_steps(answer, terms, facts), terms)
 

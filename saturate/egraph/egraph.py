@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from saturate.egraph import schema
 from saturate.egraph.answers import CROSS_TWICE, CROSS_WITHIN, Answer, Answers, Firing, Step
 from saturate.egraph.connection import Connection, Report
-from saturate.egraph.kinds import A_CROSS, Kind, Role
+from saturate.egraph.kinds import A_CROSS, Kind
 from saturate.egraph.search import Attempt, Search
 from saturate.egraph.snapshot import Cause, Snapshot
 from saturate.ir.core import Op
@@ -21,6 +21,7 @@ _ATTEMPTS = 64
 """At one root, of a search in the snapshot."""
 _MEMBERS_SEARCHED = 16
 _BATCH = 4096
+WISHES = ("lift", "join", "unroll")
 
 
 @dataclass
@@ -42,6 +43,12 @@ class EGraph(Snapshot):
         self.egglog = Connection(self, self.answers)
         self.restructures: dict[int, tuple[Restructure, str]] = {}
         """Changes that must wait for the end of the round, by node, each with its rule."""
+        self.wishes: dict[str, dict[int, tuple[Restructure, str]]] = defaultdict(dict)
+        """Likewise, by kind, those that may well be declined, and so must not keep others out."""
+        self.real: dict[int, list[int]] = defaultdict(list)
+        """For the view of an executor op, the nodes of a graph that it stands for."""
+        self.place: Callable[[Firing], Iterable[tuple[int, int]]] = lambda _: ()
+        """Builds a right side that names executor ops, and gives the unions to make."""
         self.assumed: set[str] = set()
         self.check: Callable[[], None] = lambda: None
         """Called now and then. If it raises while egglog works, the e-graph is closed."""
@@ -165,7 +172,9 @@ class EGraph(Snapshot):
         if answer.recipe.restructure:
             is_new = self._request(answer.recipe.restructure, firing)
         elif answer.is_on_executor_op:
-            self._check_scopes(answer, slots)
+            is_new = self._place(firing, root)
+            before = before if is_new else len(self.kind)
+            answer = answer._replace(steps=(), unions=(), claims=())
         for step in answer.steps:
             node = self._numbers.get(terms[len(slots)]) if terms else None
             slots.append(self._made(step, firing, root, terms) if node is None else node)
@@ -209,19 +218,27 @@ class EGraph(Snapshot):
         return eclass if node is None else node
 
     def _request(self, change: Restructure, firing: Firing) -> bool:
-        count, kind = len(self.restructures), firing.answer.kinds[0]
-        for node in self.members(firing.slots[0]):
-            if self.kind[node] is kind:
-                self.restructures.setdefault(node, (change, firing.rule))
-        return len(self.restructures) > count
+        answer, slots, _ = firing
+        requests = self.wishes[change.kind] if change.kind in WISHES else self.restructures
+        count = len(requests)
+        wanted = [self.find(slots[slot]) for slot in answer.query.atoms[0].operands]
+        for node in self.members(slots[0]):
+            used = list(map(self.find, self.children[node][1 : 1 + len(wanted)]))
+            if self.kind[node] is answer.kinds[0] and sorted(used) == sorted(wanted):
+                is_view = answer.query.atoms[0].signature.is_executor_op
+                for op in self.real.get(node, ()) if is_view else [node]:
+                    requests.setdefault(op, (change, firing.rule))
+        return len(requests) > count
 
-    def _check_scopes(self, answer: Answer, slots: Sequence[int]) -> None:
-        """An executor op's results, and a Merge's operands, are not live when the op is."""
-        used = [answer.query.atoms[0].slot, *(slot for pair in answer.unions for slot in pair)]
-        used += (slot for step in answer.steps for slot in step.children)
-        scopes = {self.scope(slots[slot]) for slot in used if slot < len(slots)}
-        if len(scopes) > 1 or any(step.kind.role is Role.RESULT for step in answer.steps):
-            raise self.answers.fault(answer.query, "it equates values whose liveness differs")
+    def _place(self, firing: Firing, root: int) -> bool:
+        before, is_new = len(self.kind), False
+        for old, new in self.place(firing):
+            is_new |= self.union(old, new, firing)
+        for node in range(before, len(self.kind)):
+            self.makers[node] = firing
+            if self.origin[node] in (None, firing.origin) and self.position[node] == node:
+                self.origin[node], self.position[node] = firing.origin, self.position[root]
+        return is_new
 
     def _infer_wide(self) -> None:
         for node in self.egglog.wide_ops:

@@ -24,7 +24,17 @@ class Role(Enum):
     """Its operands, a token if it has an effect, and the end of each block in its regions."""
     RESULT = "result"
     """One result of the packed op that is its child."""
+    WAY = "way"
+    """A result of a Switch that serves only to be dead or live, and so equals no value."""
     ARGUMENT = "argument"
+    PORT = "port"
+    """A result of the region op that is its first child: a loop's variable, or a cond's yields."""
+    VARIABLE = "variable"
+    """Of a loop with regions. Its first value; and its next one, if a rule has made it."""
+    CARRIED = "carried"
+    """Its child, a variable, in a loop's test or body."""
+    BETWEEN = "between"
+    """A value that passes from one view of an executor op to another."""
     CROSS = "cross"
     """Its child's value, as seen from another scope."""
     SCOPE = "scope"
@@ -156,7 +166,8 @@ class Kinds:
             return False
         definition = self.table.lookup(signature.op)
         is_binary = signature.operands == 2 and not signature.effect and not signature.regions
-        return is_binary and definition is not None and "commutative" in definition.traits
+        commutes = definition is not None and "commutative" in definition.traits
+        return is_binary and (commutes or signature.op == "tf_executor.Merge")
 
     def canonical(self, head: Head, is_constant: bool = False) -> Head:
         """One object for all heads that mean the same. A constant's has no value."""

@@ -117,6 +117,8 @@ def is_buildable(answer: Answer) -> bool:
     slots = range(answer.query.slots + len(answer.steps))
     if arity > MAX_ARITY or len(slots) > MAX_SLOTS or answer.recipe.restructure:
         return False
+    if answer.is_on_executor_op:
+        return False
     # A node is reported with the first firing that unites something built from it.
     used = {slot for step in answer.steps for slot in step.children}.union(*answer.unions)
     return used.issuperset(slots[answer.query.slots :])
@@ -233,14 +235,13 @@ class Writer:
             kind = kinds[-1] if index is None else self._kinds.plain(Role.RESULT, index).number
             rows.append((A_RESULT, str(kind), slot, (of,)))
         rows += [(SOME_ISLANDS, "k", 0, ())] * query.island
-        # An operand crosses into the scope of its user. A token or an executor op's need not.
-        is_tied = any(a.token is not None or "executor" in a.signature.op for a in query.atoms)
+        # An operand crosses into the scope of its user. A token need not.
+        is_tied = any(atom.token is not None for atom in query.atoms)
         root = next((index for index, row in enumerate(rows) if row[2] == 0), None)
         facts = ["(claim s x0 f0)", "(= f0 (fact x0))"] * (root is None)
         for index, (signature, kind, slot, children) in enumerate(rows):
-            scope = (
-                "s" if index == root else f"s{0 if is_tied and signature != A_RESULT else index}"
-            )
+            is_free = not is_tied or signature == A_RESULT or signature.is_executor_op
+            scope = "s" if index == root else f"s{index if is_free else 0}"
             scope = "s" if scope == f"s{root}" else scope
             is_open = "1" if is_shortcut(query) and index < 2 else f"o{index}"
             columns = [f"x{each} f{each}" for each in (slot, *children)]

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
 
-from saturate.analysis.dataflow import GRAPH, ISLAND
+from saturate.analysis.dataflow import ENTER, GRAPH, ISLAND, SWITCHES
 from saturate.analysis.effects import OVERLAPS, PARTIAL_RUNS
+from saturate.analysis.liveness import GraphLiveness
 from saturate.analysis.opaque import elided_identity
 from saturate.egraph.answers import Firing
 from saturate.egraph.egraph import EGraph
@@ -17,7 +18,7 @@ from saturate.egraph.notation import show_firing, show_term
 from saturate.egraph.provenance import Provenance
 from saturate.equiv.proof.attempt import Attempt
 from saturate.equiv.proof.calls import Calls
-from saturate.equiv.proof.guess import by_position
+from saturate.equiv.proof.guess import Colours, by_position
 from saturate.equiv.proof.normalize import (
     has_known_branch,
     inline_calls,
@@ -25,7 +26,7 @@ from saturate.equiv.proof.normalize import (
     with_entry,
 )
 from saturate.equiv.proof.pairing import may_be_same
-from saturate.equiv.proof.regions import spell_alike
+from saturate.equiv.proof.races import has_routed_races
 from saturate.equiv.proof.replay import replays
 from saturate.equiv.proof.side import Program, Racy, Setting, check_time
 from saturate.errors import EngineError
@@ -34,15 +35,16 @@ from saturate.ir.clone import clone
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.optimize.limits import LimitReached
 from saturate.optimize.round import Functions
-from saturate.optimize.session import optimize_module
-from saturate.options import Options
 from saturate.rewrite.library import load_rules
 from saturate.rewrite.ruleset import RuleSet
+from saturate.transforms.control.functions import open_functions
 from saturate.transforms.forms import wrap_in_graphs
 from saturate.transforms.graphs import needed_nodes
+from saturate.transforms.restructure import lift_control_flow
 from saturate.translate.load import Unsupported
 
 _MAX_ATTEMPTS = 30
+_LIFTING = {**dict.fromkeys(SWITCHES, "lift_conds"), ENTER: "lift_loops"}
 
 
 @dataclass(frozen=True)
@@ -65,33 +67,23 @@ def prove(
         return Proof(False, reason="the programs' sections of resources differ")
     deadline = time.monotonic() + time_limit
 
-    def between(first: Module, second: Module) -> Proof:
+    def attempt(lifts: bool, share: float) -> Proof:
+        end = deadline - (1 - share) * (deadline - time.monotonic())
         try:
-            return _Prover(first, second, function, ruleset, deadline, explain).run()
+            return _Prover(a, b, function, ruleset, end, explain).run(lifts)
         except Unsupported as obstacle:
             return Proof(False, reason=f"a program is beyond the prover: {obstacle}")
         except LimitReached:
             return Proof(False, reason="the prover reached its time limit")
 
-    proof = between(a, b)
-    if proof.proved:
-        return proof
-    if _are_same_text(a, b, deadline):
+    # Two graphs may have races in common. Otherwise conds and loops are compared as regions.
+    routed = [bool(_routed_graphs(module)) for module in (a, b)]
+    ways = [False, True] if all(routed) else [True, False] if any(routed) else [False]
+    proof = attempt(ways[0], 0.75 if ways[1:] else 1)
+    if not proof.proved and _are_same_text(a, b, deadline):
         return Proof(True, steps=["the programs are the same text"] * explain)
-    # States are compared only between sequences, and only those are inlined. A graph may be one
-    # but for executor ops that rules make idle, so the proof goes by way of a program without them.
-    seconds = deadline - time.monotonic()
-    if seconds > 0 and (routed := next(filter(_routed_graphs, (a, b)), None)):
-        options = Options(
-            disable=["functions", "variables"],
-            assume=sorted(ruleset.assumptions),
-            time_limit=seconds / 4,
-            keep_functions=True,
-        )
-        middle = optimize_module(routed, options).module
-        if _routed_graphs(middle) < _routed_graphs(routed) and (first := between(a, middle)).proved:
-            second = between(middle, b)
-            return _chained(first, second) if second.proved else proof
+    if not proof.proved and ways[1:] and (second := attempt(ways[1], 1)).proved:
+        return second
     return proof
 
 
@@ -127,16 +119,6 @@ def _mentioned(op: Op) -> list[Value | Block]:
     return [*op.operands, *op.results, *op.successors, *blocks, *arguments]
 
 
-def _chained(first: Proof, second: Proof) -> Proof:
-    return Proof(
-        True,
-        sorted({*first.rules, *second.rules}),
-        sorted({*first.assumptions, *second.assumptions}),
-        first.adds_order or second.adds_order,
-        steps=list(dict.fromkeys([*first.steps, *second.steps])),
-    )
-
-
 class _Prover:
     def __init__(
         self, a: Module, b: Module, entry: str, ruleset: RuleSet, deadline: float, explain: bool
@@ -151,9 +133,9 @@ class _Prover:
         self._lean, self._ruleset = staged([lean]), staged([lean, list(rules)])
         self._prepared: set[str] = set()
         """The rules and assumptions that changed the programs before they were compared."""
-        self._has_races = False
+        self._has_races = self._was_ordered = False
 
-    def run(self) -> Proof:
+    def run(self, lifts_control_flow: bool) -> Proof:
         """From the cheapest way to the most thorough."""
         a, b = self._programs
         ops, deadline = self._lean.ops, self._deadline
@@ -169,6 +151,8 @@ class _Prover:
         for name in calls.racy_functions() - {self._entry}:
             for racy in filter(None, (each.module.functions.get(name) for each in (a, b))):
                 racy.attrs = racy.attrs.updated({"no_inline": Attr.of(True)})
+        if lifts_control_flow and not self._lift():
+            return Proof(False, reason="its conds and loops have races, or no functional form")
         if inline_calls(a.module, ops, deadline) | inline_calls(b.module, ops, deadline):
             self._prepared.add("inline_call")
         check_time(deadline)
@@ -176,11 +160,27 @@ class _Prover:
         if is_settled and (proof := self._compare(False)).proved:
             return proof
         check_time(deadline)
-        if spell_alike(a.module, b.module, ops, deadline):
+        if open_functions(a.module, ops) | open_functions(b.module, ops):
             self._prepared.add("inline_call")
         for program in (a, b):
             self._prepared |= resolve_branches(program, self._entry, self._lean, self._deadline)
         return self._compare(True)
+
+    def _lift(self) -> bool:
+        """Lifting picks one outcome of a race, which is right only for A. True if it did anything."""
+
+        def notes_races(liveness: GraphLiveness) -> bool:
+            self._was_ordered |= has_routed_races(liveness)
+            return True
+
+        for program, accepts in zip(
+            self._programs, (notes_races, lambda g: not has_routed_races(g))
+        ):
+            module = program.module = program.module.copy()
+            wanted, is_partial = set(module.op.walk()), PARTIAL_RUNS in module.op.attrs
+            gone, _ = lift_control_flow(module, wanted, self._lean.ops, is_partial, accepts)
+            self._prepared.update(_LIFTING[op.name] for op in gone if op.name in _LIFTING)
+        return bool(self._prepared)
 
     def _compare(self, is_thorough: bool) -> Proof:
         best = None
@@ -218,7 +218,7 @@ class _Prover:
             yield self._programs, True
 
     def _refine(
-        self, programs: list[Program], colours: dict[Op, Hashable], lifts: bool, tries_all: bool
+        self, programs: list[Program], colours: Colours, lifts: bool, tries_all: bool
     ) -> Proof:
         """Weaken the hypothesis until it holds. An e-graph built on a false one is worthless."""
         a, b = programs
@@ -247,7 +247,7 @@ class _Prover:
         checks = attempt.order_checks()
         if checks is None:
             return Proof(False, reason="the graphs of the programs do not correspond"), set()
-        adds_order = attempt.a.was_ordered
+        adds_order = attempt.a.was_ordered or self._was_ordered
         for graph, check in checks:
             effects = graph.flow.effects
             if lost := check.lost():

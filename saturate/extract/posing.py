@@ -6,7 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Sequence, Set
 
-from saturate.egraph.kinds import CROSS
+from saturate.egraph.kinds import CROSS, Role
 from saturate.extract.prices import Prices
 from saturate.extract.problem import ExtractionProblem
 from saturate.translate.load import Loader
@@ -36,7 +36,7 @@ class PosedProblem:
         self._root_of = root_of = egraph.roots()
         members: dict[int, list[int]] = {}
         for node, root in enumerate(root_of):
-            if node not in egraph.duplicates:
+            if node not in egraph.duplicates and node not in loader.views.nodes:
                 members.setdefault(root, []).append(node)
 
         self._islands: dict[int, float] = {}
@@ -70,7 +70,10 @@ class PosedProblem:
                 node_class.append(number)
                 node_children.append(tuple([numbers[child] for child in children]))
         costs = [math.inf if node in forbidden else self._cost(node) for node in self._nodes]
-        island = prices.island + _TIE * min((c for c in set(costs) if 0 < c < math.inf), default=1)
+        tie = _TIE * min((c for c in set(costs) if 0 < c < math.inf), default=1)
+        island = prices.island + tie
+        if loader.views.zones:
+            costs = [c + tie * _control(loader, node) for node, c in zip(self._nodes, costs)]
         self.problem = ExtractionProblem(
             len(classes),
             node_class,
@@ -135,3 +138,14 @@ class PosedProblem:
         operands = [fact for child in children if (fact := egraph.info[self._root_of[child]].fact)]
         results = [own.fact] if own.fact and not signature.packed else own.results
         return self._prices.of(signature.op, head.attrs, operands, results)
+
+
+def _control(loader: Loader, node: int) -> float:
+    """In ties: less passes through conds and loops, and an op runs as seldom as it can."""
+    kind, zone = loader.egraph.kind[node], loader.views.zone_of(node)
+    if kind.role in (Role.PORT, Role.VARIABLE) or kind.label.startswith("tf_executor."):
+        return 1
+    loop, loops = zone.loop, 0
+    while loop:
+        loop, loops = loop.outside.loop, loops + 1
+    return bool(kind.head) * (loops + 1 / (2 + 2 * len(zone.literals)))

@@ -44,6 +44,7 @@ class Loaded:
             illegal=options.illegal
             or (self.source.avoided_ops(self.module) if stays_graph else ()),
             partial_runs=options.partial_runs or self.partial_runs,
+            keep_control_flow=options.keep_control_flow or (may_run and stays_graph),
             for_runtime=options.for_runtime or (may_run and not is_lowered),
         )
 

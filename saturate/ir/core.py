@@ -45,6 +45,14 @@ class Module:
         """None if the op does not come from the text."""
         return self.source.count("\n", 0, op.offset) + 1 if self.source and op.offset >= 0 else None
 
+    def describe(self, op: Op) -> str:
+        """An op, or the one in an island, with its line or else its location."""
+        inner = op.body.ops[0] if op.name == "tf_executor.island" else op
+        if line := self.line_of(inner) or self.line_of(op):
+            return f"the {inner.name} of line {line}"
+        place = inner.loc or op.loc
+        return f"the {inner.name} at {place[:200]}" if place else f"a {inner.name}"
+
     def error(self, op: Op, message: str, hint: str = "") -> SaturateError:
         """An error that points at `op`: in the text, or else by its location (a node's name)."""
         if op.offset < 0 or not self.source:

@@ -122,6 +122,11 @@ class Fact:
         return cls(constant.type, constant)
 
     @classmethod
+    def of_index(cls) -> Fact:
+        """Of a Merge's second result."""
+        return cls(tensor("i32", ()))
+
+    @classmethod
     def of_elements(cls, type: Type, elements: Elements) -> Fact:
         """For an integer scalar or vector of static shape."""
         if None not in elements:

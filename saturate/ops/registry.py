@@ -16,7 +16,7 @@ TABLE = Path(__file__).with_name("tensorflow_ops.tsv")
 
 _PURE, _BODY = EffectKind.PURE, EffectKind.BODY
 _MLIR_ONLY: dict[str, tuple[str, str, str, EffectKind]] = {
-    # Inputs and outputs (`*` marks a list, `:T` a shared dtype), attributes, effect.
+    # Inputs and outputs (`*` marks a list, `:T` a shared dtype, `=` a fixed one), attributes, effect.
     "arith.constant": ("", "result", "value:any", _PURE),
     "tensor.cast": ("source:T", "result:T", "", _PURE),
     "builtin.unrealized_conversion_cast": ("*inputs", "*outputs", "", _PURE),
@@ -54,11 +54,12 @@ _MLIR_ONLY: dict[str, tuple[str, str, str, EffectKind]] = {
     ),
     "tf_executor.Exit": ("data:T", "output:T", "", _PURE),
     "tf_executor.LoopCond": ("input:T", "output:T", "", _PURE),
-    "tf_executor.Merge": ("*inputs", "output value_index", "", _PURE),
+    "tf_executor.Merge": ("*inputs:T", "output:T value_index=i32", "", _PURE),
+    "tf_executor.NextIteration": ("data:T", "output:T", "", _PURE),
     "tf_executor.NextIteration.Sink": ("token input", "", "", _PURE),
     "tf_executor.NextIteration.Source": ("", "output token", "", EffectKind.UNIQUE),
-    "tf_executor.Switch": ("data:T predicate", "output_false:T output_true:T", "", _PURE),
-    "tf_executor._SwitchN": ("data index", "*outputs", "num_outs:int", _PURE),
+    "tf_executor.Switch": ("data:T predicate=i1", "output_false:T output_true:T", "", _PURE),
+    "tf_executor._SwitchN": ("data:T index=i32", "*outputs:T", "num_outs:int", _PURE),
     "tf_executor.fetch": ("*fetches", "", "", _PURE),
     "tf_executor.graph": ("", "*results", "", _BODY),
     "tf_executor.island": ("", "*outputs", "", _BODY),
@@ -116,5 +117,8 @@ def _mlir_op(name: str) -> OpDef:
 
 
 def _arg(spec: str) -> Arg:
+    spec, _, dtype = spec.partition("=")
     name, _, type_attr = spec.lstrip("*").partition(":")
-    return Arg(name, type_attr=type_attr, list_attr=f"T{name}" if spec[0] == "*" else "")
+    if spec[0] == "*" and type_attr:
+        return Arg(name, type_attr=type_attr, count_attr="num_outs" if name == "outputs" else "N")
+    return Arg(name, dtype or None, type_attr, list_attr=f"T{name}" if spec[0] == "*" else "")

@@ -3,22 +3,40 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 
+from saturate.analysis.dataflow import GRAPH, ISLAND
 from saturate.extract.prices import Prices
 from saturate.ir.core import TERMINATORS, Module
-from saturate.ops.table import OpTable
 from saturate.options import Options
+from saturate.rewrite.ruleset import RuleSet
+from saturate.transforms.control.functions import outline
 from saturate.transforms.forms import split_islands, wrap_in_graphs
 from saturate.transforms.symbols import remove_unused_functions
 
 
-def to_form(module: Module, options: Options, ops: OpTable) -> None:
+def to_form(module: Module, options: Options, ruleset: RuleSet) -> None:
     if not options.keep_functions:
         remove_unused_functions(module)
-    if options.form != "minimal":
+    if options.form == "functional":
+        outline(module, lambda _: True, for_gradients(options, ruleset))
+    elif options.form != "minimal":
         wrap_in_graphs(module)
-    if options.form == "per-op":
-        split_islands(module, ops)
+    if options.form == "per-op" or (options.form == "functional" and options.partial_runs):
+        split_islands(module, ruleset.ops)
+
+
+def for_gradients(options: Options, ruleset: RuleSet) -> bool:
+    return options.for_runtime and "no_gradients" not in ruleset.assumptions
+
+
+def refuse_executor_ops(module: Module, obstacles: Sequence[str]) -> None:
+    """With the reasons that lifting gave."""
+    graphs = (op for op in module.op.walk() if op.name == GRAPH)
+    if left := next((op for g in graphs for op in g.body.ops[:-1] if op.name != ISLAND), None):
+        reason = next(iter(obstacles), f"no rule lifts this {left.name}")
+        hint = "without --form functional, it stays as it is"
+        raise module.error(left, f"cannot write the functional form: {reason}", hint)
 
 
 def refuse_illegal_ops(module: Module, options: Options, prices: Prices) -> None:

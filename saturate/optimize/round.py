@@ -144,9 +144,10 @@ class Round:
                 self.skipped.append(f"@{name} is left as it is: {reason}")
                 while len(loader.islands) > known:
                     loader.islands.popitem()
-        self._needs = Needs(self.egraph, loader.scopes)
+        self._needs = Needs(self.egraph, loader.scopes, loader.regions.loops)
         self.egraph.is_streaming = False
         self.egraph.egglog.load()
+        loader.views.unite()
 
     def _emit(self, chosen: list[int]) -> Output:
         emitter = Emitter(self.loader, self._needs, chosen)

@@ -9,6 +9,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -18,8 +19,10 @@ from saturate.extract.prices import Prices
 from saturate.extract.problem import Extraction, ExtractionProblem
 from saturate.ir.core import Module, Op
 from saturate.ir.count import count_islands, count_ops
+from saturate.ops.traits import BRANCHES, LOOPS
+from saturate.optimize.control import pays_to_unroll, weight
 from saturate.optimize.limits import LimitReached, Limits, peak_megabytes
-from saturate.optimize.output import refuse_illegal_ops, to_form
+from saturate.optimize.output import for_gradients, refuse_executor_ops, refuse_illegal_ops, to_form
 from saturate.optimize.round import Round
 from saturate.optimize.saturation import Saturation
 from saturate.optimize.statistics import Credits, Stopwatch, Tally, most_prolific
@@ -28,6 +31,7 @@ from saturate.results import IterationStats, Result, Stats, StopReason
 from saturate.rewrite.library import load_rules
 from saturate.rewrite.query import Restructure
 from saturate.rewrite.ruleset import RuleSet
+from saturate.transforms.control.functions import OPENED, open_functions, outline
 from saturate.transforms.symbols import remove_unused_functions
 from saturate.translate.load import Loader
 
@@ -66,8 +70,12 @@ class Session:
         with self._timed("rules"):
             rules = ruleset or rules_of(options)
         self._prices = Prices(options, rules)
-        self.ruleset = rules.for_output(options.for_runtime, self._prices.is_illegal)
+        self.ruleset = rules.for_output(
+            options.for_runtime, self._prices.is_illegal, options.may_lift
+        )
         self._is_closed = False
+        self._with_functions: tuple[Module, Credits] | None = None
+        """The output before If, Case and While were given regions. It stands unless they gain."""
         self._begin(self._prepared(module))
         self._ops_before, self._islands_before = count_ops(module), count_islands(module)
         self._cost_before = self._prices.total(module, self.loader.facts, self._ops_before)
@@ -129,8 +137,7 @@ class Session:
 
     def result(self, trace: bool = False) -> Result:
         """The best program so far."""
-        module, credits = self._round.take()
-        credits = self._credits + credits
+        module, credits = self._best()
         rules = credits.by_rule(self.ruleset, self._tally)
         with self._timed("emit"):
             module = self._finished(module)
@@ -155,6 +162,7 @@ class Session:
             iterations=tuple(self.iterations),
             rules=rules,
             skipped=tuple(self._round.skipped),
+            unlifted=tuple(self._unlifted),
         )
         rewrites = credits.trace(self.ruleset, self._input.source) if trace else ()
         return Result(module, stats, rewrites)
@@ -180,37 +188,119 @@ class Session:
             if op.name == "builtin.module":
                 result = optimize_module(module.with_op(op), nested, ruleset=self.ruleset)
                 module.op.body.ops[index] = result.module.op
-        to_form(module, self.options, self.ruleset.ops)
+        if self.options.form == "functional":
+            refuse_executor_ops(module, [*self._unlifted, *self._round.skipped])
+        to_form(module, self.options, self.ruleset)
         return module
 
     def _begin(self, module: Module) -> None:
         self._round = Round(module, self.ruleset, self.options, self._prices, self._timed)
         self._saturation = Saturation(self.egraph, self.ruleset, self._limits, self._tally)
         self._scripts.append(self.egraph.egglog.script)
-        self._requests_seen = 0
+        self._requests_seen = self._lifts_seen = 0
+        self._unlifted: list[str] = []
 
     def _next_round(self) -> bool:
-        """Inlining and routing change scopes and liveness, so the program is analysed again."""
+        """Restructuring changes scopes and liveness, so the program is analysed again."""
         requests, is_done = self.egraph.restructures, self._saturation.is_done
         has_news, self._requests_seen = len(requests) > self._requests_seen, len(requests)
+        with self._timed("emit"):
+            if lifted := self._lifted():
+                return self._go_on(lifted)
         if not (has_news or is_done):
             return False
-        output = self._round.output
-        made = {output.ops[node]: asked for node, asked in requests.items() if node in output.ops}
+        module = self._round.output.module
         with self._timed("emit"):
-            changed = bool(made) and self._restructure(output.module, made)
-        if not changed and not (is_done and self._round.has_changed_liveness()):
-            return False
+            uses = self._restructure(module) or (self._reshape(module) if is_done else [])
+        if not (uses or (is_done and self._round.has_changed_liveness())):
+            return is_done and self._try_regions()
         self._credits += self._round.take()[1]
-        self._credits.uses += [(rule, op) for op, (_, rule) in made.items() if changed]
+        self._credits.uses += uses
+        return self._go_on(module)
+
+    def _go_on(self, module: Module) -> bool:
         self._saturation.close()
-        self._begin(output.module)
+        self._begin(module)
         return True
 
-    def _restructure(self, module: Module, made: Mapping[Op, tuple[Restructure, str]]) -> bool:
-        from saturate.transforms.restructure import restructure  # most programs need none
+    def _lifted(self) -> Module | None:
+        """From the round's input, whose order a proof can follow. The round's work is done again."""
+        requests, module = self.egraph.wishes["lift"], self._round.module
+        has_news, self._lifts_seen = len(requests) > self._lifts_seen, len(requests)
+        if not has_news:
+            return None
+        from saturate.transforms.restructure import lift_control_flow  # most programs need none
 
-        changed = restructure(module, {op: c for op, (c, _) in made.items()}, self.ruleset.ops)
-        if changed and not self.options.keep_functions:
+        copy, routed = module.copy(), self.loader.routed
+        nodes = ((new, routed.get(old)) for old, new in zip(module.op.walk(), copy.op.walk()))
+        rules = {op: requests[node][1] for op, node in nodes if node in requests}
+        gone, obstacles = lift_control_flow(
+            copy, rules, self.ruleset.ops, self.options.partial_runs
+        )
+        self._unlifted = [
+            f"the control flow around {module.describe(each.node)} stays: {each}"
+            for each in obstacles
+        ]
+        self._credits.uses += [(rules[op], op) for op in gone if op in rules]
+        return copy if gone else None
+
+    def _asked(
+        self, requests: Mapping[int, tuple[Restructure, str]]
+    ) -> dict[Op, tuple[Restructure, str]]:
+        ops = self._round.output.ops
+        return {ops[node]: asked for node, asked in requests.items() if node in ops}
+
+    def _restructure(self, module: Module) -> list[tuple[str, Op | None]]:
+        """Each rule that has changed the module, with the op."""
+        if not (asked := self._asked(self.egraph.restructures)):
+            return []
+        from saturate.transforms.restructure import restructure
+
+        if not restructure(module, {op: c for op, (c, _) in asked.items()}, self.ruleset.ops):
+            return []
+        if not self.options.keep_functions:
             remove_unused_functions(module)
-        return changed
+        return [(rule, op) for op, (_, rule) in asked.items()]
+
+    def _reshape(self, module: Module) -> list[tuple[str, Op | None]]:
+        conds, loops = (self._asked(self.egraph.wishes[kind]) for kind in ("join", "unroll"))
+        if not (loops or len(conds) > 1):
+            return []
+        from saturate.transforms.restructure import reshape_control_flow
+
+        pays = partial(pays_to_unroll, self._prices)
+        changed = reshape_control_flow(module, conds, loops, self.ruleset.ops, pays)
+        return [((conds | loops)[op][1], op) for op in changed]
+
+    def _try_regions(self) -> bool:
+        """Rules on executor ops serve If, Case and While once these have regions.
+
+        That comes last, so that rules on the ops themselves have had their turn.
+        """
+        if self._with_functions or self.options.keep_functions:
+            return False
+        if all(rule.summary.restructures for rule in self.ruleset.control_rules):
+            return False
+        output = self._round.output.module
+        if not any(op.name in BRANCHES or op.name in LOOPS for op in output.op.walk()):
+            return False
+        with self._timed("emit"):
+            remove_unused_functions(output)
+            if not open_functions(module := output.copy(), self.ruleset.ops):
+                return False
+        self._credits += self._round.take()[1]
+        self._with_functions = output, self._credits + Credits()
+        return self._go_on(module)
+
+    def _best(self) -> tuple[Module, Credits]:
+        module, credits = self._round.take()
+        if not self._with_functions:
+            return module, self._credits + credits
+        with self._timed("emit"):
+            remove_unused_functions(module)
+            needs_counter = for_gradients(self.options, self.ruleset)
+            outline(module, lambda op: OPENED in op.attrs, needs_counter)
+            earlier, its_credits = self._with_functions
+            if weight(module, self._prices) < weight(earlier, self._prices):
+                return module, self._credits + credits
+            return earlier.copy(), its_credits

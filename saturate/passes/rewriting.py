@@ -30,7 +30,8 @@ SATURATE_OPTIONS = {
 """Those of `saturate opt`, with their defaults."""
 _INLINING = ("inline_call", "inline_func_call")
 # TensorFlow's passes have no regard for gradients, though they leave the ops that stop one.
-_ASSUMED, _KEPT = ("no_gradients",), ("drop_gradient_marker",)
+# They also leave conds and loops.
+_ASSUMED, _KEPT = ("no_gradients",), ("drop_gradient_marker", "conds", "loops")
 
 
 def saturate(module: Module, **given: Any) -> None:

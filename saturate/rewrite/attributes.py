@@ -32,6 +32,15 @@ def is_derived(op: OpDef, name: str) -> bool:
     return name in op.attrs and op.attrs[name].derived
 
 
+def is_implied(op: OpDef, name: str) -> bool:
+    """Whether a rule need not mention it: it follows from types, or from the loop of an Enter."""
+    return is_derived(op, name) or (op.name == "tf_executor.Enter" and name in op.attrs)
+
+
+def is_required(op: OpDef, name: str) -> bool:
+    return not (is_implied(op, name) or op.attrs[name].default or op.attrs[name].kind == "unit")
+
+
 def is_default(op: OpDef, name: str, attr: Attr) -> bool:
     default = op.attrs[name].default if name in op.attrs else None
     return default is not None and (attr is default or attr.key == default.key)

@@ -19,6 +19,7 @@ from saturate.ops.definition import EffectKind, OpDef
 from saturate.ops.table import BUILTIN
 from saturate.ops.traits import TRAITS
 from saturate.rewrite import custom_ops
+from saturate.rewrite.attributes import is_required
 from saturate.rewrite.builtins import BUILTINS
 from saturate.rewrite.evaluator import DTYPES, PREDEFINED, Evaluator, Exhausted
 from saturate.rewrite.rule import ASSUMPTIONS
@@ -68,7 +69,7 @@ def _info(op: OpDef) -> OpInfo:
     attributes = {
         name: AttributeInfo(
             attr.kind,
-            not (attr.derived or attr.default or attr.kind == "unit"),
+            is_required(op, attr.name),
             attr.allowed if attr.kind == "string" else (),
         )
         for name, attr in op.attrs.items()

@@ -85,6 +85,8 @@ class Evaluator:
     ) -> None:
         self.unit, self.ops, self.root, self.device, self.program = unit, ops, root, device, program
         self.setting = setting or Setting()
+        self.marks: frozenset[str] = frozenset()
+        """Of the root."""
         self._fuel = MAX_ITEMS
 
     def charge(self, amount: int) -> None:

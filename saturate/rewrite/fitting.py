@@ -193,7 +193,7 @@ class Fitter:
         if op is None:
             return []
         # A pure op that is given a ref reads it, and so may not move as the rule would move it.
-        is_pure = op.effect is EffectKind.PURE and not op.name.startswith("tf_executor.")
+        is_pure = op.effect is EffectKind.PURE
         return [each for each in self.present.get(op.name, ()) if not (is_pure and each.effect)]
 
     def _value(
@@ -275,7 +275,8 @@ class Fitter:
         assert op is not None
         most = min(MAX_VARIANTS, 1 + MAX_SLOTS // (signature.operands + 1))
         layouts = islice(self._layouts(pattern.args, signature.operands), most)
-        orders = (1, -1) if "commutative" in op.traits and signature.operands == 2 else (1,)
+        commutes = "commutative" in op.traits or op.name == "tf_executor.Merge"
+        orders = (1, -1) if commutes and signature.operands == 2 else (1,)
         choices = [(counts, order) for counts in layouts for order in orders]
         for fork, (counts, order) in query.forks(choices):
             operands = self._operands(pattern.args, counts, repetition, fork)

@@ -44,6 +44,7 @@ class Match:
         self.root = heads[0] if heads else None
         device = _device(heads[0]) if heads else terms[0].device
         self.evaluator = Evaluator(self.rule.unit, ops, self.root, device, program, setting)
+        self.evaluator.marks = terms[0].marks
         self.env: Env = dict(reading.alternative.family)
         self._repeated: dict[int | None, Env] = {}
         self._comparisons: list[Callable[[], None]] = []
@@ -265,7 +266,7 @@ class Match:
             name: attr
             for name, attr in head.attrs.items()
             if not (
-                name in mentioned or attributes.travels(name) or attributes.is_derived(op, name)
+                name in mentioned or attributes.travels(name) or attributes.is_implied(op, name)
             )
         }
         if rest:

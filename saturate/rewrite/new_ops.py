@@ -75,7 +75,7 @@ def _check_attributes(op: OpDef, attrs: Mapping[str, Attr]) -> None:
     for name, definition in op.attrs.items():
         attr = attrs.get(name)
         if attr is None:
-            if not (definition.derived or definition.default or definition.kind == "unit"):
+            if attributes.is_required(op, name):
                 raise Unknown(f"{op.name} needs the attribute `{name}`", "type")
         elif definition.kind == "string" and attr.value not in (definition.allowed or [attr.value]):
             raise Unknown(f"`{name}` of {op.name} cannot be {attr}", "type")

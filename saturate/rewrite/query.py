@@ -15,6 +15,12 @@ if TYPE_CHECKING:
     from saturate.transforms.symbols import FunctionInfo
 
 
+EXECUTOR_OPS = frozenset(
+    f"tf_executor.{name}"
+    for name in ("Enter", "Exit", "LoopCond", "Merge", "NextIteration", "Switch", "_SwitchN")
+)
+
+
 class Signature(NamedTuple):
     """A kind of op in the e-graph. Rules are expanded for the signatures that occur."""
 
@@ -31,7 +37,12 @@ class Signature(NamedTuple):
 
         The term of a write is also the state after it. An unpacked op's term is its one result.
         """
-        return self.results != 1 or self.effect == "write"
+        return self.results != 1 or self.effect == "write" or self.is_executor_op
+
+    @property
+    def is_executor_op(self) -> bool:
+        """One that rules may name. Its results are in other scopes than it is."""
+        return self.op in EXECUTOR_OPS
 
     @property
     def arity(self) -> int:
@@ -41,6 +52,10 @@ class Signature(NamedTuple):
 
 SOME_ISLANDS = Signature("(islands)", 0, 1)
 """What a place rule matches."""
+
+
+IN_STEP, TRIPS = "in step with ", "trips "
+"""The beginnings of the marks that the loader puts on loop variables, and on loops."""
 
 
 class Head(NamedTuple):
@@ -161,10 +176,10 @@ class NewPlace(NamedTuple):
 class Restructure(NamedTuple):
     """A change to the root that alters liveness or scopes, and so is made between rounds."""
 
-    kind: Literal["call", "region", "route"]
-    """Inline function `target` on the operands from `skip` on; inline region `target`; or send
-    a Switch's data to output `target`."""
-    target: str | int
+    kind: Literal["call", "region", "route", "lift", "join", "unroll"]
+    """Inline function `target` on the operands from `skip` on; inline region `target`; send a
+    Switch's data to output `target`; or do what the builtin of that name does."""
+    target: str | int = 0
     skip: int = 0
 
 
@@ -198,6 +213,8 @@ class Setting(NamedTuple):
     for_runtime: bool = False
     is_illegal: Callable[[str], bool] | None = None
     """Such an op never reaches the output, and so needs no kernel."""
+    may_lift: bool = True
+    """Whether the output may have regions where the input has executor ops."""
 
 
 class Program(Protocol):

@@ -192,11 +192,11 @@ class _Replacer(Writer):
 
     def _restructure(self, change: Inline | Restructure) -> Restructure:
         if not self.query.atoms or self.query.atoms[0].slot != 0:
-            raise Unknown("only a whole op can be inlined or routed", "type")
+            raise Unknown("only a whole op can be inlined, routed or lifted", "type")
         root = self.query.atoms[0]
         if isinstance(change, Restructure):
             count = root.signature.regions if change.kind == "region" else root.signature.results
-            if change.target not in range(count):
+            if change.kind in ("region", "route") and change.target not in range(count):
                 raise Unknown(f"{root.signature.op} has no branch {change.target}", "type")
             return change
         skip = len(root.operands) - len(change.arguments)

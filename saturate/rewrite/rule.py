@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dsl import patterns, tree
+from saturate.rewrite.builtins.registry import BUILTINS
 from saturate.rewrite.evaluator import Env, Evaluator
 from saturate.rewrite.values import OpName
 
@@ -56,6 +57,8 @@ class Summary(NamedTuple):
     """The definitions and analyses that it names."""
     island_words: tuple[str, ...] | None
     """For a place rule, the strings and the names of functions in it and in what it calls."""
+    restructures: bool
+    """Whether its right side is a change that is made between rounds."""
     packed: bytes
 
 
@@ -102,8 +105,13 @@ def summarize(declaration: Matching, unit: Unit) -> Summary:
         expand_assumptions([name.id for clause in assumed for name in clause.names]),
         mentions,
         _words(nodes, mentions, unit) if is_place_rule else None,
+        any(isinstance(n, tree.Call) and _changes(n.callee.id, unit) for n in nodes),
         pickle.dumps((declaration, alternatives)),
     )
+
+
+def _changes(name: str, unit: Unit) -> bool:
+    return name not in unit.scope and name in BUILTINS and BUILTINS[name].result == "change"
 
 
 def _words(nodes: list[Any], mentions: frozenset[str], unit: Unit) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from dsl import tree
 from saturate.errors import SaturateError
@@ -32,6 +32,7 @@ from saturate.rewrite.rule import Rule
 from saturate.rewrite.units import Unit
 from saturate.rewrite.values import Unknown
 
+_CONTROL = ("tf_executor.", "tf.WhileRegion")
 _Present = Mapping[str, tuple[Signature, ...]]
 
 
@@ -61,12 +62,25 @@ class RuleSet:
         self._expansions: dict[Rule, Expansion] = {}
         self._analyses: dict[Rule, list[Rule]] = {}
 
+    @cached_property
+    def control_rules(self) -> list[Rule]:
+        """Those whose patterns name executor ops, or loops with regions."""
+        analyses = (each for unit in self.units for each in unit.analyses.values())
+        return [
+            rule
+            for rule in (*self._usable(None), *analyses)
+            if any(op.startswith(_CONTROL) for ops in rule.summary.needs for op in ops)
+        ]
+
     def for_output(
-        self, for_runtime: bool, is_illegal: Callable[[str], bool] | None = None
+        self,
+        for_runtime: bool,
+        is_illegal: Callable[[str], bool] | None = None,
+        may_lift: bool = True,
     ) -> RuleSet:
         """The same rules, told what will become of the program that they make."""
         told = copy.copy(self)
-        told.setting = Setting(self.assumptions, for_runtime, is_illegal)
+        told.setting = Setting(self.assumptions, for_runtime, is_illegal, may_lift)
         return told
 
     def queries(

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
 
 from saturate.analysis.dataflow import Dataflow
 from saturate.analysis.effects import Effects
 from saturate.analysis.liveness import GraphLiveness
 from saturate.analysis.shapes import infer_facts
+from saturate.analysis.trips import Facts, iterations
 from saturate.ir.core import MAX_REGION_DEPTH, Module, Op, Value
+from saturate.ops.facts import Fact
 from saturate.ops.table import BUILTIN, OpTable
 from saturate.transforms.control.lift import lift
 from saturate.transforms.control.nesting import Obstacle
-from saturate.transforms.graphs import graphs_in, is_entry
+from saturate.transforms.control.reshape import join_conds, unroll
+from saturate.transforms.graphs import blocks_in, graphs_in, is_entry
 from saturate.transforms.inline import inline
 from saturate.transforms.route import route
-from saturate.transforms.symbols import depth_of
+from saturate.transforms.symbols import MAX_INLINED_DEPTH, can_copy, depth_of, is_boundary
 
 
 def restructure(
@@ -40,8 +43,39 @@ def restructure(
     return changed
 
 
+def reshape_control_flow(
+    module: Module,
+    conds: Container[Op],
+    loops: Collection[Op],
+    ops: OpTable,
+    pays: Callable[[Op, Sequence[Facts]], bool] = lambda *_: True,
+) -> list[Op]:
+    """Unroll those of the `loops` for which that `pays`, or else join `conds`. Returns which."""
+    effects, facts = Effects(module, ops), infer_facts(module, ops) if loops else {}
+    unrolled: list[Op] = []
+    pending = [(module.op, 0)] if loops else []
+    for op, depth in pending:  # a loop in one that is unrolled waits for the next round
+        is_wanted = op in loops and depth <= MAX_INLINED_DEPTH and not is_boundary(op.attrs)
+        steps = is_wanted and iterations(op, lambda v: facts.get(v) or Fact(v.type), ops)
+        if steps and (len(steps) == 1 or (can_copy(op, ops, effects) and pays(op, steps))):
+            unroll(op, len(steps) - 1)
+            unrolled.append(op)
+        else:
+            inner = (each for region in op.regions for block in region for each in block.ops)
+            pending += ((each, depth + 1) for each in inner if each.regions)
+    if unrolled:
+        inline(module, {}, dict.fromkeys(unrolled, 0), ops)
+        return unrolled
+    blocks = (block for block in blocks_in(module.op) if block.ops)
+    return [op for block in blocks for op in join_conds(block, conds, effects)]
+
+
 def lift_control_flow(
-    module: Module, wanted: Container[Op], ops: OpTable, partial_runs: bool = False
+    module: Module,
+    wanted: Container[Op],
+    ops: OpTable,
+    partial_runs: bool = False,
+    accepts: Callable[[GraphLiveness], bool] = lambda _: True,
 ) -> tuple[list[Op], list[Obstacle]]:
     """Make region ops of the conds and loops that the `wanted` Switches and Enters belong to.
 
@@ -59,6 +93,8 @@ def lift_control_flow(
         for graph in graphs_in(function):
             if any(node in wanted for node in graph.body.ops):
                 liveness = GraphLiveness(Dataflow(graph, effects, has_session), stays=False)
+                if liveness.frames and not accepts(liveness):
+                    continue
                 gone, reasons = lift(
                     liveness, wanted, is_scalar, room, partial_runs and has_session
                 )

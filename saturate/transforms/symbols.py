@@ -67,7 +67,7 @@ def function_infos(module: Module, ops: OpTable) -> dict[str, FunctionInfo]:
         can_inline = (
             name in finite
             and _has_plain_body(function, effects)
-            and ((private and uses[name] == 1) or _can_copy(function, ops, effects))
+            and ((private and uses[name] == 1) or can_copy(function, ops, effects))
         )
         size = sum(map(is_counted, function.walk()))
         infos[name] = FunctionInfo(size, uses[name], private, can_inline)
@@ -130,7 +130,7 @@ def _is_sequence(graph: Op, effects: Effects) -> bool:
     return GraphLiveness(Dataflow(graph, effects, is_entry=False)).only_islands
 
 
-def _can_copy(function: Op, ops: OpTable, effects: Effects) -> bool:
+def can_copy(function: Op, ops: OpTable, effects: Effects) -> bool:
     """All calls share a function's kernels. Copies of a seeded random op would repeat its draws."""
     for op in filter(is_counted, function.walk()):
         definition = ops.lookup(op.name)

@@ -9,10 +9,12 @@ from saturate.analysis.effects import OVERLAPS
 from saturate.egraph.kinds import CROSS, Kind, Role
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import MADE, Block, Op, Value
-from saturate.ir.types import Type
+from saturate.ir.types import Type, tensor
 from saturate.ops.facts import Constant, meet_types
 from saturate.topology import dependencies_first
+from saturate.transforms.control.regions import YIELD
 from saturate.translate.emit_graph import GraphBuilder
+from saturate.translate.emit_regions import Ports
 from saturate.translate.load import Loader
 from saturate.translate.needs import Needs
 from saturate.translate.places import Islands
@@ -29,6 +31,7 @@ class Emitter:
     def __init__(self, loader: Loader, needs: Needs, chosen: Sequence[int]) -> None:
         self._egraph, self._scopes, self._islands = loader.egraph, loader.scopes, loader.islands
         self._needs, self._chosen = needs, chosen
+        self._loops, self._ports = loader.regions.loops, Ports(loader, chosen)
         self.ops: dict[int, Op] = {}
         self.needed: set[int] = set()
         self._values: dict[int, Value] = {}
@@ -39,7 +42,11 @@ class Emitter:
         self._attrs: dict[Kind, Attrs] = {}
 
     def functions(self, ends: Mapping[Op, Sequence[int]]) -> dict[Op, Op]:
-        for node in self._order([end for each in ends.values() for end in each]):
+        order = self._order([end for each in ends.values() for end in each])
+        for loop in {self._loops[node] for node in self.needed & self._loops.keys()}:
+            for zone in (loop.test, loop.body):
+                self._region(self._scopes[zone.scope], self._ports.of(self._chosen[loop.holder]))
+        for node in order:
             self._emit(node)
         functions = {}
         for old, own in ends.items():
@@ -71,10 +78,13 @@ class Emitter:
             node = pending.pop()
             if node not in before:
                 pending += before.setdefault(node, [chosen[child] for child in needs.of(node)])
+                pending += self._ports.note(node)
                 owner = self._scopes[egraph.children[node][0]].owner
                 if isinstance(owner, GraphScope) and node in owner.sinks:
                     pending.append(owner.sinks[node])
         self.needed = set(before)
+        for holder, awaited in self._ports.awaited().items():
+            before[holder] += awaited
         nodes = sorted(sorted(before), key=egraph.position.__getitem__)
         last_effect: dict[int, int] = {}
         for node in nodes:
@@ -85,8 +95,10 @@ class Emitter:
                 if self._scopes[children[0]].liveness is None:
                     before[node] += [last_effect[children[0]]] if children[0] in last_effect else []
                     last_effect[children[0]] = node
-                else:
-                    before[node] += filter(self.needed.__contains__, needs.sinks(node))
+                elif kind.role is Role.END and isinstance(
+                    owner := self._scopes[children[0]].owner, GraphScope
+                ):
+                    before[node] += filter(self.needed.__contains__, owner.sinks.values())
         return dependencies_first(nodes, before.__getitem__)
 
     def _marked_read(self, mark: int) -> list[int]:
@@ -100,11 +112,21 @@ class Emitter:
         egraph, chosen = self._egraph, self._chosen
         kind, children = egraph.kind[node], egraph.children[node]
         scope = self._scopes[children[0]]
-        if kind.role is Role.OP:
+        if (
+            kind.head
+            and kind.head.signature.regions
+            and self._scopes[egraph.children[children[-1]][0]].is_open
+        ):
+            self._holder(node, kind, scope)
+        elif kind.role in (Role.PORT, Role.CARRIED):
+            self._values[node] = self._port(node, scope)
+        elif kind.role is Role.VARIABLE or (kind.role is Role.END and scope.is_open):
+            pass  # its holder writes it
+        elif kind.role is Role.OP:
             self._op(node, kind, scope)
         elif kind is CROSS:
             self._values[node] = self._values[chosen[children[1]]]
-        elif kind.role is Role.RESULT:
+        elif kind.role in (Role.RESULT, Role.WAY):
             assert isinstance(kind.detail, int)
             value = self._values[node] = self.ops[chosen[children[1]]].results[kind.detail]
             if isinstance(scope.owner, GraphScope):
@@ -171,6 +193,59 @@ class Emitter:
         if not signature.packed:
             values[node] = op.results[0]
         self._append(op, scope, node, rest[: bool(signature.effect)])
+
+    def _holder(self, node: int, kind: Kind, scope: Scope) -> None:
+        egraph, chosen, members = self._egraph, self._chosen, self._ports.of(node)
+        assert kind.head
+        signature, children, origin = (
+            kind.head.signature,
+            egraph.children[node],
+            egraph.origin[node],
+        )
+        is_input = origin is not None and origin.name == signature.op
+        attrs = origin.attrs.without("_output_shapes") if origin and is_input else kind.head.attrs
+        used = [egraph.children[variable][1] for variable in members if variable in self._loops]
+        operands = [self._values[chosen[child]] for child in used]
+        operands += (
+            self._scalar(child, scope, origin) for child in children[1 : 1 + signature.operands]
+        )
+        op = self.ops[node] = Op(signature.op, operands, map(self._type, members), attrs)
+        op.loc, op.offset = (origin.loc, origin.offset) if origin else (None, -1)
+        blocks = []
+        for end in children[-signature.regions :]:
+            own, *_ = parts = egraph.children[end]
+            blocks.append(self._region(self._scopes[own], members))
+            yielded = [self._scalar(child, self._scopes[own], origin) for child in parts[3:]]
+            yielded += map(self._values.__getitem__, self._ports.yielded_in(node, own))
+            blocks[-1].ops.append(Op(YIELD, yielded))
+        op.regions = [[block] for block in blocks]
+        self._append(op, scope, node, children[1 + signature.operands : -signature.regions])
+
+    def _region(self, scope: Scope, members: Sequence[int]) -> Block:
+        """A loop's has an argument for each variable that is needed."""
+        assert isinstance(scope.owner, Block)
+        if scope.owner not in self._blocks:
+            self._blocks[scope.owner] = Block(self._type(m) for m in members if m in self._loops)
+        return self._blocks[scope.owner]
+
+    def _port(self, node: int, scope: Scope) -> Value:
+        member = self._egraph.children[node][-1]
+        member = member if member in self._loops else node
+        holder = (
+            self._loops[member].holder if member in self._loops else self._egraph.children[node][1]
+        )
+        members = self._ports.of(holder := self._chosen[holder])
+        is_result = self._egraph.kind[node].role is Role.PORT
+        values = self.ops[holder].results if is_result else self._region(scope, members).args
+        return values[members.index(member)]
+
+    def _type(self, node: int) -> Type:
+        fact = self._egraph.info[self._egraph.find(node)].fact
+        assert fact
+        return fact.type
+
+    def _scalar(self, eclass: int, scope: Scope, user: Op | None) -> Value:
+        return self._typed(eclass, tensor(self._type(eclass).dtype, ()), scope, user)
 
     def _new_attrs(self, kind: Kind) -> Attrs:
         if kind not in self._attrs:

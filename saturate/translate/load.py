@@ -17,10 +17,15 @@ from saturate.egraph.kinds import CROSS, JOIN, START, Kind, Order, Role
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import TERMINATORS, Block, Module, Op, Value
 from saturate.ops.facts import Fact, meet, subtype
+from saturate.ops.traits import REGION_FORMS
 from saturate.options import Options
 from saturate.rewrite.query import Head, Signature
 from saturate.rewrite.ruleset import RuleSet
+from saturate.translate.control.placing import place
+from saturate.translate.control.regions import Regions
+from saturate.translate.control.views import Views
 from saturate.translate.load_order import OrderedGraph
+from saturate.translate.load_regions import RegionLoader, can_open
 from saturate.translate.places import Islands
 from saturate.translate.scopes import GraphScope, Scope
 from saturate.translate.state import BlockState
@@ -44,11 +49,20 @@ class Loader:
         self._shares_written_buffer = self._options.for_runtime and self.effects.is_fragile()
         self.facts = infer_facts(module, ruleset.ops, self._opaque)
         self.scopes: dict[int, Scope] = {}
+        self.views, self.regions = self.control_terms()
         self.islands: dict[Op, Islands] = {}
         """By graph."""
         self.classes: dict[Value, int] = {}
+        self.routed: dict[Op, int] = {}
+        """The node of each executor op."""
         self._entry: Attr | None = None
         self._kinds: dict[Hashable, tuple[Kind, str]] = {}
+
+    def control_terms(self, is_proof: bool = False) -> tuple[Views, Regions]:
+        views = Views(self.egraph, bool(self.ruleset.control_rules))
+        regions = Regions(views, self.scopes, is_proof)
+        self.egraph.place = partial(place, views, regions, not is_proof)
+        return views, regions
 
     def _find_opaque(self, drops_gradients: bool) -> set[Op]:
         """The ops that are never matched, folded or shared."""
@@ -78,7 +92,7 @@ class Loader:
                 kind = self.argument_kind(owner, arg.index, fact)
                 info = self.egraph.infos.value(fact, _device_of_argument(owner, arg.index))
                 self.classes[arg] = self.egraph.add(kind, (scope,), info)
-        return [self._block(block, scope) for block, scope in zip(blocks, scopes)]
+        return [self.block(block, scope) for block, scope in zip(blocks, scopes)]
 
     def block_scope(self, block: Block, owner: Op, context: tuple[int, ...]) -> int:
         """`context` is the children that the block's owner has so far."""
@@ -88,6 +102,19 @@ class Loader:
 
     def argument_kind(self, owner: Op, index: int, fact: Fact) -> Kind:
         return self.egraph.kinds.plain(Role.ARGUMENT, (index, None))
+
+    def colour(self, subject: Op | Value) -> Hashable:
+        """What tells a loop, or a loop's variable, from the others."""
+        return subject
+
+    def note_loop(
+        self, loop: Op, scope: int, ends: Sequence[int], variables: Sequence[tuple[int, int]]
+    ) -> None:
+        """Of one with regions. Each variable comes with its next value."""
+
+    def start(self, scope: int, outer: Sequence[int]) -> int:
+        """The token that a block begins with. `outer` has that of its op, if it has ports."""
+        return self.join(scope, ())
 
     def block_state(self, scope: int, start: int) -> BlockState:
         return BlockState(start, partial(self.join, scope))
@@ -108,6 +135,8 @@ class Loader:
         egraph = self.egraph
         if egraph.children[node][0] == scope:
             return node
+        if (zone := self.views.zones.get(scope)) and zone.parent:
+            return self.regions.seen_in(node, zone)
         if egraph.kind[node] is CROSS:
             node = egraph.children[node][1]
             if egraph.children[node][0] == scope:
@@ -129,8 +158,10 @@ class Loader:
     def end_kind(self, terminator: Op | None) -> Kind:
         return self.egraph.kinds.unique(Role.END)
 
-    def _block(self, block: Block, scope: int) -> int:
-        start = self.join(scope, ())
+    def block(
+        self, block: Block, scope: int, outer: Sequence[int] = (), with_operands: bool = True
+    ) -> int:
+        start = self.start(scope, outer)
         state = self.block_state(scope, start)
         last = block.ops[-1] if block.ops else None
         terminator = last if last and (last.name in TERMINATORS or last.successors) else None
@@ -138,7 +169,8 @@ class Loader:
             self._in_sequence(op, self.effects.of(op) if op.name != GRAPH else None, scope, state)
         if terminator and (terminator.results or terminator.regions):
             raise Unsupported(f"{terminator.name} both branches and computes")
-        operands = [self.use(value, scope) for value in terminator.operands] if terminator else []
+        used = terminator.operands if terminator and with_operands else ()
+        operands = [self.use(value, scope) for value in used]
         return self.end(scope, (state.whole(), start), operands, terminator)
 
     def _in_sequence(self, op: Op, effect: Effect | None, scope: int, state: BlockState) -> None:
@@ -220,6 +252,13 @@ class Loader:
 
     def op(self, op: Op, scope: int, access: Access = "", token: int | None = None) -> int:
         """Add an op that is not an executor op, and note the classes of its results."""
+        if (
+            op.name in REGION_FORMS
+            and KEEP not in op.attrs
+            and op not in self._opaque
+            and can_open(op, self)
+        ):
+            return RegionLoader(self, op, scope, access, token).load()
         use = self.use
         children = [scope, *[use(value, scope) for value in op.operands]]
         if token is not None:
@@ -233,6 +272,8 @@ class Loader:
         node = self.node(op, len(op.operands), access, tuple(children), facts)
         if len(facts) != 1 or access == "write":
             self.project(op, node, [scope] * len(facts), facts)
+        elif op.name == "tf.Const" and not access and self.egraph.kind[node].signature:
+            self.regions.share_constant(node)
         return node
 
     def bodies(self, op: Op, children: Sequence[int]) -> list[int]:
@@ -295,6 +336,8 @@ class Loader:
         is_regular = len(children) == 1 + operands + bool(access) + len(op.regions)
         if KEEP in op.attrs or not is_regular:
             return self.hidden_kind(head, op), device
+        if signature.is_executor_op:  # patterns match its view
+            return self.egraph.kinds.hidden(self.egraph.kinds.canonical(head)), device
         detail = self.egraph.kinds.stated_types(op.name, facts)
         if op.name == "tf.Const" and len(facts) == 1:
             detail = facts[0].constant

@@ -12,14 +12,15 @@ from typing import TYPE_CHECKING
 
 from saturate.analysis.dataflow import ISLAND, MERGE, TRIGGER
 from saturate.analysis.effects import Effect
-from saturate.analysis.frames import Frame
-from saturate.analysis.liveness import Condition, GraphLiveness, Liveness
+from saturate.analysis.frames import Frame, loop_enter
+from saturate.analysis.liveness import Condition, GraphLiveness, Liveness, are_all_ways
 from saturate.analysis.predicates import Pivot
 from saturate.egraph.facts import UNORDERED
 from saturate.egraph.kinds import WAIT
 from saturate.ir.core import Op, Value
 from saturate.ir.types import CONTROL, TOKEN
 from saturate.ops.facts import Fact
+from saturate.translate.control.views import Literal
 
 if TYPE_CHECKING:
     from saturate.translate.load import Loader
@@ -33,7 +34,7 @@ class GraphLoader(ABC):
         """Of the executor ops."""
         self.branches: list[int] = []
         """The terms for "this predicate takes that way"."""
-        self._scopes: dict[Liveness, int] = {}
+        self.scopes: dict[Liveness, int] = {}
 
     @abstractmethod
     def scope_key(self, live: Liveness) -> Hashable:
@@ -54,15 +55,25 @@ class GraphLoader(ABC):
     def token(self, node: Op, scope: int) -> int | None:
         """Of an executor op."""
 
+    @abstractmethod
+    def negate(self, literal: Literal, predicate: int) -> list[tuple[int, int]]:
+        """The unions by which the cond of `literal` may branch on `predicate`, its opposite."""
+
+    def is_cond_merge(self, merge: Op) -> bool:
+        """Whether it takes one operand from each way of a predicate."""
+        inputs = self.liveness.merge_inputs(merge)
+        common = frozenset.intersection(*inputs)
+        return not loop_enter(merge) and are_all_ways([each - common for each in inputs])
+
     def load_node(self, node: Op) -> None:
         (self.island if node.name == ISLAND else self.executor_op)(node)
 
     def under(self, live: Liveness) -> int:
-        if live not in self._scopes:
+        if live not in self.scopes:
             terms = map(self._condition, sorted(live.conditions, key=self._age))
             key = "conditions", self.scope_key(live)
-            self._scopes[live] = self.loader.scope(key, self.scope, *terms, order="set")
-        return self._scopes[live]
+            self.scopes[live] = self.loader.scope(key, self.scope, *terms, order="set")
+        return self.scopes[live]
 
     def running(self, live: Liveness) -> int:
         """The scope in which something is about to run."""
@@ -99,7 +110,7 @@ class GraphLoader(ABC):
         token = self.token(node, scope)
         facts = [Fact(loader.fact(value).type) for value in node.results]
         children = (scope, *operands) if token is None else (scope, *operands, token)
-        self.nodes[node] = self.routing(node, len(operands), children, facts)
+        self.nodes[node] = loader.routed[node] = self.routing(node, len(operands), children, facts)
         loader.project(node, self.nodes[node], list(map(self.scope_of, node.results[:-1])), facts)
 
     def routing(self, op: Op, operands: int, children: tuple[int, ...], facts: list[Fact]) -> int:

@@ -11,16 +11,27 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from saturate.analysis.dataflow import ISLAND, LOOP_COND, MERGE, SINK, SOURCE, SWITCHES, TRIGGER
+from saturate.analysis.dataflow import (
+    EXIT,
+    ISLAND,
+    LOOP_COND,
+    MERGE,
+    SINK,
+    SOURCE,
+    SWITCHES,
+    TRIGGER,
+)
 from saturate.analysis.effects import Effect
 from saturate.analysis.frames import Frame
 from saturate.analysis.liveness import Liveness, Witness
 from saturate.analysis.predicates import Pivot
 from saturate.egraph.facts import NOTHING
-from saturate.egraph.kinds import MARK, SIGNAL, Role
+from saturate.egraph.kinds import CROSS, MARK, SIGNAL, Role
 from saturate.ir.core import Op, Value
 from saturate.ir.types import CONTROL, Type
 from saturate.ops.facts import Fact
+from saturate.translate.control.graph import GraphViews
+from saturate.translate.control.views import Literal
 from saturate.translate.load_graph import GraphLoader
 from saturate.translate.scopes import GraphScope, Scope
 
@@ -56,7 +67,25 @@ class OrderedGraph(GraphLoader):
         tokens = [
             self.loader.join(scope, self._tokens(ops)) for ops in (awaited, self.flow.unfetched)
         ]
-        return self.loader.end(scope, tokens, operands, fetch)
+        end = self.loader.end(scope, tokens, operands, fetch)
+        if self.loader.views.is_wanted:
+            GraphViews(self, self._owner).add_all()
+        return end
+
+    def negate(self, literal: Literal, predicate: int) -> list[tuple[int, int]]:
+        egraph, pairs = self.egraph, []
+        for pivot, ways in self._pivots.items():
+            if self.loader.classes[pivot.predicate] == literal.predicate:
+                old = egraph.children[ways[0]][1]
+                scope = egraph.children[old][0]
+                seen = predicate
+                if egraph.children[predicate][0] != scope:
+                    seen = egraph.add(CROSS, (scope, predicate), egraph.info[predicate])
+                new = egraph.add(egraph.kind[old], (scope, seen, seen), egraph.info[old])
+                for way, other in zip(ways, ways[::-1]):
+                    children = egraph.children[way][0], new
+                    pairs.append((way, egraph.add(egraph.kind[other], children, NOTHING)))
+        return pairs
 
     def scope_key(self, live: Liveness) -> Hashable:
         return live.waits, live.unfetched
@@ -158,13 +187,18 @@ class OrderedGraph(GraphLoader):
         switch = Op(like.name, used, types, attrs, loc=loc, offset=like.offset)
         children = scope, *(loader.use(value, scope) for value in used)
         facts, ways = list(map(Fact, types)), map(self.under, self.liveness.ways_of(pivot))
-        loader.project(switch, loader.node(switch, 2, "", children, facts), [*ways, scope], facts)
-        self._pivots[pivot] = [loader.classes[value] for value in switch.results]
+        node = loader.node(switch, 2, "", children, facts)
+        self._pivots[pivot] = [
+            self.egraph.add(self.egraph.kinds.plain(Role.WAY, index), (way, node), NOTHING, switch)
+            for index, way in enumerate(ways)
+        ]
 
     def _merged(self, value: Value) -> int:
         """A Merge's operand. Only a gate keeps it as dead, and as late, as it was."""
         maker = value.op
         is_exact = maker not in self.liveness.of_node or (maker and maker.name != ISLAND)
+        if self.loader.views.is_wanted and maker and maker.name in (MERGE, EXIT, *SWITCHES):
+            is_exact = False  # a rule may replace it by a value that is live more widely
         if is_exact and (maker in self._events or maker not in self._behind):
             return self.loader.classes[value]
         return self._gate(value, None)

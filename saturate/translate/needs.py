@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from saturate.analysis.dataflow import MERGE, TRIGGER
 from saturate.egraph.kinds import Role
 from saturate.egraph.snapshot import Snapshot
+from saturate.translate.control.regions import RegionLoop
 from saturate.translate.scopes import GraphScope, Scope
 
 _RUNNING = (Role.OP, Role.GATE, Role.SIGNAL)
@@ -16,8 +17,10 @@ _FIRST_ONLY = (Role.MARK, Role.MOVE)
 class Needs:
     """What a node needs in the output: its children, and what the emitter may reach for."""
 
-    def __init__(self, egraph: Snapshot, scopes: Mapping[int, Scope]) -> None:
-        self._egraph, self._scopes = egraph, scopes
+    def __init__(
+        self, egraph: Snapshot, scopes: Mapping[int, Scope], loops: Mapping[int, RegionLoop]
+    ) -> None:
+        self._egraph, self._scopes, self._loops = egraph, scopes, loops
         self._witnesses = {
             node: tuple(eclass for eclass, _ in scope.witnesses)
             for node, scope in scopes.items()
@@ -35,8 +38,11 @@ class Needs:
         return kind.role in _RUNNING and kind.label not in (MERGE, TRIGGER)
 
     def sinks(self, node: int) -> Sequence[int]:
-        """For the end of a graph, its Sinks. No node can need those without a cycle."""
+        """What the input's loops carry on. No node in them can need that without a cycle."""
+        if (loop := self._loops.get(node)) and loop.holder == node:
+            return [to for of, to in loop.following.items() if of not in self._egraph.makers]
         if self._egraph.kind[node].role is not Role.END:
             return ()
         owner = self._scopes[self._egraph.children[node][0]].owner
-        return list(owner.sinks.values()) if isinstance(owner, GraphScope) else ()
+        sinks = owner.sinks.values() if isinstance(owner, GraphScope) else ()
+        return [sink for sink in sinks if sink not in self._egraph.makers]

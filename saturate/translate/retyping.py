@@ -13,7 +13,7 @@ from saturate.analysis.dataflow import EXIT, GRAPH, LOOP_COND, SOURCE
 from saturate.ir.core import Op, Value
 from saturate.ir.types import Type, tensor
 from saturate.ops.table import OpTable
-from saturate.ops.traits import TRAITS, tf_ops
+from saturate.ops.traits import REGION_FORMS, TRAITS, tf_ops
 
 _STATE_WHAT_THEY_HOLD = tf_ops("VarHandleOp MlirLocalVarOp EmptyTensorList TensorListReserve")
 """Their result's element type stands for their attributes."""
@@ -41,7 +41,9 @@ class Retyping:
         group = self._tied.get(value, [value])
         if value.type is not type:
             maker = group[0].op
-            if not maker or maker.regions or maker.attrs.symbols or not self.is_lenient(maker.name):
+            if not maker or maker.attrs.symbols or not self.is_lenient(maker.name):
+                return False
+            if maker.regions and maker.name not in REGION_FORMS:
                 return False
             is_fixed = maker.name in (LOOP_COND, SOURCE) or value.type.is_ref != type.is_ref
             is_fixed |= maker.name in _STATE_WHAT_THEY_HOLD and value.type.element != type.element

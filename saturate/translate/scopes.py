@@ -28,3 +28,5 @@ class Scope:
     liveness: Liveness | None = None
     witnesses: list[tuple[int, Conditions]] | None = None
     """In a graph, classes that together are live exactly when this scope is."""
+    is_open: bool = False
+    """A region whose op has ports, and so yields only what the output needs."""

@@ -7,11 +7,12 @@ from collections.abc import Collection, Hashable
 
 from saturate.equiv.proof.gaps import Pair, Solver, gaps
 from saturate.equiv.proof.graph import Claim, LoadedGraph
+from saturate.equiv.proof.guess import Colours
 from saturate.equiv.proof.laws import see_through_predicates, sort_sets
 from saturate.equiv.proof.order import OrderCheck
 from saturate.equiv.proof.pairing import Pairing
 from saturate.equiv.proof.side import Program, Setting, Side, check_time
-from saturate.ir.core import Op
+from saturate.ir.core import Op, Value
 from saturate.optimize.limits import LimitReached, Limits
 from saturate.optimize.saturation import Saturation
 from saturate.options import Options
@@ -45,7 +46,8 @@ class Attempt:
         self._branches = sorted({term for graph in self._graphs for term in graph.branches})
         for value, either in (pair for graph in self._graphs for pair in graph.either):
             self.egraph.union(value, either, "merge")
-        self.claims = [claim for graph in self._graphs for claim in graph.claims]
+        self.a.views.unite()
+        self.claims = self.a.claims + self.b.claims
         self.stop_reason = "saturated"
         self.assumed: set[str] = set()
 
@@ -121,10 +123,10 @@ class Attempt:
         writes = [(a.outline, b.outline) for a, b in zip(own, theirs)]
         return gaps(self.egraph, self.goals + writes)
 
-    def refined_colours(self) -> dict[Op, Hashable] | None:
+    def refined_colours(self) -> Colours | None:
         """A weaker hypothesis, without the equalities that failed; None if none did."""
         find, colours = self.egraph.find, dict(self.setting.colours)
-        outcomes: dict[Hashable, dict[Hashable, list[Op]]] = {}
+        outcomes: dict[Hashable, dict[Hashable, list[Op | Value]]] = {}
         for claim in self.claims:
             outcome = tuple(map(find, claim.consequence))
             outcomes.setdefault(self._group(claim), {}).setdefault(outcome, []).append(

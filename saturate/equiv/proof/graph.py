@@ -17,6 +17,8 @@ from saturate.ir.core import Op, Value
 from saturate.ir.types import CONTROL
 from saturate.ops.facts import Fact
 from saturate.rewrite.query import Head, Signature
+from saturate.translate.control.graph import GraphViews
+from saturate.translate.control.views import Literal
 from saturate.translate.load_graph import GraphLoader
 
 if TYPE_CHECKING:
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 class Claim(NamedTuple):
     """Whatever agrees in `premise`, and has this one's colour, must agree in `consequence`."""
 
-    subject: Op
+    subject: Op | Value
     premise: tuple[int, ...]
     consequence: tuple[int, ...]
 
@@ -51,6 +53,18 @@ class LoadedGraph(GraphLoader):
             if node.name not in (ISLAND, SINK, *SWITCHES)
         }
         """Executor ops with equal names and labels are live, and choose inputs, together."""
+        if side.views.is_wanted:
+            GraphViews(self, None).add_all()
+
+    def negate(self, literal: Literal, predicate: int) -> list[tuple[int, int]]:
+        assert isinstance(literal.predicate, int)
+        side, pair = self._side, (literal.predicate, predicate)
+        return [
+            tuple(
+                side.scope(("branch", way ^ flip, 2), self.scope, p) for flip, p in enumerate(pair)
+            )  # type: ignore[misc]
+            for way in (0, 1)
+        ]
 
     @cached_property
     def events(self) -> Events:

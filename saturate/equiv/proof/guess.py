@@ -6,12 +6,20 @@ from collections.abc import Hashable, Sequence
 
 from saturate.analysis.dataflow import ENTER, MERGE, SOURCE
 from saturate.equiv.proof.side import Program
-from saturate.ir.core import Op
+from saturate.ir.core import Op, Value
+from saturate.transforms.control.regions import WHILE
+
+Colours = dict[Op | Value, Hashable]
 
 
-def by_position(programs: Sequence[Program]) -> dict[Op, Hashable]:
-    """Frames by name, and variables by the order of their Sources. It is checked like any other."""
-    colours: dict[Op, Hashable] = {}
+def by_position(programs: Sequence[Program]) -> Colours:
+    """Frames by name, and variables by the order of their Sources. It is checked like any other.
+
+    Of loops with regions it guesses nothing: variables that start equal are taken to stay so.
+    """
+    colours: Colours = {}
+    for loop in (op for each in programs for op in each.module.op.walk() if op.name == WHILE):
+        colours |= dict.fromkeys([loop, *loop.body.args])
     a, b = (_variables(list(program.module.op.walk()), colours) for program in programs)
     for own, other in ((a, b), (b, a)):
         for frame, merges in own.items():
@@ -20,7 +28,7 @@ def by_position(programs: Sequence[Program]) -> dict[Op, Hashable]:
     return colours
 
 
-def _variables(ops: list[Op], colours: dict[Op, Hashable]) -> dict[Hashable, list[Op]]:
+def _variables(ops: list[Op], colours: Colours) -> dict[Hashable, list[Op]]:
     """The Merges of each frame. Gives the Enters their colours."""
     colours.update((op, op.attrs.value("frame_name")) for op in ops if op.name == ENTER)
     merges: dict[Op | None, list[Op]] = {op: [] for op in ops if op.name == SOURCE}

@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Hashable
 
 from saturate.analysis.dataflow import ENTER, FETCH, ISLAND, MERGE, SWITCHES, TRIGGER
 from saturate.analysis.shapes import infer_facts
 from saturate.egraph.egraph import EGraph
 from saturate.equiv.proof.attempt import start_saturation
+from saturate.equiv.proof.guess import Colours
 from saturate.equiv.proof.laws import originals
 from saturate.equiv.proof.side import Program, Racy, Setting, Side, check_time
-from saturate.ir.core import Module, Op, Value
+from saturate.ir.core import Module, Value
 from saturate.ops.table import OpTable
 from saturate.ops.traits import BRANCHES, REGION_BRANCHES
 from saturate.optimize.limits import LimitReached
 from saturate.optimize.round import Functions
 from saturate.rewrite.ruleset import RuleSet
+from saturate.transforms.control.regions import WHILE
 from saturate.transforms.graphs import graphs_in
 from saturate.transforms.inline import inline_all
-from saturate.transforms.restructure import restructure
+from saturate.transforms.restructure import reshape_control_flow, restructure
 from saturate.transforms.route import dissolve_triggers
 from saturate.transforms.symbols import remove_unused_functions
 
 _BRANCHES = {*SWITCHES, *BRANCHES, *REGION_BRANCHES}
+_RESHAPED = {*_BRANCHES, WHILE}
 _MAX_ROUNDS = 20
 _ITERATIONS = 5
 _MAX_GROWTH = 100_000
@@ -67,19 +69,26 @@ def has_known_branch(module: Module, ops: OpTable) -> bool:
 def resolve_branches(program: Program, entry: str, ruleset: RuleSet, deadline: float) -> set[str]:
     """Fold the branches that rules decide, and note equal predicates. Returns what that took."""
     check_time(deadline)
-    if not any(op.name in _BRANCHES for op in program.module.op.walk()):
+    if not any(op.name in _RESHAPED for op in program.module.op.walk()):
         return set()
     program.module = module = program.module.copy()
     used: set[str] = set()
     for _ in range(_MAX_ROUNDS):
         side = _saturate(program, entry, ruleset, deadline)
-        requests = side.egraph.restructures
-        asked = {op: requests[node] for op, node in side.nodes.items() if node in requests}
+        asked, conds, loops = (
+            {op: requests[node] for op, node in side.nodes.items() if node in requests}
+            for requests in (
+                side.egraph.restructures,
+                *map(side.egraph.wishes.__getitem__, ("join", "unroll")),
+            )
+        )
         if asked and restructure(module, {op: c for op, (c, _) in asked.items()}, ruleset.ops):
             program.equal_predicates.clear()
             remove_unused_functions(module)
             inline_calls(module, ruleset.ops, deadline)
             used.update(rule for _, rule in asked.values())
+        elif changed := reshape_control_flow(module, conds, loops, ruleset.ops):
+            used.update((conds | loops)[op][1] for op in changed)
         elif not _note_equal_predicates(program, side):
             break
         used |= side.egraph.assumed
@@ -89,13 +98,14 @@ def resolve_branches(program: Program, entry: str, ruleset: RuleSet, deadline: f
 def _saturate(program: Program, entry: str, ruleset: RuleSet, deadline: float) -> Side:
     """Under no hypothesis: each loop variable and frame is unlike any other."""
     loops = (op for op in program.module.op.walk() if op.name in (ENTER, MERGE))
-    colours: dict[Op, Hashable] = {op: op for op in loops}
+    colours: Colours = {op: op for op in loops}
     for lifts in (True, False):
         egraph = EGraph(ruleset, Functions(program.module, ruleset.ops))
         setting = Setting(egraph, ruleset, deadline, colours, lifts)
         side = Side(setting, program, may_add_order=False)
         try:
             side.load(entry)
+            side.views.unite()
             break
         except Racy:
             continue

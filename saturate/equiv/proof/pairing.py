@@ -50,8 +50,7 @@ class Pairing:
     def begin(self) -> None:
         """Best called once rules have shown which reads and draws do not matter."""
         egraph, self.has_begun = self._egraph, True
-        graphs = (*self._a.graphs, *self._b.graphs)
-        sent = [node for graph in graphs for claim in graph.claims for node in claim.consequence]
+        sent = [node for claim in self._a.claims + self._b.claims for node in claim.consequence]
         writes = [entry.node for entry in self._own + self._theirs if entry.is_write]
         pending = list(map(egraph.find, self._roots + sent + writes))
         used = set(pending)
@@ -117,7 +116,7 @@ class Pairing:
                 children += (each for each in egraph.children[token][1:] if each != serial)
             events = graph.events if graph and graph.flow.is_ordered(op) else None
             unfetched = events and events.flow.unfetched.get(events.node_of[op])
-            # A region's scope names the op's token, so its ends can meet only after the pairing.
+            # A region starts from the op's token, so its ends can meet only after the pairing.
             children = children[: 1 + kind.head.signature.operands] if op.regions else children
             outline = side.scope(("outline", kind, unfetched), *children)
             effect = graph.flow.effects[op] if graph else None

@@ -57,14 +57,15 @@ class _Closure:
         expected = [(a.slot, kind, a.children) for a, kind in zip(query.atoms, answer.kinds)]
         for slot, of, index in answer.projections():
             expected.append((slot, self._table.plain(Role.RESULT, index), (of,)))
-        expected += ((n, s.kind, s.children) for n, s in enumerate(answer.steps, query.slots))
+        steps = () if answer.is_on_executor_op else answer.steps  # their scopes are trusted
+        expected += ((n, s.kind, s.children) for n, s in enumerate(steps, query.slots))
         for slot, kind, used in expected:
             own = self._children[slots[slot]][0] if slot < query.slots else scope
             node = self._terms.get(self._key(kind, (own, *(slots[each] for each in used))))
             if node is None or self.label[node] != self.label[slots[slot]]:
                 return False
         scopes = (self._children[slots[slot]][0] for pair in answer.unions for slot in pair)
-        return all(self.label[each] == self.label[scope] for each in scopes)
+        return answer.is_on_executor_op or all(self.label[s] == self.label[scope] for s in scopes)
 
     def _file(self, node: int) -> int:
         return self._terms.setdefault(self._key(self._kinds[node], self._children[node]), node)

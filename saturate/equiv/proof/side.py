@@ -17,9 +17,10 @@ from saturate.analysis.liveness import GraphLiveness
 from saturate.analysis.opaque import GRADIENT_OVERRIDE, elided_identity, overrides_gradient
 from saturate.analysis.resources import is_handle
 from saturate.egraph.egraph import EGraph
-from saturate.egraph.kinds import Kind, Role
+from saturate.egraph.facts import NOTHING
+from saturate.egraph.kinds import START, Kind, Role
 from saturate.equiv.proof.events import has_races
-from saturate.equiv.proof.graph import LoadedGraph
+from saturate.equiv.proof.graph import Claim, LoadedGraph
 from saturate.equiv.proof.history import History
 from saturate.ir.attributes import NO_ATTRS, Attrs
 from saturate.ir.core import Block, Module, Op, Value
@@ -29,6 +30,9 @@ from saturate.optimize.limits import LimitReached
 from saturate.rewrite.query import Head
 from saturate.rewrite.ruleset import RuleSet
 from saturate.topology import CycleError, dependencies_first
+from saturate.transforms.control.functions import OPENED
+from saturate.translate.control.regions import Regions
+from saturate.translate.control.views import Views
 from saturate.translate.load import Access, Loader, Unsupported
 
 _CONTROL_FLOW = BRANCHES | LOOPS | REGION_FORMS
@@ -40,6 +44,7 @@ _HINTS = (
     "output_shapes",
     "parallel_iterations",
     "shape_invariant",
+    OPENED,
 )
 _GRADIENT = "tf.gradient"
 
@@ -64,12 +69,15 @@ class Setting:
     egraph: EGraph
     ruleset: RuleSet
     deadline: float
-    colours: Mapping[Op, Hashable]
-    """The hypothesis: loop Merges of one colour are equal, as are frames, by their first Enter."""
+    colours: Mapping[Op | Value, Hashable]
+    """The hypothesis: loops of one colour run alike, and so do their variables of one colour.
+
+    These are a first Enter and a Merge, or a WhileRegion and an argument of its test."""
     lifts: bool = True
     """Whether graphs of islands alone are taken as sequences."""
     common: frozenset[str] | None = None
     """The functions that both programs have. Without it, calls are left for rules to see."""
+    terms: tuple[Views, Regions] | None = None
 
 
 class Racy(Exception):
@@ -79,8 +87,9 @@ class Racy(Exception):
 class Side(Loader):
     def __init__(self, setting: Setting, program: Program, may_add_order: bool) -> None:
         check_time(setting.deadline)
-        super().__init__(setting.egraph, program.module, setting.ruleset)
         self.setting, self._program, self._may_add_order = setting, program, may_add_order
+        super().__init__(setting.egraph, program.module, setting.ruleset)
+        self.claims: list[Claim] = []
         self.was_ordered = False
         """Whether a graph with races was taken as a sequence."""
         self.nodes: dict[Op, int] = {}
@@ -91,6 +100,24 @@ class Side(Loader):
         self._ends: dict[str, list[int]] = {}
         self._liveness: dict[Op, GraphLiveness] = {}
         self._positions: dict[Block, tuple[int, int]] = {}
+
+    def control_terms(self, is_proof: bool = True) -> tuple[Views, Regions]:
+        self.setting.terms = self.setting.terms or super().control_terms(is_proof)
+        return self.setting.terms
+
+    def colour(self, subject: Op | Value) -> Hashable:
+        return self.setting.colours.get(subject, subject)
+
+    def note_loop(
+        self, loop: Op, scope: int, ends: Sequence[int], variables: Sequence[tuple[int, int]]
+    ) -> None:
+        self.claims.append(Claim(loop, (scope,), tuple(ends)))
+        for arg, (variable, following) in zip(loop.body.args, variables):
+            self.claims.append(Claim(arg, (scope, variable), (following,)))
+
+    def start(self, scope: int, outer: Sequence[int]) -> int:
+        """A branch's scope is the same for all conds on its predicate, whatever they follow."""
+        return self.egraph.add(START, (scope, *outer), NOTHING)
 
     def load(self, entry: str) -> list[int]:
         """What must equal the other side's, for a function. Raises `Unsupported` and `Racy`."""
@@ -252,6 +279,7 @@ class Side(Loader):
         if not liveness.is_structured:
             raise Unsupported("its loops are not of the form that TensorFlow builds")
         self.graphs.append(LoadedGraph(self, liveness, self.scope("graph", *context)))
+        self.claims += self.graphs[-1].claims
         return self.graphs[-1].end
 
 

@@ -40,7 +40,10 @@ def export_library(
                 raise module.error(function, f"a GraphDef cannot hold @{name}, which has no body")
             continue
         proto = library.function.add()
-        _declare(function, origin.functions.get(name), proto)
+        original = origin.functions.get(name)
+        _declare(
+            function, original if original and _is_declared_as(function, original) else None, proto
+        )
         origin.signatures.define(proto.signature)
         pairs.append((function, proto))
         if GRADIENT in function.attrs:
@@ -58,6 +61,15 @@ def export_library(
         for function, proto in pairs:
             is_awaited = proto.signature.name in awaited and AS_IS not in function.attrs
             _define(module, function, origin, effects if is_awaited else None, proto)
+
+
+def _is_declared_as(function: Op, original: FunctionDef) -> bool:
+    """The function of a cond or a loop may have lost or gained values."""
+    declared = original.signature.input_arg, original.signature.output_arg
+    return all(
+        [arg.type for arg in args] == [tensors.without_ref(tensors.data_type_of(t)) for t in types]
+        for args, types in zip(declared, signature_of(function))
+    )
 
 
 def _declare(function: Op, original: FunctionDef | None, proto: FunctionDef) -> None:

@@ -14,7 +14,8 @@ from saturate.ir.attributes import NO_ATTRS, Attrs
 from saturate.ir.core import Module, Op, Value
 from saturate.ir.types import CONTROL, TOKEN, Type
 from saturate.ops.table import BUILTIN
-from saturate.ops.traits import BRANCHES
+from saturate.ops.traits import BRANCHES, REGION_FORMS
+from saturate.transforms.control.functions import outline
 from saturate.transforms.forms import split_islands, wrap_in_graphs
 
 _RENAMED = {
@@ -67,9 +68,12 @@ def identity(
 def one_op_per_island(module: Module) -> Module:
     """The same program with a graph in each function, and no island of several ops."""
     bodies = [function.body.ops for function in module.functions.values() if function.regions[0]]
-    if all(_is_flat(ops) for ops in bodies):
+    if all(_is_flat(ops) for ops in bodies) and REGION_FORMS.isdisjoint(
+        op.name for op in module.op.walk()
+    ):
         return module
     module = module.copy()
+    outline(module, lambda _: True, for_gradients=True)
     wrap_in_graphs(module)
     split_islands(module, BUILTIN)
     return module
@@ -180,8 +184,7 @@ class Flattened:
     def _node_op(self, op: Op) -> tuple[str, Attrs]:
         attrs = op.attrs
         if op.regions or not (op.name.startswith("tf.") or op.name in _RENAMED):
-            hint = "use the op's form that calls functions" if op.name.endswith("Region") else ""
-            raise self._module.error(op, f"a GraphDef has no node for {op.name}", hint)
+            raise self._module.error(op, f"a GraphDef has no node for {op.name}")
         name = _RENAMED.get(op.name) or op.name.removeprefix("tf.")
         if op.name == "func.call":
             return name, attrs.without("callee").updated({"f": attrs["callee"]})

@@ -1,6 +1,8 @@
 """Shapes that are fixed, or that an operand has, holds or spells."""
 
-from saturate.ops.facts import merge_shapes
+from functools import reduce
+
+from saturate.ops.facts import join_shapes, merge_shapes
 from saturate.ops.shapes.site import declare, inserted, merge_all, rank_of
 from saturate.ops.traits import SAME_SHAPE, UNARY, tf_ops
 
@@ -24,6 +26,7 @@ _SPELLED_BY_FIRST = """
     StatelessRandomUniformIntV2 StatelessRandomUniformV2 StatelessTruncatedNormal
     StatelessTruncatedNormalV2 StridedSliceGrad TruncatedNormal
 """
+_ROUTES = "Enter Exit LoopCond NextIteration Switch _SwitchN"
 _FILTER_GRADIENTS = "Conv2DBackpropFilter DepthwiseConv2dNativeBackpropFilter"
 
 declare(
@@ -34,6 +37,8 @@ declare(
         "StatelessRandomGetKeyCounter": lambda site: [(1,), (2,)],
         # An operand's
         tf_ops(_LIKE_FIRST) | UNARY | {"tensor.cast"}: lambda site: site.shape(0),
+        frozenset(f"tf_executor.{name}" for name in _ROUTES.split()): lambda site: site.shape(0),
+        frozenset({"tf_executor.Merge"}): lambda site: [reduce(join_shapes, site.shapes), ()],
         "Assign StackPushV2": lambda site: site.shape(1),
         "IdentityN": lambda site: site.shapes,
         SAME_SHAPE | {"tf.AccumulateNV2"}: lambda site: merge_all(site.shapes),

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from saturate.analysis.trips import MAX_TRIPS
 from saturate.rewrite.attributes import decode
 from saturate.rewrite.builtins.registry import as_term, builtin
-from saturate.rewrite.query import IslandInfo, NewPlace, Restructure
+from saturate.rewrite.query import IN_STEP, TRIPS, IslandInfo, NewPlace, Restructure
 from saturate.rewrite.values import Graph, Key, Made, OpName, Term, Unknown, plain
 
 if TYPE_CHECKING:
@@ -23,6 +24,9 @@ class Inline(NamedTuple):
 builtin("inline(function, term*) -> change")(lambda name, *args: Inline(name, args))
 builtin("inline_region(int) -> change")(lambda index: Restructure("region", index))
 builtin("route(int) -> change")(lambda index: Restructure("route", index))
+builtin("lift() -> change")(lambda: Restructure("lift"))
+builtin("join_conds() -> change")(lambda: Restructure("join"))
+builtin("unroll() -> change")(lambda: Restructure("unroll"))
 
 builtin("liveness(island) -> any")(lambda island: Key(island.liveness))
 builtin("graph_of(island) -> graph")(lambda island: Graph(island.graph, island.only_islands))
@@ -74,6 +78,22 @@ def _has_trait(evaluator: Evaluator, name: str, trait: str) -> bool:
     return op is not None and trait in op.traits
 
 
+@builtin("in_step(term, term) -> bool")
+def _in_step(a: Term, b: Term) -> bool:
+    if not any(mark.startswith(IN_STEP) for mark in a.marks & b.marks):
+        raise Unknown("the variables are not known to be equal in every iteration")
+    return True
+
+
+@builtin("trips() -> number", contextual=True)
+def _trips(evaluator: Evaluator) -> int:
+    for mark in evaluator.marks:
+        if mark.startswith(TRIPS):
+            return int(mark.removeprefix(TRIPS))
+    raise Unknown(f"constants do not end the loop within {MAX_TRIPS} iterations")
+
+
+builtin("may_lift() -> bool", contextual=True)(lambda e: e.setting.may_lift)
 builtin("for_runtime() -> bool", contextual=True)(lambda e: e.setting.for_runtime)
 builtin("is_granted(string) -> bool", contextual=True)(lambda e, name: name in e.setting.granted)
 

@@ -1,0 +1,1 @@
+"""Conds and loops as terms of Switch, Merge, Enter, Exit and NextIteration, in any spelling."""
