@@ -62,13 +62,15 @@ class Liveness:
 
 class GraphLiveness:
     def __init__(
-        self, flow: Dataflow, equal: Mapping[Value, Value] | None = None, stays: bool = True
+        self, flow: Dataflow, equal: Mapping[Value, Value] | None = None, stays: bool = True, is_lenient: bool = False
     ) -> None:
         """`equal` maps predicates to earlier ones that are known to have the same value.
 
         Unless it `stays`, the graph's executor ops are about to go, and are not rewritten.
+        If `is_lenient`, the variables of a loop need not be live together.
         """
         self.flow, self._equal, self._stays = flow, equal or {}, stays
+        self._is_lenient = is_lenient
         self.frames: Frames | None = None
         """None if the graph has no executor ops, or is unstructured."""
         self.is_structured = True
@@ -139,7 +141,7 @@ class GraphLiveness:
             else:
                 for value in node.results:
                     self._set(value, [Condition("opaque", None, value)], joined)
-        for frame in frames.all if frames else ():
+        for frame in frames.all if frames and not self._is_lenient else ():
             self._check_back_edges(frame)
 
     def _intern(
@@ -188,7 +190,7 @@ class GraphLiveness:
         elif node.name == MERGE and frame and (enter := loop_enter(node)):
             entered_under = self.of_node[enter].conditions
             conditions = entered_under | {Condition("frame", frame), Condition("loop", frame)}
-            if self._loops.setdefault(frame, conditions) != conditions:
+            if self._loops.setdefault(frame, conditions) != conditions and not self._is_lenient:
                 raise Unstructured
         elif node.name in (MERGE, TRIGGER):
             if any(condition.kind == "first" for condition in conditions):

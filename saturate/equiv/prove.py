@@ -26,6 +26,7 @@ from saturate.equiv.proof.normalize import (
     with_entry,
 )
 from saturate.equiv.proof.pairing import may_be_same
+from saturate.equiv.proof.idle_loops import all_loops_end, confine_loops
 from saturate.equiv.proof.races import has_routed_races
 from saturate.equiv.proof.replay import replays
 from saturate.equiv.proof.side import Program, Racy, Setting, check_time
@@ -177,8 +178,11 @@ class _Prover:
             self._programs, (notes_races, lambda g: not has_routed_races(g))
         ):
             module = program.module = program.module.copy()
+            has_idled = confine_loops(module, self._lean.ops)
             wanted, is_partial = set(module.op.walk()), PARTIAL_RUNS in module.op.attrs
             gone, _ = lift_control_flow(module, wanted, self._lean.ops, is_partial, accepts)
+            if has_idled and (_routed_graphs(module) or not all_loops_end(module, self._lean.ops)):
+                return False
             self._prepared.update(_LIFTING[op.name] for op in gone if op.name in _LIFTING)
         return bool(self._prepared)
 

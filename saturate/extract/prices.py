@@ -27,8 +27,9 @@ class Prices:
     def flat(self, name: str) -> float | None:
         """The cost in extraction of every op of this name, if it is the same for all."""
         if name not in self._flat:
-            is_free = name.startswith("tf_executor.")
-            same = 0.0 if is_free else 1.0 if self._is_count else None
+            same = 1.0 if self._is_count else None
+            if name.startswith("tf_executor."):
+                same = None if name in self._ruleset.costed else 0.0
             self._flat[name] = math.inf if self.is_illegal(name) else same
         return self._flat[name]
 

@@ -53,6 +53,7 @@ class RuleSet:
         custom = {name: op for unit in units for name, op in unit.ops.custom.items()}
         self.ops = OpTable(custom) if custom else BUILTIN
         self._costs = [cost for unit in reversed(units) for cost in unit.costs]
+        self.costed = {op for cost in self._costs for ops in cost.summary.needs for op in ops}
         places = [rule for rule in self._usable(None) if rule.is_place_rule]
         self.island_words = sorted({w for rule in places for w in rule.summary.island_words or ()})
         self.place_queries = list(map(_place_query, places))

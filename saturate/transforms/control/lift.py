@@ -32,8 +32,9 @@ def lift(
     """The executor ops that went from the graph, and the reasons why others did not."""
     graph = liveness.flow.graph
     if not liveness.frames:
-        first = next(node for node in liveness.order if node.name != ISLAND)
-        return [], [Obstacle(first, "the graph's loops are not as TensorFlow builds them")]
+        routed = [node for node in liveness.order if node.name != ISLAND]
+        reason = "the graph's loops are not as TensorFlow builds them"
+        return [], [Obstacle(node, reason) for node in routed[:1]]
     nesting, added = Nesting(liveness, wanted, max_depth), AddedOrder(liveness, is_run_in_parts)
     for _ in range(_MAX_ATTEMPTS):
         lifted = [n for n in liveness.order if n.name != ISLAND and nesting.is_lifted(n)]

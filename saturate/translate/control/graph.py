@@ -54,7 +54,8 @@ class GraphViews:
         for live in list(self._graph.scopes) if is_plain else ():
             self._zone(live)
         for node in self._liveness.order:
-            if node.name in _VIEWED and KEEP not in node.attrs:
+            is_variable = any(value.op in self._liveness.flow.sinks for value in node.operands)
+            if node.name in _VIEWED and KEEP not in node.attrs and not is_variable:
                 views.origin = node
                 self._egraph.real[self._add_view(node, is_plain)].append(self._graph.nodes[node])
         for frame in self._loops if is_plain else ():
