@@ -62,7 +62,11 @@ class Liveness:
 
 class GraphLiveness:
     def __init__(
-        self, flow: Dataflow, equal: Mapping[Value, Value] | None = None, stays: bool = True, is_lenient: bool = False
+        self,
+        flow: Dataflow,
+        equal: Mapping[Value, Value] | None = None,
+        stays: bool = True,
+        is_lenient: bool = False,
     ) -> None:
         """`equal` maps predicates to earlier ones that are known to have the same value.
 

@@ -80,7 +80,7 @@ def misses(
         return ("", (0, 0)) if isinstance(outcome, Recipe) else (outcome.reason, outcome.span)
 
     best: dict[object, tuple[tuple[int, int], Attempt]] = {}
-    for query in _queries(rule, ruleset, egraph.signatures()):
+    for query in all_queries(rule, ruleset, egraph.signatures()):
         for attempt in islice(search.attempts(query), _MAX_ATTEMPTS):
             root, near = egraph.origin[attempt.root] or attempt.root, nearness(attempt)
             if root not in best or near > best[root][0]:
@@ -97,7 +97,7 @@ def root_ops(rule: Rule) -> list[str]:
     return list(dict.fromkeys(op for each in rule.alternatives for op in each.ops[:1]))
 
 
-def _queries(rule: Rule, ruleset: RuleSet, signatures: Collection[Signature]) -> list[Query]:
+def all_queries(rule: Rule, ruleset: RuleSet, signatures: Collection[Signature]) -> list[Query]:
     """Also for the ops below the root that the program lacks, so that attempts get that far."""
     present: dict[str, tuple[Signature, ...]] = {}
     for name in {op for each in rule.alternatives for op in each.ops}:

@@ -11,8 +11,10 @@ from typing import Any, NamedTuple
 
 from dsl import tree
 from dsl.diagnostics import Diagnostic
+from saturate.analysis.dataflow import MERGE
 from saturate.authoring.misses import Miss, misses
 from saturate.authoring.sides import Side, program_of
+from saturate.authoring.wiring import has_executor_ops, wired
 from saturate.egraph.egraph import EGraph
 from saturate.egraph.facts import NOTHING
 from saturate.egraph.kinds import JOIN, Kind, Role
@@ -93,6 +95,7 @@ class _TestLoader(Loader):
         super().__init__(egraph, side, ruleset)
         self._serials: Counter[str] = Counter()
         (end,) = self.function(side.functions["main"])
+        self.views.unite()
         _, state, self._start, *self.results = egraph.children[end]
         self._writes = egraph.children[state][1:] if egraph.kind[state] is JOIN else (state,)
 
@@ -132,34 +135,78 @@ def _run_on_terms(rule: Rule, test: Any, ruleset: RuleSet) -> None:
     egraph, names = EGraph(ruleset), [each.name.id for each in test.parameters]
     show = partial(show_term, egraph, depth=_SHOWN_DEPTH, names=names)
     given = _side(rule, test, ruleset, None)
-    before = _TestLoader(egraph, given.module, ruleset)
+    expected = _side(rule, test, ruleset, given) if test.after is not None else None
+    is_graph = any(side and has_executor_ops(side.module) for side in (given, expected))
+    before = _TestLoader(egraph, wired(given.module)[0] if is_graph else given.module, ruleset)
     with closing(Saturation(egraph, ruleset, limits := Limits(_LIMITS))) as saturation:
         with suppress(LimitReached), limits:
             saturation.run()
-        if any(name == rule.name for _, name in egraph.restructures.values()):
+        requests = (egraph.restructures, *egraph.wishes.values())
+        if any(name == rule.name for each in requests for _, name in each.values()):
             raise _Failure("a rule that inlines or routes needs a test written in MLIR")
         own = [(a, b) for a, b, by in egraph.unions if getattr(by, "rule", None) == rule.name]
         gave = "\n".join(f"it rewrote {show(a)}\n        to {show(b)}" for a, b in own[:3])
-        if test.after is None:
+        if expected is None:
             if own:
                 raise _Failure(f"the rule fired, and must not\n{gave}")
             return
         if not own:
             found = misses(rule, ruleset, egraph, lambda term: f"`{show(term)}`", None)
             raise _Failure(f"the rule did not fire\n{_why_not(rule, found)}")
-        after = _TestLoader(egraph, _side(rule, test, ruleset, given).module, ruleset)
-        with suppress(LimitReached), limits:
-            egraph.sync()
-    if len(before.results) != len(after.results):
-        raise _Failure(f"it expects {len(after.results)} values for {len(before.results)} results")
+        if not is_graph:
+            after = _TestLoader(egraph, expected.module, ruleset)
+            with suppress(LimitReached), limits:
+                egraph.sync()
+    if len(given.results) != len(expected.results):
+        raise _Failure(
+            f"it expects {len(expected.results)} values for {len(given.results)} results"
+        )
     if tree.structure(test.before) == tree.structure(test.after):
         raise _Failure("both sides of the test are the same; write `stays` if that is meant")
-    find = egraph.find
-    wrong = [show(new) for old, new in zip(before.results, after.results) if find(old) != find(new)]
-    if given.is_write and before.state != after.state:
-        wrong.append(" after ".join(map(show, sorted(after.state))) or "nothing")
+    if is_graph:
+        wrong = _unmet_in_graph(given, expected, ruleset, names)
+    else:
+        pairs = zip(before.results, after.results)
+        wrong = [show(new) for old, new in pairs if egraph.find(old) != egraph.find(new)]
+        if given.is_write and before.state != after.state:
+            wrong.append(" after ".join(map(show, sorted(after.state))) or "nothing")
     if wrong:
         raise _Failure(f"the rule gave something else\n{gave}\n  expected {wrong[0]}")
+
+
+def _unmet_in_graph(given: Side, expected: Side, ruleset: RuleSet, names: list[str]) -> list[str]:
+    """Scopes belong to one graph, so both sides go into it. They may be live in different ones."""
+    module, (olds, news) = wired(given.module, expected.module)
+    classes = _TestLoader(egraph := EGraph(ruleset), module, ruleset).classes
+    Saturation(egraph, ruleset, Limits(_LIMITS)).run_and_close()
+    return [
+        show_term(egraph, classes[new], _SHOWN_DEPTH, names)
+        for old, new in zip(olds, news)
+        if not _are_alike(egraph, classes[old], classes[new], _SHOWN_DEPTH)
+    ]
+
+
+def _are_alike(egraph: EGraph, own: int, written: int, depth: int) -> bool:
+    """Whether a class holds a term as it is written, in whatever scope."""
+    while egraph.kind[written].role in (Role.CROSS, Role.GATE):
+        written = egraph.children[written][1]
+    kind, children = egraph.kind[written], egraph.children[written][1:]
+    if egraph.find(own) == egraph.find(written):
+        return True
+    for node in egraph.members(egraph.find(own)) if depth else ():
+        used, is_passing = (
+            egraph.children[node][1:],
+            egraph.kind[node].role in (Role.CROSS, Role.GATE),
+        )
+        if is_passing and _are_alike(egraph, used[0], written, depth - 1):
+            return True
+        for order in (used, used[::-1]) if kind.order == "pair" or kind.label == MERGE else (used,):
+            is_same = egraph.kind[node] is kind and len(order) == len(children)
+            if is_same and all(
+                _are_alike(egraph, a, b, depth - 1) for a, b in zip(order, children)
+            ):
+                return True
+    return False
 
 
 def _side(rule: Rule, test: Any, ruleset: RuleSet, before: Side | None) -> Side:

@@ -57,7 +57,9 @@ def why_not(
     loaded = formats.load(program, inputs, outputs, fixed)
     options = loaded.adapted(options)
     rules, units = [*asked.rules.values(), rule], [*rules_of(options).units, *rule.unit.closure]
-    as_asked = RuleSet(rules, units, asked.assumptions).for_output(options.for_runtime)
+    as_asked = RuleSet(rules, units, asked.assumptions).for_output(
+        options.for_runtime, may_lift=options.may_lift
+    )
     # A rule that is off for want of an assumption still needs its analyses to have run.
     granted = RuleSet(rules, units, asked.assumptions | rule.summary.assumptions)
     module = loaded.module
@@ -129,7 +131,7 @@ def _notes(
     roots = root_ops(rule)
     if kept := sum(op.name in roots and KEEP in op.attrs for op in module.op.walk()):
         yield f"rules do not see the {plural(kept, 'op')} that callers may feed or fetch by name"
-    yield from stats.skipped
+    yield from (*stats.skipped, *stats.unlifted)
 
 
 def _island_misses(rule: Rule, ruleset: RuleSet, session: Session) -> Iterator[Miss]:
@@ -173,6 +175,12 @@ def _describe(egraph: Snapshot, module: Module, term: int) -> str:
         case Role.RESULT:
             is_only = len(egraph.info[egraph.find(children[1])].results) == 1
             return f"result {kind.detail} of " * (not is_only) + inner(children[1])
+        case Role.PORT if origin := egraph.origin[node]:
+            return f"a result of {_named(origin.name, origin, module)}"
+        case Role.CARRIED:
+            return "a loop variable"
+        case Role.BETWEEN:
+            return f"the {kind.detail} of {inner(children[1])}"
         case Role.ARGUMENT if isinstance(kind.detail, tuple):
             return f"argument #{kind.detail[0]}"
         case Role.CROSS | Role.GATE:

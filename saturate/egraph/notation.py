@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from saturate.egraph.answers import Firing
-from saturate.egraph.kinds import CROSS, Kind, Role
+from saturate.egraph.kinds import Kind, Role
 from saturate.egraph.snapshot import Snapshot
+from saturate.ir.types import CONTROL
 from saturate.ops.facts import Constant
 
 _MAX_ELEMENTS = _MAX_OPERANDS = 8
@@ -16,13 +17,18 @@ def show_term(
     egraph: Snapshot, node: int, depth: int = 2, names: Sequence[str] | None = None
 ) -> str:
     """Below `depth` levels, operands are left out. With `names` for arguments, as in a test."""
-    while egraph.kind[node] is CROSS:
+    while egraph.kind[node].role in (Role.CROSS, Role.GATE, Role.BETWEEN):
         node = egraph.children[node][1]
     kind, children = egraph.kind[node], egraph.children[node]
     if kind.role is Role.ARGUMENT and isinstance(kind.detail, tuple):
-        return names[kind.detail[0]] if names else f"arg{kind.detail[0]}"
+        index = kind.detail[0]
+        return names[index] if names and index < len(names) else f"arg{index}"
+    if kind.role is Role.PORT:
+        return f"{origin.name if (origin := egraph.origin[node]) else 'tf.IfRegion'}(...)"
+    if kind.role in (Role.CARRIED, Role.VARIABLE):
+        return "a loop variable"
     if kind.role is Role.RESULT:
-        is_only = len(egraph.info[children[1]].results) == 1
+        is_only = sum(fact.type is not CONTROL for fact in egraph.info[children[1]].results) == 1
         return show_term(egraph, children[1], depth, names) + f"[{kind.detail}]" * (not is_only)
     if isinstance(constant := kind.detail, Constant):
         text = _show_constant(constant)

@@ -19,6 +19,7 @@ from saturate.egraph.provenance import Provenance
 from saturate.equiv.proof.attempt import Attempt
 from saturate.equiv.proof.calls import Calls
 from saturate.equiv.proof.guess import Colours, by_position
+from saturate.equiv.proof.idle_loops import all_loops_end, confine_loops
 from saturate.equiv.proof.normalize import (
     has_known_branch,
     inline_calls,
@@ -26,7 +27,6 @@ from saturate.equiv.proof.normalize import (
     with_entry,
 )
 from saturate.equiv.proof.pairing import may_be_same
-from saturate.equiv.proof.idle_loops import all_loops_end, confine_loops
 from saturate.equiv.proof.races import has_routed_races
 from saturate.equiv.proof.replay import replays
 from saturate.equiv.proof.side import Program, Racy, Setting, check_time

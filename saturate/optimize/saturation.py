@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
+from contextlib import closing, suppress
 
 from saturate.egraph.egraph import Changes, EGraph
 from saturate.optimize.limits import LimitReached, Limits
@@ -41,6 +42,11 @@ class Saturation:
     def run(self) -> None:
         while not self.is_done:
             self.step()
+
+    def run_and_close(self) -> None:
+        """As far as the limits allow."""
+        with closing(self), suppress(LimitReached), self._limits:
+            self.run()
 
     def step(self, is_strict: bool = False) -> Changes:
         """Raises `LimitReached`. Unless `is_strict`, the node limit lets an iteration finish."""

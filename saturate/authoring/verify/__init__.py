@@ -66,7 +66,7 @@ def _verify(rules: RuleSet, rule: Rule, seed: int, effort: int, tensorflow: bool
     if tensorflow:
         process.start()
     if acts_on_programs(rule):
-        return verify_on_programs(rules, rule, effort, tensorflow)
+        return verify_on_programs(rules, rule, seed, effort, tensorflow)
     return TermVerifier(rules, rule, seed, effort, tensorflow).verify()
 
 

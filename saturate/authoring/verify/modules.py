@@ -1,6 +1,7 @@
-"""Verifying a rule that changes a program's structure: its islands, calls or branches.
+"""Verifying a rule that changes a program's structure: its islands, calls, conds or loops.
 
-It is applied to the programs of its tests and to some samples, and both versions are run.
+It is applied to the programs of its tests, to some samples and to instances of its pattern, and both
+versions are run.
 """
 
 from __future__ import annotations
@@ -9,15 +10,18 @@ import contextlib
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import chain
 from pathlib import Path
+from random import Random
 
 from dsl import tree
 from dsl.diagnostics import plural
 from saturate import formats
+from saturate.authoring.sides import program_of
 from saturate.authoring.verify.extent import in_tensorflow
 from saturate.authoring.verify.patterns import mentioned, names_in
 from saturate.authoring.verify.report import Refutation, RuleReport
+from saturate.authoring.wiring import wired
 from saturate.equiv.compare_runs import Finding
 from saturate.equiv.search import Search
 from saturate.errors import SaturateError
@@ -28,45 +32,46 @@ from saturate.interpreter.pairs import Pair
 from saturate.ir.core import Module
 from saturate.ir.reader import parse_module
 from saturate.options import Options
+from saturate.rewrite.evaluator import Evaluator
 from saturate.rewrite.library import RuleSet
+from saturate.rewrite.query import EXECUTOR_OPS
 from saturate.rewrite.rule import Rule, expand_assumptions
+from saturate.rewrite.values import Unknown
 from saturate.runtime.check import ask_tensorflow
 
 _SAMPLES = Path(__file__).with_name("samples.mlir")
-_RESTRUCTURING = ("inline", "inline_region", "route")
+_INSTANCES, _IN_TENSORFLOW = 16, 4
 _INPUTS = 24
 
 
 def acts_on_programs(rule: Rule) -> bool:
-    nodes = (node for node, _ in mentioned(rule.unit, (rule.tree.right, rule.tree.clauses)))
-    callees = (node.callee.id for node in nodes if isinstance(node, tree.Call))
-    return rule.is_place_rule or any(callee in _RESTRUCTURING for callee in callees)
+    return rule.is_place_rule or rule.summary.restructures or _names_executor_ops(rule)
 
 
-def verify_on_programs(rules: RuleSet, rule: Rule, effort: int, tensorflow: bool) -> RuleReport:
-    from saturate.optimize.session import optimize_module  # most rules need no e-graph
+def _names_executor_ops(rule: Rule) -> bool:
+    nodes = mentioned(rule.unit, (rule.tree.left, rule.tree.right, rule.tree.clauses))
+    return any(isinstance(node, tree.Name) and node.id in EXECUTOR_OPS for node, _ in nodes)
 
+
+def verify_on_programs(
+    rules: RuleSet, rule: Rule, seed: int, effort: int, tensorflow: bool
+) -> RuleReport:
     alone = RuleSet([rule], rules.units, rules.assumptions)
     clauses = (clause for clause in rule.tree.clauses if isinstance(clause, tree.Assumes))
     assumed = expand_assumptions([name.id for clause in clauses for name in clause.names])
-    settings = (True, False) if "for_runtime" in names_in(rule.unit, rule.tree) else (True,)
     passed, obstacle = 0, "it changes none of its tests' programs, and none of the samples"
-    agreed = 0
-    for before, for_runtime in product(_programs(rule), settings):
-        try:
-            result = optimize_module(before, Options(for_runtime=for_runtime), ruleset=alone)
-        except SaturateError as error:
-            return Refutation(str(before), "an error", (), str(error).partition("\n")[0]).of(rule)
-        stats, after = result.stats.rules.get(rule.name), result.module
-        if not (stats and stats.applied):
-            continue
+    agreed, changes = 0, _changes(rule, alone, Random(seed), _INSTANCES * effort)
+    for before, after, for_runtime in changes:
+        if isinstance(after, str):
+            return Refutation(str(before), "an error", (), after).of(rule)
         for name in (name for name in entry_names(before) if name in after.functions):
             search = Search(before, after, name, assumed)
             if finding := search.try_inputs(_INPUTS * effort, math.inf):
                 return _refutation(before, after, search.simplified(finding)).of(rule)
             passed += bool(search.passed)
             obstacle = search.obstacle or obstacle
-            if tensorflow and for_runtime and _op_names(before, name) != _op_names(after, name):
+            is_asked = tensorflow and for_runtime and agreed < _IN_TENSORFLOW * effort
+            if is_asked and _op_names(before, name) != _op_names(after, name):
                 sides, pair = formats.open_sides(before, after), Pair(before, after, name)
                 opinion = ask_tensorflow(*sides, [pair], assumed, math.inf)
                 if opinion.differs:
@@ -82,15 +87,46 @@ def verify_on_programs(rules: RuleSet, rule: Rule, effort: int, tensorflow: bool
     )
 
 
+def _changes(
+    rule: Rule, alone: RuleSet, random: Random, count: int
+) -> Iterator[tuple[Module, Module | str, bool]]:
+    """A program, what the rule makes of it or the error, and whether that was for the runtime."""
+    from saturate.authoring.verify import control  # most rules need no e-graph
+    from saturate.optimize.session import optimize_module
+
+    is_structural = rule.is_place_rule or rule.summary.restructures
+    settings = (True, False) if "for_runtime" in names_in(rule.unit, rule.tree) else (True,)
+    drawn = () if is_structural else control.instances(rule, alone, random, count)
+    for before in chain(_programs(rule, alone), drawn):
+        for for_runtime in settings:
+            options = Options(for_runtime=for_runtime)
+            try:
+                if is_structural:
+                    result = optimize_module(before, options, ruleset=alone)
+                    afters = [result.module] * bool(result.stats.rules[rule.name].applied)
+                else:
+                    afters = control.rewritten(before, alone.for_output(for_runtime), options)
+            except SaturateError as error:
+                yield before, str(error).partition("\n")[0], for_runtime
+                return
+            yield from ((before, after, for_runtime) for after in afters)
+        if not (count := count - bool(afters)):
+            return
+
+
 def _op_names(module: Module, function: str) -> list[str]:
     return [op.name for op in module.functions[function].walk()]
 
 
-def _programs(rule: Rule) -> Iterator[Module]:
+def _programs(rule: Rule, rules: RuleSet) -> Iterator[Module]:
     for test in rule.tree.tests:
         if isinstance(test.before, tree.Mlir):
             with contextlib.suppress(SaturateError):  # `saturate test` reports it
                 yield parse_module(test.before.text, rule.path)
+        elif not rule.summary.restructures:
+            with contextlib.suppress(Unknown):
+                evaluator = Evaluator(rule.unit, rules.ops)
+                yield wired(program_of(test.before, test, evaluator, None).module)[0]
     needs = [frozenset({"tf_executor.island"})] if rule.is_place_rule else rule.summary.needs
     for text in read_text(_SAMPLES).split("// -----\n"):
         sample = parse_module(text, _SAMPLES.name)

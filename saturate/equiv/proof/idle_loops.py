@@ -44,7 +44,10 @@ def _confine(liveness: GraphLiveness) -> bool:
         return False
     gates: dict[Op, Op] = {}
     for frame in frames.all:
-        entered = {op: liveness.of_node[op].conditions for op in filter(None, map(loop_enter, frame.merges))}
+        entered = {
+            op: liveness.of_node[op].conditions
+            for op in filter(None, map(loop_enter, frame.merges))
+        }
         narrowest = max(entered, key=lambda op: len(entered[op]), default=None)
         if narrowest is None or len(set(entered.values())) == 1:
             continue
@@ -56,8 +59,14 @@ def _confine(liveness: GraphLiveness) -> bool:
             return False
         gates |= {op: narrowest for op in entered if entered[op] != entered[narrowest]}
     # A loop whose Enter is absent never ends, and holds up the loop around it.
-    extra = {c for a, b in gates.items() for c in liveness.of_node[b].conditions - liveness.of_node[a].conditions}
-    nested = flow.downstream(gates.values()) & {op for f in frames.all if f.parent for op in f.enters}
+    extra = {
+        c
+        for a, b in gates.items()
+        for c in liveness.of_node[b].conditions - liveness.of_node[a].conditions
+    }
+    nested = flow.downstream(gates.values()) & {
+        op for f in frames.all if f.parent for op in f.enters
+    }
     if not gates or any(extra & liveness.of_node[op].conditions for op in nested):
         return False
     nodes = flow.graph.body.ops[:-1]

@@ -26,7 +26,8 @@ _SPELLED_BY_FIRST = """
     StatelessRandomUniformIntV2 StatelessRandomUniformV2 StatelessTruncatedNormal
     StatelessTruncatedNormalV2 StridedSliceGrad TruncatedNormal
 """
-_ROUTES = "Enter Exit LoopCond NextIteration Switch _SwitchN"
+_ROUTES = "Enter Exit LoopCond NextIteration"
+_SWITCHES = frozenset({"tf_executor.Switch", "tf_executor._SwitchN"})
 _FILTER_GRADIENTS = "Conv2DBackpropFilter DepthwiseConv2dNativeBackpropFilter"
 
 declare(
@@ -38,6 +39,7 @@ declare(
         # An operand's
         tf_ops(_LIKE_FIRST) | UNARY | {"tensor.cast"}: lambda site: site.shape(0),
         frozenset(f"tf_executor.{name}" for name in _ROUTES.split()): lambda site: site.shape(0),
+        _SWITCHES: lambda site: site.ranked(1, 0) or site.shape(0),
         frozenset({"tf_executor.Merge"}): lambda site: [reduce(join_shapes, site.shapes), ()],
         "Assign StackPushV2": lambda site: site.shape(1),
         "IdentityN": lambda site: site.shapes,

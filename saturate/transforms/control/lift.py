@@ -96,7 +96,7 @@ class _Builder:
         """Those of the new graph. The old one is not changed."""
         root, groups = _Site(), self._groups(self._order, 0)
         self._added.refuse_harmful(groups)
-        made: list[Op] = []
+        made, rebuilt = list[Op](), set[Op]()
         outputs: dict[Value, Value] = {}
         for group in [*groups, [self._flow.fetch]]:
             if self._is_kept(group[0]):
@@ -105,9 +105,10 @@ class _Builder:
                 self._define(root, kept, [outputs[value] for value in kept])
             else:
                 made.append(self._island(group, root, outputs))
+                rebuilt.add(made[-1])
         for site in self._sites:
             site.block.ops.append(Op(regions.YIELD, site.yielded))
-        _yield_all(made)
+        _yield_all(made, rebuilt)
         return made
 
     def _is_kept(self, node: Op) -> bool:
@@ -122,15 +123,16 @@ class _Builder:
         results = (
             v for node in group if node.name != SOURCE for v in node.results if v in self._used
         )
-        for old in results:
-            if old.type is not CONTROL and not self._nesting.liveness.of_value(old).conditions:
-                new = self._value(old, root, old.type)
-                is_own = new.op in root.block.ops
-                outputs[old] = new if is_own else root.add(graphs.identity(new, group[0]))
+        of_value = self._nesting.liveness.of_value
+        olds = [v for v in results if v.type is not CONTROL and not of_value(v).conditions]
+        news = [self._value(old, root, old.type) for old in olds]
         makers = {value.op: None for node in group for value in self._flow.inputs[node]}
         waits = (outputs.get(graphs.control_of(op)) for op in makers if op)
-        island = graphs.new_island(root.block.ops, (), dict.fromkeys(filter(None, waits)), group[0])
-        outputs.update((v, island.results[0]) for node in group for v in node.results[-1:])
+        island = graphs.new_island(
+            root.block.ops, news, dict.fromkeys(filter(None, waits)), group[0]
+        )
+        outputs.update(zip(olds, island.results))
+        outputs.update((v, island.results[-1]) for node in group for v in node.results[-1:])
         return island
 
     def _groups(self, nodes: Sequence[Op], depth: int) -> list[list[Op]]:
@@ -344,15 +346,15 @@ def _enter_of(merge: Op) -> Op:
     return enter
 
 
-def _yield_all(nodes: Sequence[Op]) -> None:
+def _yield_all(nodes: Sequence[Op], rebuilt: Container[Op]) -> None:
     """Have each new island yield what its ops make, and later nodes use that."""
     outer: dict[Value, Value] = {}
     for node in nodes:
         graphs.substitute(node, outer)
-        if node.name == ISLAND and len(node.results) == 1:
+        if node in rebuilt:
             *ops, terminator = node.body.ops
             control = node.results.pop()
-            terminator.operands = [value for op in ops for value in op.results]
-            outer.update((v, regions.add_result(node, v.type)) for v in terminator.operands)
+            terminator.operands += (made := [value for op in ops for value in op.results])
+            outer.update((value, regions.add_result(node, value.type)) for value in made)
             control.index = len(node.results)
             node.results.append(control)
