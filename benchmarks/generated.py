@@ -3,6 +3,7 @@
     python benchmarks/generated.py [--programs 2000] [--first SEED] [--jobs N] [--keep FOLDER]
 
 Exits with 1 if any shows a difference or a crash. `--rules` tries rule files of your own.
+`--functional` takes only V1 graphs, writes them with `--form functional`, and asks for a proof too.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import statistics
 import sys
 from contextlib import suppress
 from functools import partial
+from itertools import count, islice
 from pathlib import Path
 
 from measure import print_header, print_row
@@ -25,19 +27,25 @@ def main():
     parser.add_argument("--jobs", type=int, default=multiprocessing.cpu_count())
     parser.add_argument("--rules", action="append", help="as for saturate opt")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the files there")
+    parser.add_argument("--functional", action="store_true")
     arguments = parser.parse_args()
-    seeds = range(arguments.first, arguments.first + arguments.programs)
-    recipes = [Recipe.of(seed, arguments.rules or ["default"]) for seed in seeds]
+    drawn = (Recipe.of(seed, arguments.rules or ["default"]) for seed in count(arguments.first))
+    if arguments.functional:
+        drawn = (each._replace(form="functional") for each in drawn if each.kind == KINDS[0])
+    recipes = list(islice(drawn, arguments.programs))
+    run = partial(trial, folder=arguments.keep, proves=arguments.functional)
     if arguments.keep:
         arguments.keep.mkdir(parents=True, exist_ok=True)
 
     reports = []
     with suppress(KeyboardInterrupt), multiprocessing.Pool(arguments.jobs) as pool:
-        for report in pool.imap_unordered(partial(trial, folder=arguments.keep), recipes):
+        for report in pool.imap_unordered(run, recipes):
             reports.append(report)
             if report.fault or report.obstacle:
                 said = report.fault or f"not compared: {report.obstacle}"
                 print(f"seed {report.recipe.seed}, {report.recipe.kind}: {said}", file=sys.stderr)
+            elif arguments.functional and not report.is_proved:
+                print(f"seed {report.recipe.seed}: not proved", file=sys.stderr)
             if len(reports) % 100 == 0:
                 print(f"{len(reports):,} programs", file=sys.stderr)
 
@@ -45,6 +53,7 @@ def main():
         "Optimized whole": lambda report: report.is_whole,
         "Compared": lambda report: not report.obstacle,
         "With gradients": lambda report: report.gradients,
+        **({"Proved": lambda report: report.is_proved} if arguments.functional else {}),
         "Faults": lambda report: bool(report.fault),
     }
     print_header(["Kind", "Programs", "Ops: least", "median", "most", *counted])

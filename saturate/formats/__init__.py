@@ -29,13 +29,15 @@ def load(
     fixed: Mapping[str, str] | None = None,
     *,
     whole: bool = True,
+    keeps_records: bool = True,
 ) -> Loaded:
     """Read a program, to optimize it and write it back.
 
     Unless `whole`, read only what a compiler needs: a function for each signature, which takes the
-    variables as arguments. That can be written only as MLIR.
+    variables as arguments. That can be written only as MLIR. See `Selection` for the rest.
     """
     opened, selection = open_source(source), _select(inputs, outputs, fixed)
+    selection = selection._replace(keeps_records=keeps_records)
     if whole:
         return Loaded(opened, selection, opened.module(selection))
     module = opened.runnable(selection._replace(variables_as_inputs=True))

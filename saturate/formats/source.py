@@ -24,6 +24,8 @@ class Selection(NamedTuple):
     """For running a SavedModel: take its variables as arguments, not from its checkpoint."""
     adds: bool = False
     """For comparing a SavedModel: the outputs are besides its signatures, not in their place."""
+    keeps_records: bool = True
+    """In a V1 SavedModel, the conds and loops that gradients need stay just as they are."""
 
     def flags(self) -> list[str]:
         ends = {"inputs": self.inputs, "outputs": self.outputs}

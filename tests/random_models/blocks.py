@@ -40,7 +40,7 @@ def fill(s, ops):
     start = graph.version + s.nested_ops
     while (left := ops - (graph.version + s.nested_ops - start)) > 0:
         if s.level < _DEEPEST and left > 15 and s.chance(0.2):
-            nest = s.choice(_cond, _cond, _loop, _loop, _case, _call, _call, _gradient)
+            nest = s.choice(*(_cond, _loop, _call) * 2, _case, _gradient, _diamond, _sequence)
             nest(s, s.choice(4, 10, 25, left // 3))
         elif s.state and s.chance(0.25):
             s.choice(_read, _read, _write, _write, _ref, _table, _draw, _check)(s)
@@ -127,7 +127,7 @@ def _body(s, ops, given=(), is_pure=False):
     """Two tensors. Every effect precedes the first, and the second may depend on little."""
     values = [*(s.values[-2:] if s.chance(0.6) else ()), *(Value(x, CARRIED) for x in given)]
     inner = Scope(s.random, values or s.values[-2:], None if is_pure else s.state, s.level + 1)
-    graph = v1.get_default_graph()
+    graph, inner.predicates = v1.get_default_graph(), list(s.predicates)
     before = graph.version
     fill(inner, ops)
     parts = [
@@ -187,6 +187,35 @@ def _loop(s, ops):
         given = tf.identity(given[0]), given[1]
         results = tf.while_loop(lambda i, *_: i < count, body, (0, *given))[1:]
     _finish(s, results)
+
+
+def _diamond(s, ops):
+    """Branches so short that the rules for conds match them."""
+    x, y = _carried(s), _carried(s)
+    ways = (lambda: x, lambda: y, lambda: -x, lambda: x + y, lambda: tf.exp(x), lambda: tf.exp(y))
+    ways += (lambda: x * 2, lambda: tf.math.log1p(x * x), lambda: tf.zeros(CARRIED))
+    s.keep(tf.cond(s.predicate(), s.choice(*ways), s.choice(*ways)), CARRIED)
+
+
+def _sequence(s, ops):
+    """Loops on TensorArrays, and variables that are invariant, twins or unused."""
+    rows, weight = s.shaped(3, *CARRIED), tf.tanh(_carried(s))
+
+    def step(state, row):
+        return _body(s, min(ops, 10), (state, row * tf.cos(weight)), is_pure=True)[0]
+
+    def body(i, twin, fixed, unused, state):
+        return i + 1, twin + 1, fixed, unused * state, step(state, rows[twin] + fixed * weight)
+
+    match s.below(3):
+        case 0:
+            result = tf.scan(step, rows, weight)
+        case 1:
+            result = tf.map_fn(lambda row: step(weight, row), rows)
+        case _:
+            count, first = s.choice(0, 1, 3), (0, 0, weight, weight, rows[0])
+            result = tf.stack(tf.while_loop(lambda i, *_: i < count, body, first)[2::2])
+    s.keep(tf.reduce_mean(result, 0), CARRIED)
 
 
 def _call(s, ops):

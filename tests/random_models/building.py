@@ -90,6 +90,11 @@ def optimize(recipe, source, target):
     return saturate.optimize(source, output=target, **ends, **recipe.options).stats
 
 
+def check(recipe, source, target):
+    ends = {"inputs": recipe.inputs, "outputs": recipe.fetches} if recipe.is_graph else {}
+    return saturate.equivalent(source, target, **ends, assume=recipe.assume).status
+
+
 _original = lru_cache(1)(_traced)
 
 

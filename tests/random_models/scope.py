@@ -33,6 +33,8 @@ class Scope:
     def __init__(self, random, values, state=None, level=0):
         self.random, self.state, self.level = random, state, level
         self.values, self._unused = list(values), {}
+        self.predicates = []
+        """Those that were made here or further out."""
         self.last = []
         """What the next effect must wait for."""
         self.graph = tf.compat.v1.get_default_graph()
@@ -102,7 +104,11 @@ class Scope:
     def predicate(self):
         if self.chance(0.15):
             return tf.constant(self.chance(0.5))
-        return self.shaped(source=self.choice(*self.values)) > self.choice(-0.3, 0.1, 0.4)
+        if self.predicates and self.chance(0.4):
+            return self.choice(lambda p: p, tf.logical_not)(self.choice(*self.predicates))
+        limit = self.choice(-0.3, 0.1, 0.4)
+        self.predicates.append(self.shaped(source=self.choice(*self.values)) > limit)
+        return self.predicates[-1]
 
     @contextmanager
     def in_order(self):

@@ -30,6 +30,7 @@ class Recipe(NamedTuple):
     """The shapes as TensorFlow is told them."""
     assume: tuple
     rules: tuple = ("default",)
+    form: str = "minimal"
     inputs = ("x0", "x1", "x2")
     outputs = ("y0", "y1", "y2", "y3")
 
@@ -52,7 +53,7 @@ class Recipe(NamedTuple):
 
     @property
     def options(self):
-        return {"assume": self.assume, "rules": self.rules}
+        return {"assume": self.assume, "rules": self.rules, "form": self.form}
 
     def calls(self):
         """Ordinary inputs, ties and special values; in a session, also some outputs alone."""
@@ -104,9 +105,10 @@ class Report(NamedTuple):
     gradients: bool = False
     is_whole: bool = False
     """No function was left as it is."""
+    is_proved: bool = False
 
 
-def trial(recipe, folder=None):
+def trial(recipe, folder=None, proves=False):
     """The programs stay in `folder`, if one is given."""
     with tempfile.TemporaryDirectory() as scratch:
         suffix = ".pb" if recipe.is_graph else ""
@@ -131,4 +133,7 @@ def trial(recipe, folder=None):
         assume = expand_assumptions(recipe.assume)
         found = compare(*programs, recipe.calls(), assume, settings=settings)
         fault = found.mismatch and str(found.mismatch)
-        return Report(recipe, ops, fault, found.obstacle, found.gradients, not stats.skipped)
+        status = proves and process.call(True, _SECONDS, _building, "check", recipe, *paths)
+        fault = fault or ("the check finds a difference" if status == "different" else None)
+        outcome = found.obstacle, found.gradients, not stats.skipped, status == "equivalent"
+        return Report(recipe, ops, fault, *outcome)

@@ -57,7 +57,8 @@ class SavedModelSource(GraphSource):
             topology = importer.topology
             fed, fetched = references.used_tensors(meta_graph)
             named = references.named_nodes(meta_graph)
-            named |= references.needed_for_gradients(meta_graph, topology, selection.fixed)
+            if selection.keeps_records:
+                named |= references.needed_for_gradients(meta_graph, topology, selection.fixed)
             interface = find_interface(
                 topology,
                 list(selection.fixed),
