@@ -16,13 +16,14 @@ from saturate.analysis.resources import (
     Origins,
     Resources,
     is_handle,
+    passed_handles,
     shared_name,
 )
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import TERMINATORS, Module, Op, Value
 from saturate.ir.types import Type
 from saturate.ops.table import EffectKind, OpDef, OpTable
-from saturate.ops.traits import BRANCHES, CALLS, LOOPS
+from saturate.ops.traits import BRANCHES, CALLS, LOOPS, REGION_FORMS
 
 KEEP = "_saturate_keep"
 """With this attribute an op counts as unknown: it is never dropped, shared or rewritten."""
@@ -109,6 +110,7 @@ class Effects:
         self._local: dict[Op, Effect | None] = {}
         self._resolved: dict[Effect, Effect] = {}
         back_edges: dict[Op | None, Value] = {}
+        passed: dict[Value, list[Value]] = {}
         types: set[Type] = set()
         samples: dict[tuple[str, Attrs], Op] = {}
         for name, function in self._functions.items():
@@ -119,6 +121,8 @@ class Effects:
                     callees += op.attrs.symbols
                 if op.name == "tf_executor.NextIteration.Sink":
                     back_edges[op.operands[0].op] = op.operands[1]
+                elif op.name in REGION_FORMS:
+                    passed.update(passed_handles(op))
                 for value in op.operands:
                     types.add(value.type)
         self.has_asserts = any(name == "tf.Assert" for name, _ in samples)
@@ -130,7 +134,7 @@ class Effects:
         """The tensors that may be written in place."""
         if any(map(writes_in_place, samples.values())):
             self.mutable = buffers.written_by(filter(writes_in_place, module.op.walk()))
-        self._origins = Origins(ops, buffers, back_edges)
+        self._origins = Origins(ops, buffers, back_edges, passed)
         self._entry_arguments = self._distinct_arguments(are_arguments_distinct)
 
     def of(self, op: Op) -> Effect | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
 from saturate.analysis.buffers import BY_POSITION, Buffers
 from saturate.ir.core import Op, Value
@@ -31,6 +31,24 @@ _MAKERS = tf_ops("""
     MutableHashTableOfTensorsV2 MutableHashTableV2 StackV2 TemporaryVariable TensorArrayV3
     VarHandleOp Variable VariableV2
 """)
+_GRADIENT_ARRAYS = tf_ops("TensorArrayGradV3 TensorArrayGradWithShape")
+"""Their array counts as part of the one that it is for."""
+
+
+def is_container(resource: Hashable) -> bool:
+    """Whether it is a TensorArray or a stack, which lasts for one run."""
+    return isinstance(resource, Op) and resource.name in ("tf.StackV2", "tf.TensorArrayV3")
+
+
+def passed_handles(op: Op) -> Iterator[tuple[Value, list[Value]]]:
+    """For each handle that a region op gives or carries, those that it may be."""
+    blocks = [block for region in op.regions for block in region]
+    is_loop = op.name == "tf.WhileRegion"
+    lists = [block.ops[-1].operands for block in blocks if block.ops]
+    lists = [op.operands, *lists[1:], *filter(None, [lists[0][1:]])] if is_loop and lists else lists
+    if len(blocks) == len(op.regions) and all(len(each) == len(op.results) for each in lists):
+        for values in (op.results, *(block.args for block in blocks)):
+            yield from ((v, [each[v.index] for each in lists]) for v in filter(is_handle, values))
 
 
 def shared_name(op: Op) -> str | None:
@@ -46,9 +64,15 @@ def is_handle(value: Value) -> bool:
 class Origins:
     """Traces values back to the resources behind them."""
 
-    def __init__(self, ops: OpTable, buffers: Buffers, back_edges: dict[Op | None, Value]) -> None:
+    def __init__(
+        self,
+        ops: OpTable,
+        buffers: Buffers,
+        back_edges: dict[Op | None, Value],
+        passed: Mapping[Value, Sequence[Value]],
+    ) -> None:
         self._ops, self._buffers = ops, buffers
-        self._back_edges = back_edges
+        self._back_edges, self._passed = back_edges, passed
         self._known: dict[Value, Resources] = {}
 
     def of(self, value: Value) -> Resources:
@@ -80,6 +104,10 @@ class Origins:
             return None
         if not is_handle(value) or (op and op.name in BY_POSITION):
             return self._buffers.sources(value)
+        if value in self._passed:
+            return self._passed[value]
+        if op and op.name in _GRADIENT_ARRAYS:
+            return op.operands[:1]
         if op in self._back_edges:
             return [self._back_edges[op]]
         definition = self._ops.lookup(op.name) if op and op.name not in _FED else None
@@ -98,6 +126,8 @@ class Origins:
             return ()
         if op is None:
             return (value,)
+        if op.name == "tf.FakeParam":  # nothing uses it
+            return ()
         if op.name not in _MAKERS:
             return ALL
         if op.name == "tf.VarHandleOp" and op.attrs.value("shared_name", "") == "":

@@ -142,7 +142,14 @@ def open_session(
 
         kind = Lowering
     began = time.perf_counter()
-    loaded = formats.load(program, inputs, outputs, fixed, whole=not lowers, keeps_records=options.form != "functional")
+    loaded = formats.load(
+        program,
+        inputs,
+        outputs,
+        fixed,
+        whole=not lowers,
+        keeps_records=options.form != "functional",
+    )
     reading = time.perf_counter() - began
     session = kind(loaded.module, loaded.adapted(options, output))
     session.seconds["read"] = reading

@@ -18,6 +18,7 @@ from saturate.egraph.notation import show_firing, show_term
 from saturate.egraph.provenance import Provenance
 from saturate.equiv.proof.attempt import Attempt
 from saturate.equiv.proof.calls import Calls
+from saturate.equiv.proof.conds import drop_idle_pushes
 from saturate.equiv.proof.guess import Colours, by_position
 from saturate.equiv.proof.idle_loops import all_loops_end, confine_loops
 from saturate.equiv.proof.normalize import (
@@ -34,6 +35,7 @@ from saturate.errors import EngineError
 from saturate.ir.attributes import Attr
 from saturate.ir.clone import clone
 from saturate.ir.core import Block, Module, Op, Value
+from saturate.ops.traits import REGION_FORMS
 from saturate.optimize.limits import LimitReached
 from saturate.optimize.round import Functions
 from saturate.rewrite.library import load_rules
@@ -157,15 +159,23 @@ class _Prover:
         if inline_calls(a.module, ops, deadline) | inline_calls(b.module, ops, deadline):
             self._prepared.add("inline_call")
         check_time(deadline)
+        if any(op.name in REGION_FORMS for each in (a, b) for op in each.module.op.walk()):
+            self._open_functions()
+            for program in (a, b):
+                program.module = program.module.copy()
+                drop_idle_pushes(program.module, ops)
         is_settled = not any(has_known_branch(each.module, ops) for each in (a, b))
         if is_settled and (proof := self._compare(False)).proved:
             return proof
         check_time(deadline)
-        if open_functions(a.module, ops) | open_functions(b.module, ops):
-            self._prepared.add("inline_call")
+        self._open_functions()
         for program in (a, b):
             self._prepared |= resolve_branches(program, self._entry, self._lean, self._deadline)
         return self._compare(True)
+
+    def _open_functions(self) -> None:
+        if sum(open_functions(each.module, self._lean.ops) for each in self._programs):
+            self._prepared.add("inline_call")
 
     def _lift(self) -> bool:
         """Lifting picks one outcome of a race, which is right only for A. True if it did anything."""

@@ -46,7 +46,7 @@ _NAMED = {
         StatefulStandardNormalV2 StatefulTruncatedNormal StatefulUniform StatefulUniformFullInt
         StatefulUniformInt StridedSliceAssign TensorArrayCloseV3 TensorArrayConcatV3
         TensorArrayGatherV3 TensorArrayReadV3 TensorArrayScatterV3 TensorArraySplitV3
-        TensorArrayWriteV3
+        TensorArrayGradV3 TensorArrayGradWithShape TensorArrayWriteV3
     """),
     EffectKind.OUTPUT: tf_ops("""
         ImmutableConst LoadAndRemapMatrix MatchingFiles MergeV2Checkpoints Print PrintV2 ReadFile

@@ -91,7 +91,8 @@ def optimize(recipe, source, target):
 
 
 def check(recipe, source, target):
-    ends = {"inputs": recipe.inputs, "outputs": recipe.fetches} if recipe.is_graph else {}
+    """Without `start`, with which every use of a variable would race."""
+    ends = {"inputs": recipe.inputs, "outputs": recipe.outputs} if recipe.is_graph else {}
     return saturate.equivalent(source, target, **ends, assume=recipe.assume).status
 
 

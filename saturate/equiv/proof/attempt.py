@@ -8,7 +8,7 @@ from collections.abc import Collection, Hashable
 from saturate.equiv.proof.gaps import Pair, Solver, gaps
 from saturate.equiv.proof.graph import Claim, LoadedGraph
 from saturate.equiv.proof.guess import Colours
-from saturate.equiv.proof.laws import see_through_predicates, sort_sets
+from saturate.equiv.proof.laws import see_through_ports, see_through_predicates, sort_sets
 from saturate.equiv.proof.order import OrderCheck
 from saturate.equiv.proof.pairing import Pairing
 from saturate.equiv.proof.side import Program, Setting, Side, check_time
@@ -89,6 +89,7 @@ class Attempt:
             has_news = (
                 self.egraph.egglog.has_news
                 | see_through_predicates(self.egraph, self._branches)
+                | see_through_ports(self.egraph)
                 | sum(history.skip_dropped_writes() for history in histories)
                 | self.pairing.advance()
                 | sort_sets(self.egraph)

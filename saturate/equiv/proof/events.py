@@ -7,6 +7,7 @@ a matter of one edge: it changes frame or iteration, or does not wait for all it
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 
 from saturate.analysis.dataflow import (
     ENTER,
@@ -19,8 +20,9 @@ from saturate.analysis.dataflow import (
     leading_operands,
 )
 from saturate.analysis.dissolving import members, union
+from saturate.analysis.effects import Effect
 from saturate.analysis.liveness import GraphLiveness
-from saturate.analysis.resources import EVERYTHING
+from saturate.analysis.resources import EVERYTHING, is_container
 from saturate.ir.core import Op, Value
 from saturate.ir.types import CONTROL
 
@@ -70,10 +72,13 @@ class Events:
         return any(ways.get(each.subject, each.way) != each.way for each in second)
 
     def racing_with(self, event: Op) -> bool:
-        effects = self.flow.effects
+        """Ops on a TensorArray or a stack do not count: their operands say what they follow."""
+        effects, own = self.flow.effects, self.flow.effects[event]
+        lasting = (frozenset(filterfalse(is_container, each)) for each in (own.reads, own.writes))
+        own = Effect(*lasting)
         return any(
             other is not event
-            and effects[other].conflicts(effects[event])
+            and effects[other].conflicts(own)
             and not (
                 self.possibly[event] & self.bit[other] or self.possibly[other] & self.bit[event]
             )

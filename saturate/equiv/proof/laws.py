@@ -21,6 +21,22 @@ def see_through_predicates(egraph: EGraph, branches: Iterable[int]) -> bool:
     return changed
 
 
+def see_through_ports(egraph: EGraph) -> bool:
+    """In a branch, the result of any cond on its predicate is what that branch yields."""
+    ports = [node for node, kind in enumerate(egraph.kind) if kind.role is Role.PORT]
+    yielded = {
+        (egraph.find(port), egraph.scope(value)): value
+        for port in ports
+        for value in egraph.children[port][1:]
+        if egraph.kind[value].role not in (Role.VARIABLE, Role.SCOPE)
+    }
+    changed = False
+    for node in (n for n, kind in enumerate(egraph.kind[:] if yielded else ()) if kind is CROSS):
+        value = yielded.get((egraph.find(egraph.children[node][1]), egraph.scope(node)))
+        changed |= value is not None and egraph.union(node, value, "port")
+    return changed
+
+
 def sort_sets(egraph: EGraph) -> bool:
     """egglog takes a set's members in the order given, so they are sorted again as classes meet."""
     changed = False

@@ -8,6 +8,7 @@ from saturate.analysis.dataflow import ENTER, FETCH, ISLAND, MERGE, SWITCHES, TR
 from saturate.analysis.shapes import infer_facts
 from saturate.egraph.egraph import EGraph
 from saturate.equiv.proof.attempt import start_saturation
+from saturate.equiv.proof.conds import plain_conds
 from saturate.equiv.proof.guess import Colours
 from saturate.equiv.proof.laws import originals
 from saturate.equiv.proof.side import Program, Racy, Setting, Side, check_time
@@ -74,6 +75,7 @@ def resolve_branches(program: Program, entry: str, ruleset: RuleSet, deadline: f
     program.module = module = program.module.copy()
     used: set[str] = set()
     for _ in range(_MAX_ROUNDS):
+        plain_conds(module, ruleset.ops)
         side = _saturate(program, entry, ruleset, deadline)
         asked, conds, loops = (
             {op: requests[node] for op, node in side.nodes.items() if node in requests}

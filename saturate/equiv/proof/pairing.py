@@ -16,6 +16,7 @@ from saturate.equiv.proof.events import Events
 from saturate.equiv.proof.side import Side, check_time
 from saturate.ir.core import Op
 from saturate.ops.facts import meet_types
+from saturate.ops.traits import REGION_FORMS
 
 
 class _Entry(NamedTuple):
@@ -132,7 +133,7 @@ class Pairing:
         outlines = self._egraph.members(entry.outline)
         alike = (c for outline in outlines for c in self._candidates.get(outline, ()))
         free = (c for c in alike if entry.is_shared or c.op not in self._taken)
-        return [c for c in free if may_be_same(entry.op, c.op)]
+        return [c for c in free if entry.op.name in REGION_FORMS or may_be_same(entry.op, c.op)]
 
     def _best(self, entry: _Entry) -> _Entry | None:
         """Of the ops that look the same and follow the same writes, the earliest."""

@@ -1,0 +1,91 @@
+"""Removes from conds and loops what would keep two programs apart, and cannot be observed."""
+
+from __future__ import annotations
+
+from saturate.analysis.dataflow import GRAPH, ISLAND
+from saturate.analysis.effects import KEEP, Effects
+from saturate.analysis.resources import EVERYTHING, NONE
+from saturate.ir.attributes import NO_ATTRS, Dense
+from saturate.ir.core import TERMINATORS, Block, Module, Op, Value
+from saturate.ir.types import CONTROL
+from saturate.ops.table import OpTable
+from saturate.ops.traits import REGION_BRANCHES
+from saturate.transforms.control.regions import IF
+
+_YIELDING = {*REGION_BRANCHES, ISLAND}
+_PUSH = "tf.StackPushV2"
+
+
+def plain_conds(module: Module, ops: OpTable) -> None:
+    """Each comes to branch on what its predicate copies or negates, and yields only what is used.
+
+    The optimizer joins conds only once it has simplified them.
+    """
+    effects = Effects(module, ops)
+    for cond in (op for op in module.op.walk() if op.name == IF):
+        while (maker := cond.operands[0].op) and not effects.of(maker):
+            is_plain = maker.name in ("tf.Identity", "tf.LogicalNot") and KEEP not in maker.attrs
+            if not (is_plain and maker.operands[0].type is cond.operands[0].type):
+                break
+            cond.operands = maker.operands[:1]
+            cond.regions = cond.regions[:: -1 if maker.name == "tf.LogicalNot" else 1]
+    for function in module.functions.values():
+        if len(function.regions[0]) == 1:
+            _drop_unused(function.body, set(), effects)
+
+
+def drop_idle_pushes(module: Module, ops: OpTable) -> None:
+    """A loop that is fetched without its gradient fills stacks that nothing reads."""
+    users = [op for op in module.op.walk() if any(v.type.is_resource for v in op.operands)]
+    if any(op.name == _PUSH for op in users):
+        effects = Effects(module, ops)
+        own = ((op, effects.of(op)) for op in users if not op.regions)
+        touched = {op: effect.reads | effect.writes for op, effect in own if effect}
+        read = NONE.union(*(each for op, each in touched.items() if op.name != _PUSH))
+        for op, stacks in touched.items() if EVERYTHING not in read else ():
+            if op.name == _PUSH and all(map(_is_unbounded, stacks)) and read.isdisjoint(stacks):
+                op.name, op.operands, op.attrs = "tf.Identity", op.operands[1:], NO_ATTRS
+
+
+def _is_unbounded(stack: object) -> bool:
+    """Or else a push may fail."""
+    size = stack.operands[0] if isinstance(stack, Op) and stack.name == "tf.StackV2" else None
+    while size and size.op and size.op.regions and size.op.name == ISLAND:
+        size = size.op.body.ops[-1].operands[size.index]
+    value = (
+        size.op.attrs.value("value") if size and size.op and size.op.name == "tf.Const" else None
+    )
+    return isinstance(value, Dense) and value.elements == [-1]
+
+
+def _drop_unused(block: Block, used: set[Value], effects: Effects) -> None:
+    kept = []
+    for op in reversed(block.ops):
+        if op.name == GRAPH and any(node.name != ISLAND for node in op.body.ops[:-1]):
+            used.update(value for inner in op.walk() for value in inner.operands)
+            kept.append(op)
+            continue  # what an island there takes decides when it is dead
+        is_plain = op.name.startswith("tf.") and op.name not in TERMINATORS and not op.regions
+        if is_plain and used.isdisjoint(op.results) and not effects.of(op):
+            continue
+        if op.name in _YIELDING and all(len(region) == 1 for region in op.regions):
+            op.results = [value for value in op.results if value in used or value.type is CONTROL]
+            data = [value.index for value in op.results if value.type is not CONTROL]
+            for (inner,) in op.regions:
+                inner.ops[-1].operands = [inner.ops[-1].operands[index] for index in data]
+            for index, value in enumerate(op.results):
+                value.index = index
+        for region in op.regions:
+            if len(region) == 1:
+                _drop_unused(region[0], used, effects)
+            else:
+                used.update(
+                    v
+                    for inner in region
+                    for each in inner.ops
+                    for o in each.walk()
+                    for v in o.operands
+                )
+        used.update(op.operands)
+        kept.append(op)
+    block.ops = kept[::-1]
