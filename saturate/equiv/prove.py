@@ -42,7 +42,7 @@ from saturate.rewrite.library import load_rules
 from saturate.rewrite.ruleset import RuleSet
 from saturate.transforms.control.functions import open_functions
 from saturate.transforms.forms import wrap_in_graphs
-from saturate.transforms.graphs import needed_nodes
+from saturate.transforms.graphs import keeping_dependencies, needed_nodes
 from saturate.transforms.restructure import lift_control_flow
 from saturate.translate.load import Unsupported
 
@@ -163,7 +163,8 @@ class _Prover:
             self._open_functions()
             for program in (a, b):
                 program.module = program.module.copy()
-                drop_idle_pushes(program.module, ops)
+                with keeping_dependencies(program.module.op):
+                    drop_idle_pushes(program.module, ops)
         is_settled = not any(has_known_branch(each.module, ops) for each in (a, b))
         if is_settled and (proof := self._compare(False)).proved:
             return proof

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from saturate.analysis.dataflow import FETCH, GRAPH, ISLAND, SINK, YIELD
 from saturate.ir.core import Block, Op, Value
@@ -140,3 +141,19 @@ def pivot(value: Value, origin: Op, nodes: list[Op]) -> Value:
         return control_of(value.op)
     nodes.append(wrap(identity(value, origin)))
     return control_of(nodes[-1])
+
+
+@contextmanager
+def keeping_dependencies(root: Op) -> Iterator[None]:
+    """An island that no longer uses a value must still wait for it, and die with it."""
+    members = {graph: set(graph.body.ops) for graph in graphs_in(root)}
+    captures = {node: inputs_of(node, nodes) for nodes in members.values() for node in nodes}
+    yield
+    for graph, own in members.items():
+        nodes: list[Op] = []
+        for node in graph.body.ops:
+            used = set(inputs_of(node, own))
+            if lost := [value for value in captures.get(node, ()) if value not in used]:
+                set_controls(node, control_operands(node) + [pivot(v, node, nodes) for v in lost])
+            nodes.append(node)
+        graph.body.ops = nodes

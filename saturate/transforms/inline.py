@@ -105,7 +105,11 @@ class _Inliner:
         self._changed = False
 
     def run(self, function: Op) -> bool:
-        captures = {graph: self._captures(graph) for graph in graphs.graphs_in(function)}
+        with graphs.keeping_dependencies(function):
+            self._expand_all(function)
+        return self._changed
+
+    def _expand_all(self, function: Op) -> None:
         blocks = [(block, 1) for block in function.regions[0]]
         while blocks:
             block, depth = blocks.pop()
@@ -120,15 +124,6 @@ class _Inliner:
                     block.ops.append(op)
                     blocks += [(inner, depth + 1) for region in op.regions for inner in region]
         graphs.substitute(function, self._replacements)
-        for graph, islands in captures.items():
-            _keep_dependencies(graph, islands)
-        return self._changed
-
-    def _captures(self, graph: Op) -> dict[Op, list[Value]]:
-        """For each island that will change, the values that it takes from other nodes."""
-        nodes = set(graph.body.ops)
-        changing = (n for n in graph.body.ops if not self._sites.keys().isdisjoint(n.walk()))
-        return {island: graphs.inputs_of(island, nodes) for island in changing}
 
     def _expand(self, op: Op, site: _Site) -> list[Op]:
         self._changed = True
@@ -182,15 +177,3 @@ def _assign_device(ops: Sequence[Op], origin: Op) -> None:
     for op in (inner for outer in ops for inner in outer.walk()):
         if op.name.startswith("tf.") and op.name != "tf.Yield" and not op.attrs.value("device"):
             op.attrs = op.attrs.updated(placed)
-
-
-def _keep_dependencies(graph: Op, captures: Mapping[Op, Sequence[Value]]) -> None:
-    """An island that no longer uses a value must still wait for it, and die with it."""
-    members, nodes = set(graph.body.ops), list[Op]()
-    for node in graph.body.ops:
-        if node in captures:
-            used = set(graphs.inputs_of(node, members))
-            lost = [value for value in captures[node] if value not in used]
-            graphs.set_controls(node, node.operands + [graphs.pivot(v, node, nodes) for v in lost])
-        nodes.append(node)
-    graph.body.ops = nodes

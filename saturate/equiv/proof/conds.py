@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from saturate.analysis.dataflow import GRAPH, ISLAND
+from saturate.analysis.dataflow import ISLAND
 from saturate.analysis.effects import KEEP, Effects
 from saturate.analysis.resources import EVERYTHING, NONE
 from saturate.ir.attributes import NO_ATTRS, Dense
@@ -61,10 +61,6 @@ def _is_unbounded(stack: object) -> bool:
 def _drop_unused(block: Block, used: set[Value], effects: Effects) -> None:
     kept = []
     for op in reversed(block.ops):
-        if op.name == GRAPH and any(node.name != ISLAND for node in op.body.ops[:-1]):
-            used.update(value for inner in op.walk() for value in inner.operands)
-            kept.append(op)
-            continue  # what an island there takes decides when it is dead
         is_plain = op.name.startswith("tf.") and op.name not in TERMINATORS and not op.regions
         if is_plain and used.isdisjoint(op.results) and not effects.of(op):
             continue

@@ -19,7 +19,7 @@ from saturate.optimize.limits import LimitReached
 from saturate.optimize.round import Functions
 from saturate.rewrite.ruleset import RuleSet
 from saturate.transforms.control.regions import WHILE
-from saturate.transforms.graphs import graphs_in
+from saturate.transforms.graphs import graphs_in, keeping_dependencies
 from saturate.transforms.inline import inline_all
 from saturate.transforms.restructure import reshape_control_flow, restructure
 from saturate.transforms.route import dissolve_triggers
@@ -75,7 +75,8 @@ def resolve_branches(program: Program, entry: str, ruleset: RuleSet, deadline: f
     program.module = module = program.module.copy()
     used: set[str] = set()
     for _ in range(_MAX_ROUNDS):
-        plain_conds(module, ruleset.ops)
+        with keeping_dependencies(module.op):
+            plain_conds(module, ruleset.ops)
         side = _saturate(program, entry, ruleset, deadline)
         asked, conds, loops = (
             {op: requests[node] for op, node in side.nodes.items() if node in requests}
