@@ -67,6 +67,13 @@ class Frames:
         self.order = self._order() if self.all else flow.nodes
         """The nodes, each after its inputs; an Exit also after its frame's Enters and Sinks."""
 
+    def outermost(self, node: Op) -> Frame | None:
+        """Of the loops that a node enters, is in, or leaves."""
+        frame = self.around.get(node) or self.after.get(node)
+        while frame and frame.parent:
+            frame = frame.parent
+        return frame
+
     def _assign(self, node: Op) -> None:
         enter = loop_enter(node) if node.name == MERGE else None
         makers = [value.op for value in self._flow.inputs[node]]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from saturate.analysis.dataflow import ISLAND
 from saturate.extract.costs import CostedOp, cost_model, illegal_matcher
@@ -11,6 +11,7 @@ from saturate.ir.attributes import NO_ATTRS, Attrs
 from saturate.ir.core import Module, Value
 from saturate.ir.count import count_islands, is_counted
 from saturate.ops.facts import Fact
+from saturate.ops.traits import REGION_FORMS
 from saturate.options import Options
 from saturate.rewrite.ruleset import RuleSet
 
@@ -18,7 +19,9 @@ from saturate.rewrite.ruleset import RuleSet
 class Prices:
     def __init__(self, options: Options, ruleset: RuleSet) -> None:
         self._ruleset, self._model = ruleset, cost_model(options.cost)
-        self.is_illegal = illegal_matcher(options.illegal)
+        is_named = illegal_matcher(options.illegal)
+        renamed = REGION_FORMS if options.lowers_to_stablehlo else frozenset()
+        self.is_illegal: Callable[[str], bool] = lambda op: is_named(op) and op not in renamed
         self._is_count = options.cost == "ops" and not any(unit.costs for unit in ruleset.units)
         self._known: dict[Hashable, float] = {}
         self._flat: dict[str, float | None] = {}

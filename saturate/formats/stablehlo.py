@@ -19,8 +19,13 @@ from saturate.ops.table import BUILTIN
 from saturate.ops.traits import GRADIENT_MARKERS, VARIABLES
 from saturate.optimize.session import Session, optimize_module
 from saturate.options import Options
+from saturate.transforms.control.functions import OPENED, open_functions
+from saturate.transforms.control.lists import lists_as_tensors
+from saturate.transforms.control.regions import CASE, IF, WHILE, YIELD
 
-_FLATTENING = Options(rules=("islands", "identity", "functions", "stablehlo_calls"))
+_FLATTENING = Options(
+    rules=("islands", "identity", "functions", "conds", "loops", "stablehlo_calls")
+)
 _READS = {
     "tf.ReadVariableOp": "tf.Identity",
     "tf.ResourceGather": "tf.Gather",
@@ -29,6 +34,12 @@ _READS = {
 """Each with the op that does the same to a tensor."""
 _COMBINING = ("stablehlo.reduce", "stablehlo.reduce_window")
 _STRUCTURE = ("builtin.module", "func.func")
+_CONTROL = {
+    IF: "stablehlo.if",
+    CASE: "stablehlo.case",
+    WHILE: "stablehlo.while",
+    YIELD: "stablehlo.return",
+}
 _HINTS = ("api_implements", "device", "gradient", "no_inline")
 
 
@@ -48,10 +59,15 @@ def prepare(module: Module) -> Module:
     for op in module.op.walk():
         _drop_hints(op)
     module = optimize_module(module, _FLATTENING).module
+    if open_functions(module, BUILTIN):
+        for op in module.op.walk():
+            op.attrs = op.attrs.without(OPENED)
+        module = optimize_module(module, _FLATTENING).module
     functions = [function for function in module.functions.values() if not is_private(function)]
     for function in functions:
         _promote_variables(function)
         _require_static_arguments(module, function)
+    lists_as_tensors(module)
     facts = infer_facts(module, BUILTIN)
     for function in functions:
         for value in function.body.ops[-1].operands:
@@ -69,6 +85,8 @@ def finish(module: Module) -> Module:
         if op.name in _COMBINING and "body" in op.attrs:
             op.regions = [[_combiner(op.attrs.value("body"), op.operands[-1].type)]]
             op.attrs = op.attrs.without("body")
+        elif op.name in _CONTROL:
+            op.name, op.attrs = _CONTROL[op.name], NO_ATTRS
         elif op.name == "func.func":
             op.attrs = _portable(op.attrs)
     if len(module.functions) == 1:
@@ -158,11 +176,12 @@ def _require_lowered(module: Module) -> None:
         op
         for op in module.op.walk()
         if op.name not in (*TERMINATORS, *_STRUCTURE) and not op.name.startswith("stablehlo.")
+        if not (op.name in _CONTROL and all(value.type.is_static for value in op.results))
     ]
     if not left:
         return
-    shapeless = [op for op in left if not all(map(_is_static, op.operands))]
-    ruleless = [op for op in left if all(map(_is_static, op.operands))]
+    shapeless = [op for op in left if op.name in _CONTROL or not all(map(_is_static, op.operands))]
+    ruleless = [op for op in left if op not in shapeless]
     parts = [
         f"{reason} {', '.join(_counted(ops))}"
         for reason, ops in (("no rule removes", ruleless), ("shapes are unknown at", shapeless))
@@ -171,6 +190,8 @@ def _require_lowered(module: Module) -> None:
     hint = "name the results you need with --outputs, or add a rule for each op"
     if any(op.name == "tf_executor.Switch" for op in left):
         hint = "--set NAME=VALUE removes the Switch and Merge ops that an input decides"
+    elif any(op.name.startswith(("tf.TensorList", "tf.TensorArray")) for op in left):
+        hint = "a list needs a constant length and static elements, and no push, pop or gradient"
     message = f"cannot lower to StableHLO: {'; '.join(parts)}"
     raise module.error((ruleless or shapeless)[0], message, hint)
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from saturate.analysis.dataflow import GRAPH, ISLAND
+from saturate.errors import SaturateError
 from saturate.extract.prices import Prices
 from saturate.ir.core import TERMINATORS, Module
 from saturate.options import Options
@@ -36,7 +37,8 @@ def refuse_executor_ops(module: Module, obstacles: Sequence[str]) -> None:
     if left := next((op for g in graphs for op in g.body.ops[:-1] if op.name != ISLAND), None):
         reason = next(iter(obstacles), f"no rule lifts this {left.name}")
         hint = "without --form functional, it stays as it is"
-        raise module.error(left, f"cannot write the functional form: {reason}", hint)
+        problem = f"cannot write the functional form: {reason}\n  help: {hint}"
+        raise SaturateError(f"{module.path}: {problem}")
 
 
 def refuse_illegal_ops(module: Module, options: Options, prices: Prices) -> None:

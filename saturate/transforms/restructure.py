@@ -12,6 +12,7 @@ from saturate.analysis.trips import Facts, iterations
 from saturate.ir.core import MAX_REGION_DEPTH, Module, Op, Value
 from saturate.ops.facts import Fact
 from saturate.ops.table import BUILTIN, OpTable
+from saturate.transforms.control.added_order import AddedOrder
 from saturate.transforms.control.lift import lift
 from saturate.transforms.control.nesting import Obstacle
 from saturate.transforms.control.reshape import join_conds, unroll
@@ -91,12 +92,15 @@ def lift_control_flow(
     for function in module.functions.values():
         room, has_session = MAX_REGION_DEPTH - depth_of(function) - 2, is_entry(function)
         for graph in graphs_in(function):
-            if any(node in wanted for node in graph.body.ops):
+            if not any(node in wanted for node in graph.body.ops):
+                continue
+            is_partial, known = partial_runs and has_session, set(graph.body.ops)
+            liveness = GraphLiveness(Dataflow(graph, effects, has_session), stays=False)
+            while AddedOrder(liveness, is_partial).copy_loops():
+                effects = Effects(module, ops, partial_runs)
                 liveness = GraphLiveness(Dataflow(graph, effects, has_session), stays=False)
-                if liveness.frames and not accepts(liveness):
-                    continue
-                gone, reasons = lift(
-                    liveness, wanted, is_scalar, room, partial_runs and has_session
-                )
+            if not liveness.frames or accepts(liveness):
+                asked = {node for node in graph.body.ops if node in wanted or node not in known}
+                gone, reasons = lift(liveness, asked, is_scalar, room, is_partial)
                 lifted, obstacles = lifted + gone, obstacles + reasons
     return lifted, obstacles

@@ -108,7 +108,12 @@ class Loader:
         return subject
 
     def note_loop(
-        self, loop: Op, scope: int, ends: Sequence[int], variables: Sequence[tuple[int, int]]
+        self,
+        loop: Op,
+        scope: int,
+        tokens: Sequence[int],
+        ends: Sequence[int],
+        variables: Sequence[tuple[int, int]],
     ) -> None:
         """Of one with regions. Each variable comes with its next value."""
 

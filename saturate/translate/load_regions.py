@@ -46,7 +46,7 @@ class RegionLoader:
     def _loop(self) -> int:
         loader, op, zone, regions = self._loader, self._op, self._zone, self._regions
         (test, body), key = self._blocks, loader.colour(op)
-        scopes = [loader.scope((key, part), zone.scope, *self._tokens) for part in range(3)]
+        scopes = [loader.scope((key, part), zone.scope) for part in range(3)]
         loop = regions.open_loop(zone, key, scopes, self._blocks)
         firsts = [loader.use(value, zone.scope) for value in op.operands]
         variables = []
@@ -64,7 +64,7 @@ class RegionLoader:
         regions.loops[loop.holder] = loop
         for result, *parts in zip(op.results, variables, firsts, following):
             loader.classes[result] = regions.close(loop, *parts)
-        loader.note_loop(op, scopes[0], ends, list(zip(variables, following)))
+        loader.note_loop(op, scopes[0], self._tokens, ends, list(zip(variables, following)))
         if self._views.is_wanted:
             if not regions.is_proof:
                 nodes = (

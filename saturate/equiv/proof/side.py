@@ -109,9 +109,16 @@ class Side(Loader):
         return self.setting.colours.get(subject, subject)
 
     def note_loop(
-        self, loop: Op, scope: int, ends: Sequence[int], variables: Sequence[tuple[int, int]]
+        self,
+        loop: Op,
+        scope: int,
+        tokens: Sequence[int],
+        ends: Sequence[int],
+        variables: Sequence[tuple[int, int]],
     ) -> None:
-        self.claims.append(Claim(loop, (scope,), tuple(ends)))
+        """Loops of one colour run equally often. Those that start from one state also act alike."""
+        self.claims.append(Claim(loop, (scope,), self.egraph.children[ends[0]][3:]))
+        self.claims += [Claim(loop, (scope, *tokens), tuple(ends))] * len(tokens)
         for arg, (variable, following) in zip(loop.body.args, variables):
             self.claims.append(Claim(arg, (scope, variable), (following,)))
 

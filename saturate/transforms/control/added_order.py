@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import count
 
+from saturate.analysis.dataflow import ENTER, EXIT
 from saturate.analysis.dissolving import members, union
 from saturate.analysis.effects import KEEP
+from saturate.analysis.frames import Frame
 from saturate.analysis.liveness import GraphLiveness, contradict
-from saturate.ir.core import Op
+from saturate.ir.attributes import Attr
+from saturate.ir.clone import clone
+from saturate.ir.core import Op, Value
 from saturate.ops.table import BUILTIN, EffectKind
+from saturate.topology import reachable
 from saturate.transforms.control.nesting import Obstacle
+from saturate.transforms.graphs import substitute
 
 _WITHIN_ONE_RUN = ("tf.StackPush", "tf.StackPop", "tf.StackClose", "tf.StackV2", "tf.TensorArray")
 _HARMLESS = (EffectKind.PURE, EffectKind.UNIQUE, EffectKind.READ)
@@ -32,25 +40,72 @@ class AddedOrder:
         number = {node: index for index, group in enumerate(groups) for node in group}
         before = [{number[op] for node in group for op in self._makers(node)} for group in groups]
         if self._is_run_in_parts:
-            self._refuse_new_effects(groups, before)
+            self._refuse_new_effects(groups)
         waiting = [node for node in number if (e := self._flow.effects.get(node)) and e.blocking]
         if len(waiting) > 1:
             self._refuse_deadlock(groups, before, waiting)
 
-    def _refuse_new_effects(self, groups: Sequence[list[Op]], before: list[set[int]]) -> None:
-        demands = list(map(self.demand, groups))
-        causes = [group[0] for group in groups]
-        for index, group in reversed(list(enumerate(groups))):
-            for node in filter(self._lasts, group):
-                if self._demands[node] != demands[index]:
-                    reason = f"fetching one of its results would also run {_name(node)}"
-                    raise Obstacle(causes[index], reason)
-            for earlier in before[index]:
-                if demands[index] & ~demands[earlier]:
-                    demands[earlier], causes[earlier] = (
-                        demands[earlier] | demands[index],
-                        causes[index],
-                    )
+    def copy_loops(self) -> bool:
+        """Give an Exit a loop of its own, where the whole one would burden its fetches.
+
+        True if the graph has changed. Only what has no effect but reading can be copied.
+        """
+        frames = self._liveness.frames
+        loops: dict[Frame, list[Op]] = {}
+        for node in self._liveness.order if frames and self._is_run_in_parts else ():
+            assert frames
+            if frame := frames.outermost(node):
+                loops.setdefault(frame, []).append(node)
+        for frame, nodes in loops.items():
+            assert frames
+            whole, own = union(map(self._burdens.__getitem__, nodes)), set(nodes)
+            exits = [n for n in nodes if n.name == EXIT and frames.around[n] is frame]
+            for demand in dict.fromkeys(map(self._demands.__getitem__, exits)):
+                if self._new_burden(whole, demand):
+                    chosen = [node for node in exits if self._demands[node] == demand]
+                    part = reachable(chosen, lambda n: own.intersection(self._makers(n)))  # noqa: B023
+                    effects = filter(None, map(self._flow.effects.get, part))
+                    is_lighter = union(map(self._burdens.__getitem__, part)) != whole
+                    if is_lighter and not any(effect.writes or effect.unique for effect in effects):
+                        _copy_loop(self._flow.graph, part, chosen)
+                        return True
+        return False
+
+    def _new_burden(self, burdens: int, demand: int) -> Op | Value | None:
+        """One that some of the fetches do not have."""
+        fetched = (self._flow.fetch.operands[index].op for index in members(demand))
+        added = union(burdens & ~self._burdens[op] for op in fetched if op)
+        return self._sources[next(members(added))] if added else None
+
+    def _refuse_new_effects(self, groups: Sequence[list[Op]]) -> None:
+        for group in (group for group in groups if len(group) > 1):
+            burdens = union(map(self._burdens.__getitem__, group))
+            if added := self._new_burden(burdens, self.demand(group)):
+                what = (
+                    f"run {_name(added)}" if isinstance(added, Op) else f"need input {added.index}"
+                )
+                cause = next((node for node in group if node.name == ENTER), group[0])
+                raise Obstacle(cause, f"fetching one of its results would also {what}")
+
+    @cached_property
+    def _sources(self) -> list[Op | Value]:
+        """What a session must not come to run, or to ask for."""
+        used = (value for op in self._flow.graph.walk() for value in op.operands)
+        inner = {
+            arg for op in self._flow.graph.walk() for r in op.regions for b in r for arg in b.args
+        }
+        fed = dict.fromkeys(value for value in used if value.op is None and value not in inner)
+        return [*fed, *filter(self._lasts, self._liveness.order)]
+
+    @cached_property
+    def _burdens(self) -> dict[Op, int]:
+        """For each node, those sources that it depends on."""
+        bits: dict[Op | Value, int] = {each: 1 << at for at, each in enumerate(self._sources)}
+        own = {
+            node: union(bits.get(each, 0) for op in node.walk() for each in (op, *op.operands))
+            for node in self._liveness.order
+        }
+        return _spread(self._liveness.order, own, self._makers)
 
     def _refuse_deadlock(
         self, groups: Sequence[list[Op]], before: list[set[int]], waiting: list[Op]
@@ -80,7 +135,10 @@ class AddedOrder:
         for node in users:
             for maker in self._makers(node):
                 users[maker].append(node)
-        fetched = {v.op: 1 << index for index, v in enumerate(self._flow.fetch.operands) if v.op}
+        fetched: dict[Op, int] = defaultdict(int)
+        for index, value in enumerate(self._flow.fetch.operands):
+            if value.op:
+                fetched[value.op] |= 1 << index
         return _spread(self._liveness.order[::-1], fetched, users.__getitem__)
 
     def _makers(self, node: Op) -> list[Op]:
@@ -97,6 +155,27 @@ class AddedOrder:
             if is_own and effect and effect.writes and not is_named:
                 return True
         return False
+
+
+def _copy_loop(graph: Op, nodes: Collection[Op], exits: Sequence[Op]) -> None:
+    """The `exits` move to the copy."""
+    names = {op.attrs.value("frame_name") for op in graph.body.ops}
+    suffix = next(
+        s for s in map("_{}".format, count(1)) if names.isdisjoint(f"{n}{s}" for n in names)
+    )
+    copies: dict[Value, Value] = {}
+    written = []
+    for node in graph.body.ops:
+        written.append(node)
+        if node in exits:
+            substitute(node, copies)
+        elif node in nodes:
+            written.append(copy := clone(node, copies))
+            if node.name == ENTER:
+                copy.attrs = copy.attrs.updated(
+                    {"frame_name": Attr.of(copy.attrs.value("frame_name") + suffix)}
+                )
+    graph.body.ops = written
 
 
 def _spread(

@@ -144,7 +144,8 @@ class _Builder:
         for node in nodes:
             owners = [step.owner for step in self._paths[node][depth:]]
             loops = (owner for owner in owners if isinstance(owner, Frame))
-            whole = next(loops, None if depth else self._staying_loop(node)) or node
+            stays = not depth and self._nesting.stays(node)
+            whole = (self._nesting.frames.outermost(node) if stays else next(loops, None)) or node
             task = task_of[node] = tasks.setdefault(whole, Task("alone", None))
             members.setdefault(task, []).append(node)
             if owners and isinstance(owners[0], Pivot):
@@ -156,13 +157,6 @@ class _Builder:
             task.place = places.setdefault(key, key)
         groups = schedule(list(members))
         return [[node for task in group for node in members[task]] for group in groups]
-
-    def _staying_loop(self, node: Op) -> Frame | None:
-        frames = self._nesting.frames
-        frame = self._nesting.stays(node) and (frames.after.get(node) or frames.around.get(node))
-        while frame and frame.parent:
-            frame = frame.parent
-        return frame or None
 
     def _fill(self, nodes: Sequence[Op], depth: int, site: _Site) -> None:
         for group in self._groups(nodes, depth):
