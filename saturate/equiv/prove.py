@@ -179,7 +179,7 @@ class _Prover:
             self._prepared.add("inline_call")
 
     def _lift(self) -> bool:
-        """Lifting picks one outcome of a race, which is right only for A. True if it did anything."""
+        """Lifting picks one outcome of a race, which is right only for A. True if any was done."""
 
         def notes_races(liveness: GraphLiveness) -> bool:
             self._was_ordered |= has_routed_races(liveness)

@@ -224,7 +224,7 @@ class Session:
         return True
 
     def _lifted(self) -> Module | None:
-        """From the round's input, whose order a proof can follow. The round's work is done again."""
+        """From the round's input, whose order a proof can follow. Its other work is done again."""
         requests, module = self.egraph.wishes["lift"], self._round.module
         has_news, self._lifts_seen = len(requests) > self._lifts_seen, len(requests)
         if not has_news:

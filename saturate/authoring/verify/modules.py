@@ -1,7 +1,7 @@
 """Verifying a rule that changes a program's structure: its islands, calls, conds or loops.
 
-It is applied to the programs of its tests, to some samples and to instances of its pattern, and both
-versions are run.
+It is applied to the programs of its tests, to some samples and to instances of its pattern, and
+both versions are run.
 """
 
 from __future__ import annotations

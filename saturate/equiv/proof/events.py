@@ -74,8 +74,8 @@ class Events:
     def racing_with(self, event: Op) -> bool:
         """Ops on a TensorArray or a stack do not count: their operands say what they follow."""
         effects, own = self.flow.effects, self.flow.effects[event]
-        lasting = (frozenset(filterfalse(is_container, each)) for each in (own.reads, own.writes))
-        own = Effect(*lasting)
+        reads, writes = (frozenset(filterfalse(is_container, each)) for each in own[:2])
+        own = Effect(reads, writes)
         return any(
             other is not event
             and effects[other].conflicts(own)

@@ -1,7 +1,7 @@
 """Loops that count on in a branch that is not taken, as TensorFlow's own pipeline leaves them.
 
-It drops the control edge of a counter's first value. The other variables are then absent from later
-iterations rather than dead, which does no harm if nothing waits for a dead value and the count ends.
+It drops the control edge of a counter's first value. The other variables are then absent from
+later iterations, not dead. That does no harm if nothing waits for a dead value and the count ends.
 """
 
 from __future__ import annotations

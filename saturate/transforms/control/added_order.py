@@ -100,7 +100,7 @@ class AddedOrder:
     @cached_property
     def _burdens(self) -> dict[Op, int]:
         """For each node, those sources that it depends on."""
-        bits: dict[Op | Value, int] = {each: 1 << at for at, each in enumerate(self._sources)}
+        bits: dict[object, int] = {each: 1 << at for at, each in enumerate(self._sources)}
         own = {
             node: union(bits.get(each, 0) for op in node.walk() for each in (op, *op.operands))
             for node in self._liveness.order

@@ -165,7 +165,7 @@ class _Pass:
 
     def _numbers(self, value: Value) -> list[int] | None:
         known = self._fact(value).constant
-        return known and known.array.reshape(-1).tolist()
+        return list(known.array.reshape(-1).tolist()) if known else None
 
 
 def _only_passes_on(op: Op) -> bool:

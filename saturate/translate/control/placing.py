@@ -178,7 +178,7 @@ class _Placing:
         )
 
     def _loop_key(self, loop: Loop | None) -> int | None:
-        return loop and self._egraph.find(loop.test.scope)
+        return self._egraph.find(loop.test.scope) if loop else None
 
     def _form(self, zone: Zone) -> Form:
         return zone.form or self._regions
