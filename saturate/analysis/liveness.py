@@ -129,7 +129,7 @@ class GraphLiveness:
         self.always = self._intern(frozenset(), frozenset(), "", ())
         self.of_node: dict[Op | None, Liveness] = {}
         """When a node runs. For a Merge or a trigger, that is when its results are live."""
-        self.predicates = Predicates(flow, frames, self._equal)
+        self.predicates = Predicates(flow, frames, self._equal, self._stays)
         self._blocking = {op for op, effect in flow.effects.items() if effect.blocking}
         if frames and any(map(frames.around.get, self._blocking)):
             self._blocking.update(filter(None, flow.sinks))  # a back edge may wait for any of them

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from saturate.analysis.dataflow import ISLAND, LOOP_COND, SWITCHES, Dataflow
+from saturate.analysis.effects import combine
 from saturate.analysis.frames import Frames
 from saturate.ir.core import Op, Value
 
@@ -26,16 +27,20 @@ class Pivot:
 
 
 class Predicates:
-    def __init__(self, flow: Dataflow, frames: Frames | None, equal: Mapping[Value, Value]) -> None:
+    def __init__(self, flow: Dataflow, frames: Frames | None, equal: Mapping[Value, Value], stays: bool = True) -> None:
+        """Unless the graph `stays`, a predicate in a variable will be read once for each cond."""
         self._flow, self._frames, self._equal = flow, frames, equal
         self._copies: dict[Value, Value] = {}
         """For a value that repeats an earlier one whenever it is live, the earliest."""
         self._switches: dict[object, Op] = {}
         self._pivots: dict[object, Pivot] = {}
+        self._unsteady = {node for node in flow.effects if node.name in SWITCHES}
+        if not stays and self._unsteady and not self._has_write_between(self._unsteady):
+            self._unsteady = {node for node in self._unsteady if node.operands[1].type.is_ref}
         for node in flow.nodes if frames else ():
             if node.name == ISLAND:
                 self._note_copies(node)
-            elif node.name in SWITCHES and node not in flow.effects:
+            elif node.name in SWITCHES and node not in self._unsteady:
                 data = self._original(node.operands[0])
                 self._switches.setdefault((data, self._key(node)), node)
                 self._copies.update(dict.fromkeys(node.results[:-1], data))
@@ -47,7 +52,7 @@ class Predicates:
     def pivot(self, switch: Op) -> Pivot | None:
         """None if the predicate may differ between reads, or is made outside the frame."""
         key, frames = self._key(switch), self._frames
-        if switch in self._flow.effects or not frames:
+        if switch in self._unsteady or not frames:
             return None
         if frames.after.get(key[0].op) is not frames.around[switch]:
             return None
@@ -57,6 +62,13 @@ class Predicates:
             existing = self._switches.get((data, key))
             self._pivots[key] = Pivot(data, predicate, existing or switch, existing is not None)
         return self._pivots[key]
+
+    def _has_write_between(self, switches: set[Op]) -> bool:
+        flow = self._flow
+        read = combine(map(flow.effects.get, switches))
+        later = (node for node in flow.downstream(switches) if node in flow.effects)
+        writes = [node for node in later if read and flow.effects[node].conflicts(read)]
+        return not switches.isdisjoint(flow.downstream(writes))
 
     def _original(self, value: Value) -> Value:
         return self._copies.get(value, value)

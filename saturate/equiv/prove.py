@@ -85,8 +85,9 @@ def prove(
     proof = attempt(ways[0], 0.75 if ways[1:] else 1)
     if not proof.proved and _are_same_text(a, b, deadline):
         return Proof(True, steps=["the programs are the same text"] * explain)
-    if not proof.proved and ways[1:] and (second := attempt(ways[1], 1)).proved:
-        return second
+    if not proof.proved and ways[1:]:
+        second = attempt(ways[1], 1)
+        return second if second.proved or not proof.reason else proof
     return proof
 
 
@@ -155,7 +156,7 @@ class _Prover:
             for racy in filter(None, (each.module.functions.get(name) for each in (a, b))):
                 racy.attrs = racy.attrs.updated({"no_inline": Attr.of(True)})
         if lifts_control_flow and not self._lift():
-            return Proof(False, reason="its conds and loops have races, or no functional form")
+            return Proof(False)
         if inline_calls(a.module, ops, deadline) | inline_calls(b.module, ops, deadline):
             self._prepared.add("inline_call")
         check_time(deadline)
@@ -185,6 +186,7 @@ class _Prover:
             self._was_ordered |= has_routed_races(liveness)
             return True
 
+        was_any = False
         for program, accepts in zip(
             self._programs, (notes_races, lambda g: not has_routed_races(g))
         ):
@@ -195,7 +197,8 @@ class _Prover:
             if has_idled and (_routed_graphs(module) or not all_loops_end(module, self._lean.ops)):
                 return False
             self._prepared.update(_LIFTING[op.name] for op in gone if op.name in _LIFTING)
-        return bool(self._prepared)
+            was_any |= bool(gone)
+        return was_any
 
     def _compare(self, is_thorough: bool) -> Proof:
         best = None

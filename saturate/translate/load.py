@@ -17,7 +17,7 @@ from saturate.egraph.kinds import CROSS, JOIN, START, Kind, Order, Role
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import TERMINATORS, Block, Module, Op, Value
 from saturate.ops.facts import Fact, meet, subtype
-from saturate.ops.traits import REGION_FORMS
+from saturate.ops.traits import CONSTANTS, REGION_FORMS
 from saturate.options import Options
 from saturate.rewrite.query import Head, Signature
 from saturate.rewrite.ruleset import RuleSet
@@ -277,7 +277,7 @@ class Loader:
         node = self.node(op, len(op.operands), access, tuple(children), facts)
         if len(facts) != 1 or access == "write":
             self.project(op, node, [scope] * len(facts), facts)
-        elif op.name == "tf.Const" and not access and self.egraph.kind[node].signature:
+        elif op.name in CONSTANTS and not access and self.egraph.kind[node].signature:
             self.regions.share_constant(node)
         return node
 

@@ -1,4 +1,4 @@
-"""Whether a graph with conds and loops leaves two conflicting effects unordered.
+"""Whether a graph with conds and loops leaves two conflicting effects, or a Merge, to chance.
 
 A node's *past* has a set of effects for each loop around it: those whose instances in the earlier
 iterations are surely done. The last set has those that are done in this one, if they run at all.
@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cache, reduce
-from itertools import combinations_with_replacement
+from itertools import combinations, combinations_with_replacement
 from operator import and_, or_
 
 from saturate.analysis.dataflow import ENTER, EXIT, MERGE, SOURCE
@@ -23,6 +23,9 @@ Past = tuple[int, ...]
 
 def has_routed_races(liveness: GraphLiveness) -> bool:
     """For one whose loops are as TensorFlow builds them."""
+    for merge in (n for n in liveness.order if n.name == MERGE and not loop_enter(n)):
+        if any(not contradict(a | b) for a, b in combinations(liveness.merge_inputs(merge), 2)):
+            return True
     order = _Order(liveness)
     effects, bits, before = liveness.flow.effects, order.bits, order.before
     for a, b in combinations_with_replacement(bits, 2):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 
 from saturate.analysis.dataflow import ENTER, EXIT
@@ -46,7 +46,7 @@ class AddedOrder:
             self._refuse_deadlock(groups, before, waiting)
 
     def copy_loops(self) -> bool:
-        """Give an Exit a loop of its own, where the whole one would burden its fetches.
+        """Give some Exits a loop of their own, where the whole one would burden a fetch.
 
         True if the graph has changed. Only what has no effect but reading can be copied.
         """
@@ -60,15 +60,14 @@ class AddedOrder:
             assert frames
             whole, own = union(map(self._burdens.__getitem__, nodes)), set(nodes)
             exits = [n for n in nodes if n.name == EXIT and frames.around[n] is frame]
-            for demand in dict.fromkeys(map(self._demands.__getitem__, exits)):
-                if self._new_burden(whole, demand):
-                    chosen = [node for node in exits if self._demands[node] == demand]
-                    part = reachable(chosen, lambda n: own.intersection(self._makers(n)))  # noqa: B023
-                    effects = filter(None, map(self._flow.effects.get, part))
-                    is_lighter = union(map(self._burdens.__getitem__, part)) != whole
-                    if is_lighter and not any(effect.writes or effect.unique for effect in effects):
-                        _copy_loop(self._flow.graph, part, chosen)
-                        return True
+            demands = dict.fromkeys(map(self._demands.__getitem__, exits))
+            for demand in demands if len(demands) > 1 and self._new_burden(whole, union(demands)) else ():
+                chosen = [node for node in exits if self._demands[node] == demand]
+                part = reachable(chosen, partial(self._makers_among, own))
+                effects = filter(None, map(self._flow.effects.get, part))
+                if not any(effect.writes or effect.unique for effect in effects):
+                    _copy_loop(self._flow.graph, part, chosen)
+                    return True
         return False
 
     def _new_burden(self, burdens: int, demand: int) -> Op | Value | None:
@@ -144,6 +143,9 @@ class AddedOrder:
     def _makers(self, node: Op) -> list[Op]:
         makers = [value.op for value in self._flow.inputs[node]]
         return list(filter(None, [*makers, self._flow.sinks.get(node)]))
+
+    def _makers_among(self, nodes: set[Op], node: Op) -> set[Op]:
+        return nodes.intersection(self._makers(node))
 
     def _lasts(self, node: Op) -> bool:
         """Whether a later run, or the world, can tell that a node ran."""

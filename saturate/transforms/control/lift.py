@@ -37,7 +37,7 @@ def lift(
         return [], [Obstacle(node, reason) for node in routed[:1]]
     nesting, added = Nesting(liveness, wanted, max_depth), AddedOrder(liveness, is_run_in_parts)
     for _ in range(_MAX_ATTEMPTS):
-        lifted = [n for n in liveness.order if n.name != ISLAND and nesting.is_lifted(n)]
+        lifted = [n for n in liveness.order if n.name != ISLAND and not nesting.stays(n)]
         try:
             if lifted:
                 graph.body.ops = _Builder(nesting, added, is_scalar).nodes()

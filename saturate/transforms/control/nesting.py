@@ -12,7 +12,7 @@ from saturate.analysis.liveness import Condition, Conditions, GraphLiveness, con
 from saturate.analysis.predicates import Pivot
 from saturate.ir.core import Op, Value
 from saturate.topology import reachable
-from saturate.transforms.graphs import data_operands
+from saturate.transforms.graphs import data_operands, wrapped_op
 
 TEST, BODY = 0, 1
 """The regions of a loop."""
@@ -96,7 +96,11 @@ class Nesting:
     def live_inputs(self, merge: Op) -> dict[int, Conditions]:
         """By position, what each input that can be live needs beyond the Merge's own conditions."""
         inputs, own = enumerate(self.liveness.merge_inputs(merge)), self._conditions(merge)
-        return {index: each - own for index, each in inputs if not contradict(each)}
+        live = {index: each - own for index, each in inputs if not contradict(each)}
+        # The gradient of a Gather merges a shape with a constant, which is always there first.
+        ops = (wrapped_op(merge.operands[index].op or merge) for index in live)
+        first = (index for index, op in zip(live, ops) if op and op.name == "tf.Const")
+        return next(({index: live[index]} for index in first if not live[index]), live)
 
     def paths(self) -> dict[Op, Path]:
         """Conditions are sets, so any order of them is right. That of a user is the simplest."""
@@ -207,7 +211,7 @@ class Nesting:
         own = (each for value in node.results for each in self.liveness.of_value(value).conditions)
         if any(each.subject in node.results for each in own):
             if node.name in SWITCHES:
-                return "it reads a variable, which may change between one Switch and the next"
+                return "it reads a variable that is written between one Switch and the next"
             return "it is not the end of just one cond or loop, and may be dead"
         return None
 

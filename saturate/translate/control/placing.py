@@ -254,6 +254,9 @@ class _Placing:
         if way:
             raise Declined
         inner = {self._call(operand)[0]: self._call(operand)[1] for operand in operands}
+        existing = filter(None, map(self._existing, operands))
+        if any(Role.BETWEEN in (self._egraph.kind[n].role for n in self._views.members(e)) for e in existing) and inner.keys() != {ENTER, NEXT_ITERATION}:
+            raise Declined  # it is a loop's, and the rule does not say so
         if NEXT_ITERATION in inner:
             return self._variable(slot, inner, zone)
         known = self._canonical(zone.literals)
