@@ -21,6 +21,8 @@ from saturate.analysis.dataflow import (
     SWITCHES,
     TRIGGER,
     Dataflow,
+    functional_op,
+    leading_operands,
 )
 from saturate.analysis.frames import Frame, Frames, Unstructured, loop_enter
 from saturate.analysis.predicates import Pivot, Predicates
@@ -120,6 +122,17 @@ class GraphLiveness:
                         return True
         return False
 
+    def may_outlive_an_operand(self, node: Op) -> bool:
+        """Whether it is a call or an If that is dead if run whole, and may be live if dissolved."""
+        if not (self.frames and (op := functional_op(node)) and op.operands):
+            return False
+        given = [self.of_value(value).conditions for value in op.operands]
+        awaited = [*node.operands, *leading_operands(op)]
+        if (frame := self.frames.around[node]) and frame.sinks:
+            awaited.append(frame.sinks[0].operands[1])  # what a loop's last test makes goes nowhere
+        sure = frozenset.intersection(*given).union(*(self.of_value(v).conditions for v in awaited))
+        return any(each.subject for conditions in given for each in conditions - sure)
+
     def _analyse(self, frames: Frames | None) -> None:
         flow = self.flow
         self.frames, self.order = frames, frames.order if frames else flow.nodes
@@ -210,8 +223,13 @@ class GraphLiveness:
 
     def _branch(self, switch: Op, joined: Liveness, frame: Frame | None) -> None:
         pivot = self.predicates.pivot(switch)
+        # The gradient of a loop in a cond asks again, in the loop, what the cond has decided.
+        outer = () if self._stays or not pivot else set(self.predicates.outer_pivots(switch))
+        decided = next((each for each in joined.conditions if each.subject in outer), None)
         for value in switch.results[:-1]:
-            if pivot:
+            if decided:
+                self._set(value, joined.conditions | {decided._replace(way=value.index)}, joined)
+            elif pivot:
                 self._of_value[value] = self._taking(joined, pivot, value.index, frame)
             else:
                 self._set(value, joined.conditions | {Condition("opaque", frame, value)}, joined)

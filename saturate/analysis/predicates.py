@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from saturate.analysis.dataflow import ISLAND, LOOP_COND, SWITCHES, Dataflow
+from saturate.analysis.dataflow import ENTER, ISLAND, LOOP_COND, SWITCHES, Dataflow
 from saturate.analysis.effects import combine
 from saturate.analysis.frames import Frames
 from saturate.ir.core import Op, Value
@@ -27,7 +27,13 @@ class Pivot:
 
 
 class Predicates:
-    def __init__(self, flow: Dataflow, frames: Frames | None, equal: Mapping[Value, Value], stays: bool = True) -> None:
+    def __init__(
+        self,
+        flow: Dataflow,
+        frames: Frames | None,
+        equal: Mapping[Value, Value],
+        stays: bool = True,
+    ) -> None:
         """Unless the graph `stays`, a predicate in a variable will be read once for each cond."""
         self._flow, self._frames, self._equal = flow, frames, equal
         self._copies: dict[Value, Value] = {}
@@ -62,6 +68,16 @@ class Predicates:
             existing = self._switches.get((data, key))
             self._pivots[key] = Pivot(data, predicate, existing or switch, existing is not None)
         return self._pivots[key]
+
+    def outer_pivots(self, switch: Op) -> Iterator[Pivot]:
+        """Those on the same predicate, outside the loops that it has entered."""
+        predicate, *kind = self._key(switch)
+        while (enter := predicate.op) and enter.name == ENTER and enter not in self._flow.effects:
+            if not enter.attrs.value("is_constant"):
+                return
+            predicate = self._original(enter.operands[0])
+            if pivot := self._pivots.get((predicate, *kind)):
+                yield pivot
 
     def _has_write_between(self, switches: set[Op]) -> bool:
         flow = self._flow

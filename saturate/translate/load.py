@@ -234,6 +234,8 @@ class Loader:
     def checked(liveness: GraphLiveness) -> GraphLiveness:
         if liveness.relies_on_arrival:
             raise Unsupported("a Merge relies on which of two live inputs arrives first")
+        if liveness.frames and any(map(liveness.may_outlive_an_operand, liveness.order)):
+            raise Unsupported("a function is given a value that may be dead where it runs")
         return liveness
 
     def is_sequence(self, liveness: GraphLiveness) -> bool:

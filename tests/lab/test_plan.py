@@ -23,7 +23,8 @@ def plan_of(tmp_path):
 
 def test_the_grid_takes_every_option():
     options = {field.name for field in dataclasses.fields(Options)}
-    options -= {"partial_runs", "keep_functions", "for_runtime"}  # these have no flag
+    # These have no flag.
+    options -= {"partial_runs", "keep_functions", "for_runtime", "keep_control_flow"}
     assert set(AXES) == options | set(PROGRAM_SETTINGS)
 
 

@@ -39,8 +39,8 @@ def test_without_lift_islands_the_graph_stays():
 
 
 def test_without_coarsen_islands_the_islands_stay_apart():
-    assert sorted(held(optimized(COND))) == [["Abs"], ["Neg", "Invert"]]
-    assert sorted(held(optimized(COND, disable="coarsen_islands"))) == [
+    assert sorted(held(optimized(COND, form="executor"))) == [["Abs"], ["Neg", "Invert"]]
+    assert sorted(held(optimized(COND, form="executor", disable="coarsen_islands"))) == [
         ["Abs"],
         ["Invert"],
         ["Neg"],
@@ -78,7 +78,7 @@ def test_a_rule_cannot_see_through_a_switch(tmp_path):
 def test_a_constant_in_a_branch_dies_with_it():
     nodes = f"""{SWITCH} %a, %c0 = Identity(%no); %b, %c1 = Identity(%yes)
         %d, %c2 = 1 after %c0; %e, %c3 = Sub(%b, %b); %m, %i, %c4 = x.Merge(%d, %e); fetch %m"""
-    module = optimized(graph("%x %p", nodes))
+    module = optimized(graph("%x %p", nodes), form="executor", disable="choose_by_select")
     assert names(module) == ["Const", "Const"]
     assert [results(module, np.int32(7), p) for p in (np.False_, np.True_)] == [[1], [0]]
 
@@ -91,7 +91,7 @@ def test_a_dead_fetch_still_fails():
 
 def test_islands_before_and_after_a_loop_stay_apart():
     nodes = f"%x, %c_x = Neg(%y); {counting_loop()} %a, %c_a = Sub(%out, %x); fetch %a"
-    module = optimized(graph("%y %n", nodes))
+    module = optimized(graph("%y %n", nodes), form="executor")
     assert ["Sub"] in held(module)
     assert results(module, np.int32(5), np.int32(4)) == [6]
 

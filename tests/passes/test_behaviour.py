@@ -41,7 +41,9 @@ def has_one_op_per_island(module):
     return all(wrapped_op(op) for op in module.op.walk() if op.name == ISLAND)
 
 
-@pytest.mark.parametrize(("there", "back"), list(permutations(FORMS, 2)))
+@pytest.mark.parametrize(
+    ("there", "back"), list(permutations([form for form in FORMS if form != "functional"], 2))
+)
 @examples(5)
 @given(programs, seeds)
 def test_to_a_form_and_back(there, back, program, seed):

@@ -61,7 +61,9 @@ class AddedOrder:
             whole, own = union(map(self._burdens.__getitem__, nodes)), set(nodes)
             exits = [n for n in nodes if n.name == EXIT and frames.around[n] is frame]
             demands = dict.fromkeys(map(self._demands.__getitem__, exits))
-            for demand in demands if len(demands) > 1 and self._new_burden(whole, union(demands)) else ():
+            for demand in (
+                demands if len(demands) > 1 and self._new_burden(whole, union(demands)) else ()
+            ):
                 chosen = [node for node in exits if self._demands[node] == demand]
                 part = reachable(chosen, partial(self._makers_among, own))
                 effects = filter(None, map(self._flow.effects.get, part))

@@ -141,6 +141,7 @@ class _Outliner:
         names = op.attrs.value(OPENED) or [
             f"{caller}_{op.name[3:].lower()}_{role}" for role in roles
         ]
+        self._taken.update(op.attrs.value(OPENED) or ())  # exporters know those signatures
         symbols = [self._function(name, block) for name, block in zip(names, blocks)]
         if not keys[1:]:
             symbols = [Attr(f"[{', '.join(symbol.text for symbol in symbols)}]")]

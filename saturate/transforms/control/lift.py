@@ -181,7 +181,8 @@ class _Builder:
         elif node.name == MERGE and not loop_enter(node):
             self._merge(node, site)
         elif node.name != ENTER and self._reads_ref(node):
-            raise Obstacle(node, "it reads a ref")
+            for result in node.results[:-1]:
+                self._define(site, [result], [self._value(node.operands[0], site, result.type)])
 
     def _merge(self, merge: Op, site: _Site) -> None:
         """Within a branch, a Merge is its input from that branch."""
@@ -306,6 +307,8 @@ class _Builder:
             home = self._homes[old]
             if old.type.is_ref and self._variable(old) is not old:
                 old = self._variable(old)
+            elif (maker := home.values[old].op) and maker.name == "tf.Const":
+                return site.add(clone(maker, {}))
             elif home.holder and home.parent and not old.type.is_ref:
                 type = home.values[old].type
                 for branch in home.branches:

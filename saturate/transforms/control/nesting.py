@@ -208,6 +208,8 @@ class Nesting:
             return "callers know it by name"
         if node in self.flow.unfetched:
             return "it may run although nothing waits for it"
+        if self.liveness.may_outlive_an_operand(node):
+            return "it gives a function a value that may be dead"
         own = (each for value in node.results for each in self.liveness.of_value(value).conditions)
         if any(each.subject in node.results for each in own):
             if node.name in SWITCHES:

@@ -55,11 +55,18 @@ class _Placing:
     def replace(self, old: int, new: int) -> list[tuple[int, int]]:
         root = self.built[old] = self._existing(old) or 0
         zone, self._pairs = self._views.zone_of(root), []
+        if self._is_own_operand(old, root):
+            raise Declined  # moved out of the branch where that holds, it would pile up for ever
         lost = self._canonical(zone.literals) & set(self._tested()) - self._needs(new)
         if lost and not self._is_constant(new):
             raise Refused("its right side is live where a Switch makes its left side dead")
         node = self._put(new, zone)
         return [(root, node), *self._pairs]
+
+    def _is_own_operand(self, slot: int, node: int) -> bool:
+        name, operands, _ = self._call(slot)
+        classes = (self._egraph.find(each) for each in map(self._existing, operands) if each)
+        return name.startswith("tf.") and self._egraph.find(node) in classes
 
     def _existing(self, slot: int) -> int | None:
         """The node of a matched term, or of a result of a matched op."""
@@ -255,7 +262,8 @@ class _Placing:
             raise Declined
         inner = {self._call(operand)[0]: self._call(operand)[1] for operand in operands}
         existing = filter(None, map(self._existing, operands))
-        if any(Role.BETWEEN in (self._egraph.kind[n].role for n in self._views.members(e)) for e in existing) and inner.keys() != {ENTER, NEXT_ITERATION}:
+        roles = {self._egraph.kind[n].role for e in existing for n in self._views.members(e)}
+        if Role.BETWEEN in roles and inner.keys() != {ENTER, NEXT_ITERATION}:
             raise Declined  # it is a loop's, and the rule does not say so
         if NEXT_ITERATION in inner:
             return self._variable(slot, inner, zone)
