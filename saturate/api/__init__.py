@@ -149,6 +149,7 @@ def open_session(
         fixed,
         whole=not lowers,
         keeps_records=options.form != "functional",
+        has_gradients="no_gradients" not in options.assume,
     )
     reading = time.perf_counter() - began
     session = kind(loaded.module, loaded.adapted(options, output))

@@ -47,15 +47,17 @@ def show_firing(egraph: Snapshot, firing: Firing) -> str:
     atoms = {atom.slot: (atom, kind) for atom, kind in zip(query.atoms, answer.kinds)}
     projections = {slot: (of, index) for slot, of, index in answer.projections()}
 
-    def matched(slot: int) -> str:
+    def matched(slot: int, *around: int) -> str:
+        if slot in around:
+            return "itself"
         if slot in atoms:
             atom, kind = atoms[slot]
-            text = _call(egraph, kind, list(map(matched, atom.operands)))
+            text = _call(egraph, kind, [matched(each, slot, *around) for each in atom.operands])
             if atom.token is not None and atom.token in atoms:
-                text += f" after {matched(atom.token)}"
+                text += f" after {matched(atom.token, slot, *around)}"
             return text
         if slot in projections:
-            return f"{matched(projections[slot][0])}[{projections[slot][1]}]"
+            return f"{matched(projections[slot][0], slot, *around)}[{projections[slot][1]}]"
         fact = egraph.info[egraph.find(slots[slot])].fact
         if fact is None:
             return "nothing"

@@ -30,6 +30,7 @@ def load(
     *,
     whole: bool = True,
     keeps_records: bool = True,
+    has_gradients: bool = True,
 ) -> Loaded:
     """Read a program, to optimize it and write it back.
 
@@ -37,7 +38,7 @@ def load(
     variables as arguments. That can be written only as MLIR. See `Selection` for the rest.
     """
     opened, selection = open_source(source), _select(inputs, outputs, fixed)
-    selection = selection._replace(keeps_records=keeps_records)
+    selection = selection._replace(keeps_records=keeps_records, has_gradients=has_gradients)
     if whole:
         return Loaded(opened, selection, opened.module(selection))
     module = opened.runnable(selection._replace(variables_as_inputs=True))

@@ -26,6 +26,8 @@ class Selection(NamedTuple):
     """For comparing a SavedModel: the outputs are besides its signatures, not in their place."""
     keeps_records: bool = True
     """In a V1 SavedModel, the conds and loops that gradients need stay just as they are."""
+    has_gradients: bool = True
+    """Without those records, a loop that stops gradients is then refused."""
 
     def flags(self) -> list[str]:
         ends = {"inputs": self.inputs, "outputs": self.outputs}

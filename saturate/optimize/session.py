@@ -169,7 +169,7 @@ class Session:
 
     def dump_egglog(self, path: str | os.PathLike[str]) -> None:
         """Write the run so far as a program for egglog, with its tables in a folder beside it."""
-        *earlier, last = self._scripts
+        *earlier, last = [script for script in self._scripts if script] or self._scripts[-1:]
         rounds = (command for script in earlier for command in ("(push)", *script, "(pop)"))
         folder = re.sub(r"[^\w.-]", "_", Path(path).stem, flags=re.ASCII) + ".tables"
         write_script(Path(path), [*rounds, *last], folder)
@@ -189,7 +189,9 @@ class Session:
                 result = optimize_module(module.with_op(op), nested, ruleset=self.ruleset)
                 module.op.body.ops[index] = result.module.op
         if self.options.form == "functional":
-            refuse_executor_ops(module, [*self._unlifted, *self._round.skipped])
+            limit = "--" + (self.stop_reason or "iteration_limit").replace("_", "-")
+            stopped = [f"the run stopped at {limit}"] * limit.endswith("-limit")
+            refuse_executor_ops(module, [*self._unlifted, *self._round.skipped, *stopped])
         to_form(module, self.options, self.ruleset)
         return module
 

@@ -9,6 +9,7 @@ from typing import Any
 from google.protobuf.message import DecodeError
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.framework.types_pb2 import DT_RESOURCE
+from tensorflow.core.protobuf.control_flow_pb2 import WhileContextDef
 from tensorflow.core.protobuf.meta_graph_pb2 import AssetFileDef, MetaGraphDef, TensorInfo
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from tensorflow.python.framework import op_def_registry
@@ -156,6 +157,19 @@ def needed_for_gradients(
             delicate.add(name)
     records = (_nodes(record) for key in _CONTEXTS for record in _records(meta_graph, key))
     return {name for nodes in records if not nodes.isdisjoint(delicate) for name in nodes}
+
+
+def without_back_prop(meta_graph: MetaGraphDef) -> list[str]:
+    """The V1 loops that stop gradients, which only their records say."""
+    contexts = [
+        get_collection_proto_type(key).FromString(item)
+        for key in _CONTEXTS
+        if key in meta_graph.collection_def
+        for item in meta_graph.collection_def[key].bytes_list.value
+    ]
+    for context in contexts:
+        contexts += (getattr(each, each.WhichOneof("ctxt")) for each in context.nested_contexts)
+    return [c.context_name for c in contexts if isinstance(c, WhileContextDef) and not c.back_prop]
 
 
 def _nodes(names: Iterable[str]) -> set[str]:

@@ -59,6 +59,9 @@ class SavedModelSource(GraphSource):
             named = references.named_nodes(meta_graph)
             if selection.keeps_records:
                 named |= references.needed_for_gradients(meta_graph, topology, selection.fixed)
+            elif selection.has_gradients and (loops := references.without_back_prop(meta_graph)):
+                problem = f'the loop "{loops[0]}" has back_prop=False, which no While can say'
+                raise SaturateError(f"{self.name}: {problem}\n  help: pass --assume no_gradients")
             interface = find_interface(
                 topology,
                 list(selection.fixed),
