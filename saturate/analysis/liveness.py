@@ -124,7 +124,7 @@ class GraphLiveness:
 
     def may_outlive_an_operand(self, node: Op) -> bool:
         """Whether it is a call or an If that is dead if run whole, and may be live if dissolved."""
-        if not (self.frames and (op := functional_op(node)) and op.operands):
+        if not (self.frames and node.regions and (op := functional_op(node)) and op.operands):
             return False
         given = [self.of_value(value).conditions for value in op.operands]
         awaited = [*node.operands, *leading_operands(op)]

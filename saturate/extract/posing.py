@@ -141,11 +141,11 @@ class PosedProblem:
 
 
 def _control(loader: Loader, node: int) -> float:
-    """In ties: less passes through conds and loops, and an op runs as seldom as it can."""
+    """In ties: an op runs as seldom as it can, and less passes through conds and loops."""
     kind, zone = loader.egraph.kind[node], loader.views.zone_of(node)
     if kind.role in (Role.PORT, Role.VARIABLE) or kind.label.startswith("tf_executor."):
         return 1
     loop, loops = zone.loop, 0
     while loop:
         loop, loops = loop.outside.loop, loops + 1
-    return bool(kind.head) * (loops + 1 / (2 + 2 * len(zone.literals)))
+    return bool(kind.head) * (3 * loops + 1 / (2 + 2 * len(zone.literals)))

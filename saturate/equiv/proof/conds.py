@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from saturate.analysis.dataflow import ISLAND
-from saturate.analysis.effects import KEEP, Effects
+from saturate.analysis.effects import KEEP, Effect, Effects
 from saturate.analysis.resources import EVERYTHING, NONE
 from saturate.ir.attributes import NO_ATTRS, Dense
 from saturate.ir.core import TERMINATORS, Block, Module, Op, Value
@@ -62,8 +62,10 @@ def _drop_unused(block: Block, used: set[Value], effects: Effects) -> None:
     kept = []
     for op in reversed(block.ops):
         is_plain = op.name.startswith("tf.") and op.name not in TERMINATORS and not op.regions
-        if is_plain and used.isdisjoint(op.results) and not effects.of(op):
-            continue
+        if is_plain and used.isdisjoint(op.results):
+            effect = effects.of(op) or Effect()
+            if not (effect.writes or effect.unique or effect.must_run or effect.blocking):
+                continue
         if op.name in _YIELDING and all(len(region) == 1 for region in op.regions):
             op.results = [value for value in op.results if value in used or value.type is CONTROL]
             data = [value.index for value in op.results if value.type is not CONTROL]

@@ -14,7 +14,7 @@ from saturate.equiv.proof.laws import originals
 from saturate.equiv.proof.side import Program, Racy, Setting, Side, check_time
 from saturate.ir.core import Module, Value
 from saturate.ops.table import OpTable
-from saturate.ops.traits import BRANCHES, REGION_BRANCHES
+from saturate.ops.traits import BRANCHES, REGION_BRANCHES, REGION_FORMS
 from saturate.optimize.limits import LimitReached
 from saturate.optimize.round import Functions
 from saturate.rewrite.ruleset import RuleSet
@@ -27,6 +27,7 @@ from saturate.transforms.symbols import remove_unused_functions
 
 _BRANCHES = {*SWITCHES, *BRANCHES, *REGION_BRANCHES}
 _RESHAPED = {*_BRANCHES, WHILE}
+_ASSERT_TRUE = "assert_true"
 _MAX_ROUNDS = 20
 _ITERATIONS = 5
 _MAX_GROWTH = 100_000
@@ -92,10 +93,25 @@ def resolve_branches(program: Program, entry: str, ruleset: RuleSet, deadline: f
             used.update(rule for _, rule in asked.values())
         elif changed := reshape_control_flow(module, conds, loops, ruleset.ops):
             used.update((conds | loops)[op][1] for op in changed)
+        elif _ASSERT_TRUE in ruleset.rules and _drop_true_assertions(module, side):
+            used.add(_ASSERT_TRUE)
         elif not _note_equal_predicates(program, side):
             break
         used |= side.egraph.assumed
     return used
+
+
+def _drop_true_assertions(module: Module, side: Side) -> bool:
+    """One in a region would order the whole op against every write."""
+    egraph, was_any = side.egraph, False
+    for holder in [op for op in module.op.walk() if op.name in REGION_FORMS]:
+        for block in (block for region in holder.regions for block in region):
+            for op in [op for op in block.ops if op.name == "tf.Assert" and op in side.nodes]:
+                fact = egraph.info[egraph.find(egraph.children[side.nodes[op]][1])].fact
+                if fact and fact.constant and fact.constant.array.tolist() is True:
+                    block.ops.remove(op)
+                    was_any = True
+    return was_any
 
 
 def _saturate(program: Program, entry: str, ruleset: RuleSet, deadline: float) -> Side:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from tensorflow.core.framework.graph_pb2 import GraphDef
+from tensorflow.core.framework.node_def_pb2 import NodeDef
 
 from saturate.errors import SaturateError
 from saturate.formats.entry import declared_names, entry_function
@@ -37,6 +38,12 @@ def finish(module: Module, selection: Selection, functions: Sequence[str] | None
     return fix_inputs(module, selection.fixed, functions)
 
 
+def _is_shapeless(nodes: Mapping[str, NodeDef], name: str) -> bool:
+    node = nodes[node_of(name)]
+    has_shape = "shape" in node.attr and not node.attr["shape"].shape.unknown_rank
+    return node.op == "Placeholder" and not has_shape
+
+
 class GraphSource(Source):
     format = Format.GRAPH_DEF
 
@@ -56,6 +63,11 @@ class GraphSource(Source):
         return finish(module, selection)
 
     def runnable(self, selection: Selection) -> Module:
+        if selection.variables_as_inputs and not selection.outputs:
+            # Freezing a loop leaves placeholders of no shape behind, which no compiler could take.
+            nodes = self.importer.topology.nodes
+            ends = [name for name in self.outputs(selection) if not _is_shapeless(nodes, name)]
+            selection = selection._replace(outputs=ends)
         with blame(self.name):
             interfaces = {self.importer.entry_name(): self._interface(selection)}
             module = self.importer.runnable(interfaces, self.name)

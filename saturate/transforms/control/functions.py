@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from saturate.analysis.dataflow import used_values
+from saturate.analysis.dataflow import SWITCHES, Dataflow, functional_op, used_values
+from saturate.analysis.effects import Effects
+from saturate.analysis.liveness import GraphLiveness
 from saturate.ir.attributes import UNIT, Attr, Attrs
 from saturate.ir.clone import clone
 from saturate.ir.core import Block, Module, Op, Value
@@ -14,7 +16,7 @@ from saturate.ops import dtypes
 from saturate.ops.table import BUILTIN, OpTable
 from saturate.ops.traits import BRANCHES, CALLEE_KEYS, CONSTANTS, LOOPS, REGION_FORMS, callees
 from saturate.transforms.control.regions import CASE, WHILE, YIELD, add_result, as_scalar, constant
-from saturate.transforms.graphs import blocks_in, substitute
+from saturate.transforms.graphs import blocks_in, graphs_in, substitute
 from saturate.transforms.inline import inline
 from saturate.transforms.symbols import function_infos, is_boundary, remove_unused_functions
 
@@ -35,7 +37,7 @@ def open_functions(module: Module, ops: OpTable) -> bool:
     functions = {
         name: f for name, f in module.functions.items() if name in infos and infos[name].can_inline
     }
-    for block in blocks_in(module.op):
+    for block in set(blocks_in(module.op)).difference(_lazy_islands(module, ops)):
         block.ops = [new for op in block.ops for new in _with_regions(op, functions)]
     was_any = False
     while calls := [op for op in module.op.walk() if op.name == "func.call" and OPENED in op.attrs]:
@@ -45,6 +47,15 @@ def open_functions(module: Module, ops: OpTable) -> bool:
                 call.attrs = call.attrs.without(OPENED)
         remove_unused_functions(module)
     return was_any
+
+
+def _lazy_islands(module: Module, ops: OpTable) -> Iterator[Block]:
+    """Their op may run in part while an operand is dead, which no region op does."""
+    for graph in graphs_in(module.op):
+        nodes = graph.body.ops
+        if any(node.name in SWITCHES for node in nodes) and any(map(functional_op, nodes)):
+            liveness = GraphLiveness(Dataflow(graph, Effects(module, ops), False))
+            yield from (n.body for n in liveness.order if liveness.may_outlive_an_operand(n))
 
 
 def _with_regions(op: Op, functions: Mapping[str, Op]) -> list[Op]:
