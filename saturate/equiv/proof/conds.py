@@ -11,6 +11,7 @@ from saturate.ir.types import CONTROL
 from saturate.ops.table import OpTable
 from saturate.ops.traits import REGION_BRANCHES
 from saturate.transforms.control.regions import IF
+from saturate.transforms.graphs import wrapped_op
 
 _YIELDING = {*REGION_BRANCHES, ISLAND}
 _PUSH = "tf.StackPushV2"
@@ -23,15 +24,20 @@ def plain_conds(module: Module, ops: OpTable) -> None:
     """
     effects = Effects(module, ops)
     for cond in (op for op in module.op.walk() if op.name == IF):
-        while (maker := cond.operands[0].op) and not effects.of(maker):
+        while (maker := _maker(cond.operands[0])) and not effects.of(maker):
             is_plain = maker.name in ("tf.Identity", "tf.LogicalNot") and KEEP not in maker.attrs
-            if not (is_plain and maker.operands[0].type is cond.operands[0].type):
+            if not (is_plain and maker.operands[0].type.dtype == "i1"):
                 break
             cond.operands = maker.operands[:1]
             cond.regions = cond.regions[:: -1 if maker.name == "tf.LogicalNot" else 1]
     for function in module.functions.values():
         if len(function.regions[0]) == 1:
             _drop_unused(function.body, set(), effects)
+
+
+def _maker(value: Value) -> Op | None:
+    """Also the op of an island that has only one, whose operands are then outside too."""
+    return wrapped_op(value.op) if value.op and value.op.name == ISLAND else value.op
 
 
 def drop_idle_pushes(module: Module, ops: OpTable) -> None:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from tensorflow.core.framework.graph_pb2 import GraphDef
-from tensorflow.core.framework.node_def_pb2 import NodeDef
 
 from saturate.errors import SaturateError
 from saturate.formats.entry import declared_names, entry_function
@@ -28,6 +27,10 @@ from saturate.ir.core import Module
 from saturate.ir.verifier import verify
 
 
+_LEFT_OVER = "^unused_control_flow_input"
+"""TensorFlow leaves such placeholders behind when it freezes a loop. No caller feeds them."""
+
+
 def open_graph_def(data: bytes, path: Path) -> GraphSource:
     return GraphSource(Origin(parse_message(data, path, GraphDef)), path)
 
@@ -36,12 +39,6 @@ def finish(module: Module, selection: Selection, functions: Sequence[str] | None
     """Check an imported module as any other is checked, and fix the inputs of `functions`."""
     verify(module)
     return fix_inputs(module, selection.fixed, functions)
-
-
-def _is_shapeless(nodes: Mapping[str, NodeDef], name: str) -> bool:
-    node = nodes[node_of(name)]
-    has_shape = "shape" in node.attr and not node.attr["shape"].shape.unknown_rank
-    return node.op == "Placeholder" and not has_shape
 
 
 class GraphSource(Source):
@@ -64,9 +61,7 @@ class GraphSource(Source):
 
     def runnable(self, selection: Selection) -> Module:
         if selection.variables_as_inputs and not selection.outputs:
-            # Freezing a loop leaves placeholders of no shape behind, which no compiler could take.
-            nodes = self.importer.topology.nodes
-            ends = [name for name in self.outputs(selection) if not _is_shapeless(nodes, name)]
+            ends = [name for name in self.outputs(selection) if not name.startswith(_LEFT_OVER)]
             selection = selection._replace(outputs=ends)
         with blame(self.name):
             interfaces = {self.importer.entry_name(): self._interface(selection)}

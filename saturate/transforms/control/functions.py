@@ -117,13 +117,17 @@ def outline(module: Module, is_chosen: Callable[[Op], bool], for_gradients: bool
             for op in ops:
                 is_outlined = op.name in REGION_FORMS and is_chosen(op)
                 block.ops += outliner.replace(op, name) if is_outlined else [op]
+    used = {value.op for op in module.op.walk() for value in op.operands}
+    for block in blocks_in(module.op) if (unused := outliner.sunk - used) else ():
+        block.ops = [op for op in block.ops if op not in unused]
 
 
 class _Outliner:
     def __init__(self, module: Module, for_gradients: bool) -> None:
         self._module, self._for_gradients = module, for_gradients
         self._taken = {op.attrs.value("sym_name") for op in module.op.body.ops}
-        self._retyped: dict[Value, Value] = {}
+        self.sunk: set[Op] = set()
+        """The constants that functions have copies of."""
 
     def replace(self, op: Op, caller: str) -> list[Op]:
         """`op`, changed, among the ops that it has come to need."""
@@ -131,7 +135,7 @@ class _Outliner:
             raise self._module.error(op, f"a region of this {op.name} has several blocks")
         blocks, before, after = [region[0] for region in op.regions], list[Op](), list[Op]()
         for block in blocks:
-            _sink_constants(block)
+            self.sunk.update(_sink_constants(block))
         captured = used_values(Op("", regions=op.regions))
         given = [self._read(value, op, before) for value in captured]
         if op.name == WHILE:
@@ -204,12 +208,14 @@ class _Outliner:
         return _symbol(function)
 
 
-def _sink_constants(block: Block) -> None:
+def _sink_constants(block: Block) -> list[Op]:
     """Shapes inside a function, and TensorFlow's kernels, often need them to be known."""
     holder, copies = Op("", regions=[[block]]), dict[Value, Value]()
     makers = (value.op for value in used_values(holder))
-    block.ops[:0] = [clone(op, copies) for op in makers if op and op.name in CONSTANTS]
+    constants = [op for op in makers if op and op.name in CONSTANTS]
+    block.ops[:0] = [clone(op, copies) for op in constants]
     substitute(holder, copies)
+    return constants
 
 
 def _lead_with_counter(loop: Op, test: Block, body: Block, before: list[Op]) -> None:
