@@ -47,6 +47,7 @@ class Attempt:
         for value, either in (pair for graph in self._graphs for pair in graph.either):
             self.egraph.union(value, either, "merge")
         self.a.views.unite()
+        self._shared = len(self.egraph.kind)
         self.claims = self.a.claims + self.b.claims
         self.stop_reason = "saturated"
         self.assumed: set[str] = set()
@@ -90,6 +91,7 @@ class Attempt:
                 self.egraph.egglog.has_news
                 | see_through_predicates(self.egraph, self._branches)
                 | see_through_ports(self.egraph)
+                | self._share_constants()
                 | sum(history.skip_dropped_writes() for history in histories)
                 | self.pairing.advance()
                 | sort_sets(self.egraph)
@@ -99,6 +101,15 @@ class Attempt:
             check_time(self.setting.deadline)
             self._resume(saturation, limits)
         return True
+
+    def _share_constants(self) -> bool:
+        """Those that rules have folded in regions, as loading does for the others."""
+        kinds, start = self.egraph.kind, self._shared
+        for node in range(start, len(kinds)):
+            if kinds[node].signature and kinds[node].label == "tf.Const":
+                self.a.regions.share_constant(node)
+        self._shared = len(kinds)
+        return self.a.views.unite()
 
     @property
     def goals(self) -> list[Pair]:

@@ -179,10 +179,10 @@ class Views:
         self.add(NEXT_ITERATION, loop.body.scope, [following], [carried], loop.key)
         self.add(MERGE, loop.test.scope, [entered, carried], [merged])
 
-    def unite(self) -> None:
-        for value, view in self.equal:
-            self.egraph.union(value, view, "view")
-        self.equal = []
+    def unite(self) -> bool:
+        """True if that is news."""
+        equal, self.equal = self.equal, []
+        return sum(self.egraph.union(value, view, "view") for value, view in equal) > 0
 
     def _between(self, loop: Loop, name: str) -> Zone:
         """Where a Merge's operand is live: in the first iteration, or in the others."""
