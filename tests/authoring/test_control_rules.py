@@ -71,5 +71,7 @@ def test_why_not_finds_the_match(command, written, tmp_path):
 def test_the_corpus_rules_fire(rules, program):
     folder = SHARED / "faults/rules"
     passing = DIAMOND.replace("(%a, %b)", "(%no, %yes)")
-    result = saturate.optimize(folder / f"{program}.mlir" if program else passing, rules=[folder / f"{rules}.rules"])
+    result = saturate.optimize(
+        folder / f"{program}.mlir" if program else passing, rules=[folder / f"{rules}.rules"]
+    )
     assert any(each.applied for each in result.stats.rules.values())

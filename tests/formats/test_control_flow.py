@@ -37,6 +37,7 @@ CASES = {
         [(p, lambda: x / x[0]), (n > 2, lambda: -x)], lambda: tf.exp(x)
     ),
     "switch_case": lambda x, n, p: tf.switch_case(n, [lambda: x, lambda: -x, lambda: tf.exp(x)]),
+    "map_fn": lambda x, n, p: tf.map_fn(lambda e: e * e, x),
     "scan": lambda x, n, p: with_gradient(tf.scan(lambda a, b: a * b, x), x),
     "cond in loop": lambda x, n, p: with_gradient(
         repeat(n, lambda i, a: tf.cond(i > 0, lambda: a * a, lambda: tf.sin(a)), x), x
@@ -96,6 +97,21 @@ def test_the_functional_form_is_proved(name, tmp_path, command):
     flags = "--outputs", "y", "--form", "functional", "--check"
     result = command("opt", path, *flags, "-o", tmp_path / "out.pb")
     assert "equivalent" in result.stderr and "unknown" not in result.stderr
+
+
+@pytest.mark.parametrize("name", ["case", "loop in loop", "map_fn"])
+def test_tensorflows_own_functional_form_is_proved(name, tmp_path):
+    from tensorflow.python.pywrap_mlir import experimental_convert_saved_model_v1_to_mlir_lite
+
+    with v1_graph(), v1.Session() as opened:
+        inputs = placeholders()
+        outputs = {"y": tf.identity(CASES[name](*inputs))}
+        v1.saved_model.simple_save(opened, str(tmp_path / "m"), dict(zip("xnp", inputs)), outputs)
+    text = experimental_convert_saved_model_v1_to_mlir_lite(
+        str(tmp_path / "m"), "", "serve", True, False
+    )
+    assert "tf_executor.Switch" not in text
+    assert saturate.equivalent(tmp_path / "m", text).status == "equivalent"
 
 
 def test_a_graph_keeps_its_style_by_default(tmp_path):

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import saturate
+from saturate.equiv.proof.calls import Calls
 from saturate.errors import SaturateError
+from saturate.ops.table import BUILTIN
 from tests.corpus import corpus
 from tests.equiv.proof.proofs import proved
 from tests.recorded import control_flow_case, gives_recorded
@@ -75,6 +77,28 @@ def test_a_loop_that_differs_is_not_proved():
     other = graph("%x %n", f"{counting_loop('%acc, %c_acc = Sub(%acc_in, %i_in)')} fetch %out")
     for form in ("minimal", "functional"):
         assert not proved(LOOP, optimized(other, form=form))
+
+
+def test_a_loop_is_done_with_a_variable_only_for_the_results_that_wait_for_it():
+    def program(returned):
+        nodes = "%a, %c0 = Neg(%x); %c1 = AssignVariableOp(%v, %a); %b, %c2 = Identity(%a, %c1)"
+        loop = "While(%x, %v) {cond = @test, body = @body, is_stateless = false}"
+        return "\n".join(
+            [
+                graph(
+                    "%x %v", f"%a, %w, %c0 = {loop}; %c1 = AssignAddVariableOp(%v, %a); fetch %c1"
+                ),
+                graph(
+                    "%x %v", "%k, %c0 = 0; %p, %c1 = Less(%x, %k); fetch %p", "private @test", ""
+                ),
+                graph("%x %v", f"{nodes}; fetch {returned}, %v, %c1", "private @body", ""),
+            ]
+        )
+
+    def fragile(text):
+        return list(Calls(saturate.parse(text), "main", BUILTIN).fragile_order())
+
+    assert fragile(program("%a")) and not fragile(program("%b"))
 
 
 def test_a_loop_with_a_constant_count_is_folded():

@@ -11,6 +11,7 @@ from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
+from saturate.analysis.resources import is_container
 from saturate.egraph.kinds import Role
 from saturate.equiv.proof.events import Events
 from saturate.equiv.proof.side import Side, check_time
@@ -37,6 +38,7 @@ class Pairing:
         """The reads in `unwanted` are left unpaired."""
         self._a, self._b, self._egraph = a, b, a.egraph
         self._own, self._theirs = self._entries(a), self._entries(b)
+        self._uses = _uses_of_containers(a) | _uses_of_containers(b)
         self._roots = [*ends[0], *ends[1]]
         self._unwanted = unwanted
         self._waiting: list[_Entry] = []
@@ -150,7 +152,7 @@ class Pairing:
                     return None
         return min((c for c in free if _follows(c, earlier)), key=preference, default=None)
 
-    def _preference(self, entry: _Entry, candidate: _Entry) -> tuple[int, bool, bool, int]:
+    def _preference(self, entry: _Entry, candidate: _Entry) -> tuple[int, bool, bool, bool, int]:
         events, writes = candidate.events, 0
         if events:
             own, effects = events.flow.effects[candidate.op], events.flow.effects
@@ -158,10 +160,21 @@ class Pairing:
             writes = sum(bool(effect.writes) and effect.conflicts(own) for effect in before)
         return (
             writes,
-            candidate.op.loc != entry.op.loc,
+            not entry.op.loc or candidate.op.loc != entry.op.loc,
+            self._uses.get(candidate.op) != self._uses.get(entry.op),
             candidate.op in self._taken,
             candidate.serial,
         )
+
+
+def _uses_of_containers(side: Side) -> dict[Op, set[str]]:
+    """Without locations, only what is done with a TensorArray tells it from another."""
+    uses: dict[Op, set[str]] = {op: set() for op in side.serials if is_container(op)}
+    for op in side.nodes if uses else ():
+        if not op.regions and (effect := side.effects.of(op)):
+            for container in uses.keys() & (effect.reads | effect.writes):
+                uses[container].add(op.name)
+    return uses
 
 
 def _follows(candidate: _Entry, earlier: list[Op]) -> bool:

@@ -26,7 +26,6 @@ from saturate.formats.source import Selection, Source
 from saturate.ir.core import Module
 from saturate.ir.verifier import verify
 
-
 _LEFT_OVER = "^unused_control_flow_input"
 """TensorFlow leaves such placeholders behind when it freezes a loop. No caller feeds them."""
 
