@@ -142,6 +142,8 @@ class RunComparer:
                 raise Inconclusive(f"A fails: {outcome.error.message}")
             if outcome.error and outcome.error.kind == "bad_value" and not self.strict:
                 raise InvalidValue(f"A fails: {outcome.error.message}")
+            if outcome.switched_failure and not outcome.error:
+                raise InvalidValue(f"A fails: {outcome.switched_failure.message}")
             yield schedule, outcome
             if outcome.stale_alias:
                 raise Inconclusive("A uses a tensor that may share its buffer with a written ref")

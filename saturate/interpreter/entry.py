@@ -66,6 +66,7 @@ def run(
         machine.state.drew,
         machine.stale_alias,
         frozenset(name for name, contents in initial.items() if shared[name].contents is contents),
+        machine.switched_failure,
     )
 
 

@@ -238,6 +238,8 @@ class _Execution:
         (selector,) = yield from machine.tensors(op, operands[1:], thread)
         if selector.ndim:
             raise Failed("bad_operand", "the predicate of a Switch must be a scalar", op)
+        if isinstance(operands[0], Poison) and isinstance(operands[0].error, Failed):
+            machine.switched_failure = operands[0].error.failure
         ways = sum(result.type is not CONTROL for result in op.results)
         taken = int(selector) if 0 <= selector < ways else ways - 1
         return [operands[0] if way == taken else None for way in range(ways)]

@@ -14,7 +14,7 @@ import numpy as np
 from saturate.interpreter import containers, control_flow, state
 from saturate.interpreter.executor import run_graph
 from saturate.interpreter.lists import evaluate_list_op, is_list_op
-from saturate.interpreter.outcome import CannotRun, Endless, Failed, FailureKind
+from saturate.interpreter.outcome import CannotRun, Endless, Failed, Failure, FailureKind
 from saturate.interpreter.plan import Planner
 from saturate.interpreter.schedule import EVERYTHING, OUTPUT, RaceDetector, Schedule, Thread
 from saturate.interpreter.values import Datum, Poison, Ref, Variable, unboxed
@@ -64,6 +64,7 @@ class Machine:
         self.state = state.State(seed)
         self.detector = RaceDetector()
         self.stale_alias = False
+        self.switched_failure: Failure | None = None
         self._step_limit = step_limit
         self._steps = 0
 

@@ -61,6 +61,8 @@ class Outcome:
     """Whether a tensor was used after a write to a ref whose buffer TensorFlow may let it share."""
     unchanged: frozenset[str] = frozenset()
     """The variables that were never written."""
+    switched_failure: Failure | None = None
+    """That of an op whose result went to a Switch. TensorFlow fails even if no branch uses it."""
 
     @property
     def _notable_variables(self) -> dict[str, Array]:

@@ -101,6 +101,15 @@ def test_a_loop_is_done_with_a_variable_only_for_the_results_that_wait_for_it():
     assert fragile(program("%a")) and not fragile(program("%b"))
 
 
+def test_a_failure_before_a_switch_is_no_difference():
+    """TensorFlow runs the division in both, whichever branch is taken."""
+    division = "%x, %c = FloorDiv(%a, %b);"
+    merged = "%k0, %k1, %c0 = x.Switch(%a, %p); %m, %i, %c1 = x.Merge(%k0, %yes); fetch %m"
+    selected = "%m, %c0 = SelectV2(%p, %x, %a); fetch %m"
+    a, b = (graph("%a %b %p", division + rest) for rest in (SWITCH + merged, selected))
+    assert saturate.equivalent(a, b).status == "equivalent"
+
+
 def test_a_loop_with_a_constant_count_is_folded():
     module = optimized(graph("", f"%x, %c_x = 10; %n, %c_n = 4; {counting_loop()} fetch %out"))
     assert (names(module), value(module)) == (["Const"], 16)
