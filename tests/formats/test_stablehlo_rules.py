@@ -33,7 +33,7 @@ def examples(rule, random, seed=0):
         if "tf.Pow" in firing.ops and firing.data_constants:  # XLA mistakes huge integer exponents
             continue
         facts = [firing.steps[step].actual[0] for step in firing.inputs]
-        if facts != [firing.steps[step].known[0] for step in firing.inputs]:
+        if any(firing.steps[step].known[0].type != x.type for step, x in zip(firing.inputs, facts)):
             continue
         inputs = [draw_array(fact.type.dtype, sizes(fact), random, "small") for fact in facts]
         inputs = [np.asarray(x / 4, x.dtype) if kind_of(x) == "f" else x for x in inputs]

@@ -110,6 +110,14 @@ def test_a_failure_before_a_switch_is_no_difference():
     assert saturate.equivalent(a, b).status == "equivalent"
 
 
+def test_each_branch_gives_its_own_constants():
+    nodes = f"""{SWITCH} %a, %c0 = Identity(%no); %b, %c1 = Identity(%yes)
+        %d, %c2 = 5 after %c0; %e, %c3 = 7 after %c1; %m, %i, %c4 = x.Merge(%d, %e); fetch %m, %i"""
+    module = optimized(graph("%x %p", nodes))
+    runs = (saturate.run(module, [np.int32(0), p]).results for p in (np.False_, np.True_))
+    assert [[each.item() for each in results] for results in runs] == [[5, 0], [7, 1]]
+
+
 def test_a_loop_with_a_constant_count_is_folded():
     module = optimized(graph("", f"%x, %c_x = 10; %n, %c_n = 4; {counting_loop()} fetch %out"))
     assert (names(module), value(module)) == (["Const"], 16)

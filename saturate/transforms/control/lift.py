@@ -307,7 +307,7 @@ class _Builder:
             home = self._homes[old]
             if old.type.is_ref and self._variable(old) is not old:
                 old = self._variable(old)
-            elif (maker := home.values[old].op) and maker.name == "tf.Const":
+            elif old.op and (maker := graphs.wrapped_op(old.op)) and maker.name == "tf.Const":
                 return site.add(clone(maker, {}))
             elif home.holder and home.parent and not old.type.is_ref:
                 type = home.values[old].type

@@ -98,9 +98,13 @@ class Nesting:
         inputs, own = enumerate(self.liveness.merge_inputs(merge)), self._conditions(merge)
         live = {index: each - own for index, each in inputs if not contradict(each)}
         # The gradient of a Gather merges a shape with a constant, which is always there first.
-        ops = (wrapped_op(merge.operands[index].op or merge) for index in live)
-        first = (index for index, op in zip(live, ops) if op and op.name == "tf.Const")
-        return next(({index: live[index]} for index in first if not live[index]), live)
+        sure = [index for index, extra in live.items() if not extra]
+        if len(sure) == 1 and (first := merge.operands[sure[0]]).op:
+            op = wrapped_op(first.op)
+            if op and op.name == "tf.Const":
+                is_late = any(self.flow.follows(first, merge.operands[index]) for index in live)
+                return live if is_late else {sure[0]: frozenset()}
+        return live
 
     def paths(self) -> dict[Op, Path]:
         """Conditions are sets, so any order of them is right. That of a user is the simplest."""
