@@ -21,6 +21,7 @@ from saturate.formats.paths import Format
 from saturate.formats.source import Side
 from saturate.interpreter.inputs import random_input, variables_of
 from saturate.interpreter.literals import show_tensor
+from saturate.interpreter.outcome import Endless
 from saturate.interpreter.pairs import Pair
 from saturate.ir.core import Module, Op
 from saturate.ir.functions import with_callees
@@ -98,7 +99,7 @@ def _compare(a: Side, b: Side, pair: Pair, assume: Collection[str], seconds: flo
             return Comparison(obstacle=f"{side} would write files, with {writer}")
     cases, is_random = _screened(modules[0], modules[1], name, assume)
     if not cases:
-        return Comparison(obstacle="A has races, or breaks the assumptions")
+        return Comparison(obstacle="A has races, breaks the assumptions, or does not end")
     calls = [Call(case.inputs, {} if any(has_state) else case.variables) for case in cases]
     with temporary_folder() as folder:
         first = _program(a, b, modules[0], pair, folder / "a")
@@ -145,7 +146,8 @@ def _screened(
                 comparer.run(a, case, None, Variant(0, assume, deadline))
         except BrokenPromise:
             continue
-        except Inconclusive:
+        except Inconclusive as obstacle:
+            is_safe &= not isinstance(obstacle.__cause__, Endless)
             is_random |= is_safe
             kept += [case] * is_safe
         else:

@@ -6,6 +6,7 @@ import pytest
 import saturate
 from saturate.errors import SaturateError
 from tests.formats.sessions import assert_same, build, session, tf, v1, v1_graph
+from tests.sketches import graph
 from tests.xla import run_in_xla
 
 ROUTING = {"Switch", "_SwitchN", "Merge", "Enter", "Exit", "NextIteration", "LoopCond"}
@@ -119,6 +120,16 @@ def test_a_graph_keeps_its_style_by_default(tmp_path):
     output = written(original, tmp_path)
     assert "Enter" in ops_in(output) and not output.library.function
     assert_same(answers(output), answers(original))
+
+
+def test_a_constant_dies_with_what_its_island_only_passes_on():
+    nodes = """%no, %yes, %c = x.Switch(%x, %p)
+        %a, %b, %c0 = x.island {; %k = 7; x.yield %k, %yes : $I, $I; }
+        %m, %i, %c1 = x.Merge(%a, %no); fetch %m"""
+    from saturate.formats.protobuf.export_graph import export_graph
+
+    exported = export_graph(saturate.parse(graph("%x %p", nodes))).graph_def
+    assert [bool(node.input) for node in exported.node if node.op == "Const"] == [True]
 
 
 def test_no_function_can_write_a_ref(tmp_path):

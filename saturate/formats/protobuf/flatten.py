@@ -17,6 +17,7 @@ from saturate.ops.table import BUILTIN
 from saturate.ops.traits import BRANCHES, REGION_FORMS
 from saturate.transforms.control.functions import outline
 from saturate.transforms.forms import split_islands, wrap_in_graphs
+from saturate.transforms.graphs import wrapped_op
 
 _RENAMED = {
     "arith.constant": "Const",
@@ -82,7 +83,7 @@ def one_op_per_island(module: Module) -> Module:
 def _is_flat(ops: Sequence[Op]) -> bool:
     if len(ops) != 2 or ops[0].name != GRAPH:
         return False
-    return all(len(op.body.ops) <= 2 for op in ops[0].body.ops if op.regions)
+    return all(len(op.body.ops) == 1 or wrapped_op(op) for op in ops[0].body.ops if op.regions)
 
 
 class Flattened:
