@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
+from saturate.analysis.opaque import GRADIENT_OVERRIDE
 from saturate.ir.core import Block, Op, Value
 from saturate.ops.facts import Fact
 from saturate.ops.inference import refine
@@ -48,7 +49,7 @@ def _run(
         if (
             definition
             and definition.effect is EffectKind.PURE
-            and "_gradient_op_type" not in op.attrs
+            and GRADIENT_OVERRIDE not in op.attrs
         ):
             operands, types = tuple(map(known, op.operands)), tuple(v.type for v in op.results)
             facts.update(zip(op.results, table.infer(op.name, op.attrs, operands, types)))

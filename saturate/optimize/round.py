@@ -17,6 +17,7 @@ from saturate.extract.problem import Extraction
 from saturate.ir.clone import clone
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.ops.table import EffectKind, OpTable
+from saturate.optimize.output import for_gradients
 from saturate.optimize.statistics import Credits, Stopwatch
 from saturate.options import Options
 from saturate.rewrite.query import Signature
@@ -81,7 +82,7 @@ class Round:
             for islands in self.loader.islands.values():
                 islands.refuse_unlike(self.module)
             forbidden = avoided_nodes(egraph, self._ruleset, egraph.makers)
-            if options.for_runtime and "no_gradients" not in self._ruleset.assumptions:
+            if for_gradients(options, self._ruleset):
                 forbidden |= without_gradient(egraph, self.module)
             ends = [end for own in self._ends.values() for end in own]
             return PosedProblem(

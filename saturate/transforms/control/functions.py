@@ -51,10 +51,12 @@ def open_functions(module: Module, ops: OpTable) -> bool:
 
 def _lazy_islands(module: Module, ops: OpTable) -> Iterator[Block]:
     """Their op may run in part while an operand is dead, which no region op does."""
+    effects = None
     for graph in graphs_in(module.op):
         nodes = graph.body.ops
         if any(node.name in SWITCHES for node in nodes) and any(map(functional_op, nodes)):
-            liveness = GraphLiveness(Dataflow(graph, Effects(module, ops), False))
+            effects = effects or Effects(module, ops)
+            liveness = GraphLiveness(Dataflow(graph, effects, False))
             yield from (n.body for n in liveness.order if liveness.may_outlive_an_operand(n))
 
 
