@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from dsl import patterns, tree
+from saturate.ir.types import Shape, tensor
 from saturate.ops.definition import InferenceError, OpDef
-from saturate.ops.facts import meet
+from saturate.ops.facts import Fact, meet
 from saturate.ops.gradients import order_decides_gradient
 from saturate.ops.table import OpTable
 from saturate.rewrite import attributes, blame
@@ -140,6 +142,31 @@ class Match:
             if not all(map(meet, inferred, [info.fact] if info.fact else info.results)):
                 return False
         return True
+
+    def implied_shape(self, term: Term) -> Shape:
+        """What the pattern's ops, by not failing, tell of a matched term's shape."""
+        atoms = {atom.slot: (atom, head) for atom, head in zip(self.query.atoms, self.heads)}
+        picks = {each.slot: each for each in self.query.projections}
+
+        @cache
+        def facts(slot: int) -> Sequence[Fact]:
+            info = self.terms[slot]
+            known = [info.fact] if info.fact else info.results
+            if pick := picks.get(slot):
+                return [facts(pick.of)[(info.position or 0) if pick.index is None else pick.index]]
+            atom, head = atoms.get(slot, (None, None))
+            if not (atom and head and atom.operands):
+                return known
+            operands = tuple(facts(each)[0] for each in atom.operands)
+            vague = tuple(Fact(tensor(f.type.dtype, None)) if f.type.element else f for f in known)
+            if head.signature.is_executor_op:
+                return vague
+            return self.ops.infer(
+                head.signature.op, head.attrs, operands, tuple(f.type for f in vague)
+            )
+
+        assert isinstance(term.source, int)
+        return facts(term.source)[term.index or 0].type.shape
 
     @property
     def own_mark(self) -> str:

@@ -8,8 +8,10 @@ from typing import Any
 
 from dsl import tree
 from saturate.ir.attributes import Attr, Attrs
-from saturate.ops.facts import meet
+from saturate.ops.facts import join_shapes, meet
+from saturate.ops.shapes import SHAPE_FUNCTIONS
 from saturate.ops.table import OpTable
+from saturate.ops.traits import CONSTANTS
 from saturate.rewrite import attributes
 from saturate.rewrite.builtins.program import Inline
 from saturate.rewrite.builtins.registry import as_term
@@ -222,6 +224,9 @@ class _Replacer(Writer):
                 reason = f"it replaces a {old.fact.type} by a {new.fact.type}"
                 kind = "conflict" if self.match.is_well_typed() else "type"
                 raise self.match.reject(kind, reason, right[0])
+            if self._would_teach_shape(old, new):
+                reason = f"a {new.fact.type} is a {old.fact.type} only if the matched ops run"
+                raise self.match.reject("type", reason, right[0])
             unions.append((self.slot(old), self.slot(new)))
         writes = self._writes()
         for value in values:
@@ -231,6 +236,18 @@ class _Replacer(Writer):
         if 0 in writes and self.token is not None and KEEP not in news:
             unions.append((0, self.token))
         return unions
+
+    def _would_teach_shape(self, old: Term, new: Term) -> bool:
+        """`stack([x, y])[0]` has the shape of `y`. Where nothing fetches it, `x` need not."""
+        shape = new.fact.type.shape
+        if old.fact.type.shape == shape or self._writes():
+            return False
+        made = {step.head.signature.op for step in self.steps if isinstance(step, NewOp)}
+        is_static = all(term.fact.type.is_static for term in self.match.terms if term.fact)
+        if is_static or any(op not in SHAPE_FUNCTIONS for op in made - CONSTANTS):
+            return False  # the right side's shape is as certain, though not inferred
+        implied = self.match.implied_shape(old)
+        return join_shapes(implied, shape) != implied
 
 
 def retyped(value: Any, olds: Sequence[Term]) -> Any:

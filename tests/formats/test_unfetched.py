@@ -1,0 +1,29 @@
+"""An op that a session does not run cannot fail, and so says nothing about its operands."""
+
+import numpy as np
+import pytest
+
+import saturate
+from tests.formats.sessions import assert_same, build, session, tf, v1
+
+DEMANDING = {
+    "stack": lambda x: tf.stack([x, tf.ones([2, 3])])[0],
+    "unstack": lambda x: tf.unstack(tf.stack([x, tf.ones([2, 3])]))[0],
+    "reshape": lambda x: tf.reshape(tf.reshape(x, [3, 2]), [-1]),
+    "add_n": lambda x: tf.add_n([x, tf.zeros([2, 3]), x]),
+    "concat": lambda x: tf.concat([x, tf.zeros([2, 0])], 1),
+    "select": lambda x: tf.raw_ops.Select(condition=True, x=x, y=tf.ones([2, 3])),
+}
+
+
+@pytest.mark.parametrize("name", DEMANDING)
+def test_another_output_still_takes_any_size(name, tmp_path):
+    def make():
+        x = tf.sin(v1.placeholder(tf.float32, [None, 3], "x"))
+        tf.identity(DEMANDING[name](x), "narrow")
+        tf.concat([tf.shape(each) for each in (x, tf.reshape(x, [-1]), x + x)], 0, "wide")
+
+    original, path = build(make), tmp_path / "out.pb"
+    saturate.optimize(original, output=path, outputs=["narrow", "wide"], assume=["fast_math"])
+    with session(v1.GraphDef.FromString(path.read_bytes())) as opened:
+        assert_same(opened.run("wide:0", {"x:0": np.ones((5, 3))}), np.int32([5, 3, 15, 5, 3]))
