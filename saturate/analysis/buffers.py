@@ -48,8 +48,11 @@ class Buffers:
             return [operand for operand in op.operands if not operand.type.is_resource]
         return _alike(op.operands, value) if "aliases_input" in definition.traits else ()
 
-    def written_by(self, writers: Iterable[Op]) -> set[Value]:
-        """The tensors that these ops, which write in place, may change."""
+    def written_by(self, writers: Iterable[Op]) -> dict[Value, Op | None]:
+        """The tensors that these ops, which write in place, may change.
+
+        Those that may share a buffer have one op as key; None, if a caller or a variable may too.
+        """
         sources: dict[Value, Sequence[Value]] = {}
         users: dict[Value, list[Value]] = defaultdict(list)
         holders = [op for op in self._module.op.walk() if self._uses_state(op)]
@@ -63,7 +66,13 @@ class Buffers:
                 users[source].append(value)
         written = (value for op in writers for value in (*op.operands, *op.results))
         made = reachable(written, lambda value: sources.get(value, ()))
-        return reachable(made, users.__getitem__) & sources.keys()
+        mutable = reachable(made, users.__getitem__) & sources.keys()
+        exposed, keys = {*stored, *loaded}, dict[Value, Op | None]()
+        for first in (value for value in sources if value in mutable and value not in keys):
+            group = reachable([first], lambda v: mutable & {*sources[v], *users[v]})
+            is_private = all(not (v in exposed or v.type.is_ref or _is_given(v)) for v in group)
+            keys |= dict.fromkeys(group, first.op if is_private else None)
+        return keys
 
     def _uses_state(self, op: Op) -> bool:
         definition = self._ops.lookup(op.name)
@@ -94,6 +103,10 @@ class Buffers:
                 for arg in block.args:
                     found[arg] += _passed(op, lists, arg, len(block.args))
         return found
+
+
+def _is_given(value: Value) -> bool:
+    return value.op is None or value.op.name.startswith("tf.Placeholder")
 
 
 def _returned(block: Block) -> Sequence[Value]:

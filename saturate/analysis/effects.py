@@ -15,6 +15,7 @@ from saturate.analysis.resources import (
     WORLD,
     Origins,
     Resources,
+    is_container,
     is_handle,
     passed_handles,
     shared_name,
@@ -23,7 +24,7 @@ from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import TERMINATORS, Module, Op, Value
 from saturate.ir.types import Type
 from saturate.ops.table import EffectKind, OpDef, OpTable
-from saturate.ops.traits import BRANCHES, CALLS, LOOPS, REGION_FORMS
+from saturate.ops.traits import BRANCHES, CALLS, IN_PLACE, LOOPS, REGION_FORMS
 
 KEEP = "_saturate_keep"
 """With this attribute an op counts as unknown: it is never dropped, shared or rewritten."""
@@ -73,6 +74,15 @@ def combine(effects: Iterable[Effect | None]) -> Effect | None:
         return present[0] if present else None
     reads, writes, *flags = zip(*present)
     return Effect(NONE.union(*reads), NONE.union(*writes), *map(any, flags))
+
+
+def _seen_outside(op: Op, effect: Effect | None) -> Effect | None:
+    """TensorArrays and stacks that are made in its regions, and stay there, concern no other op."""
+    if not (effect and op.name in REGION_FORMS and all(map(is_container, effect.writes))):
+        return effect
+    if not effect.writes or any(map(is_handle, op.results)) or effect.writes.difference(op.walk()):
+        return effect
+    return effect._replace(reads=effect.reads - effect.writes, writes=NONE)
 
 
 def claims_no_state(op: Op) -> bool:
@@ -130,10 +140,11 @@ class Effects:
         """The attributes that ops have, which are far fewer than the ops."""
         self._has_refs = any(type.is_ref for type in types)
         self._buffers = buffers = Buffers(module, ops, back_edges)
-        self.mutable: set[Value] = set()
-        """The tensors that may be written in place."""
+        self._written: dict[Value, Op | None] = {}
         if any(map(writes_in_place, samples.values())):
-            self.mutable = buffers.written_by(filter(writes_in_place, module.op.walk()))
+            self._written = buffers.written_by(filter(writes_in_place, module.op.walk()))
+        self.mutable = self._written.keys()
+        """The tensors that may be written in place."""
         self._origins = Origins(ops, buffers, back_edges, passed)
         self._entry_arguments = self._distinct_arguments(are_arguments_distinct)
 
@@ -222,12 +233,13 @@ class Effects:
     def _own(self, op: Op, kind: EffectKind) -> Effect | None:
         if not (self._has_refs or self.mutable):
             return self._declared(op, kind, NONE)
-        if self.mutable and writes_in_place(op):
-            return UNKNOWN
         used = self._dereferenced(op, [v for v in op.operands if not v.type.is_resource])
         shared = self._origins.of_all(used) if self._has_refs else NONE
-        if not self.mutable.isdisjoint(used):
-            shared |= {BUFFERS}
+        buffers = frozenset((BUFFERS, self._written[v]) for v in used if v in self._written)
+        if self.mutable and writes_in_place(op):
+            is_private = op.name in IN_PLACE and buffers and (BUFFERS, None) not in buffers
+            return Effect(shared, buffers) if is_private else UNKNOWN
+        shared |= buffers
         identity = Effect(unique=True) if self.makes_mutable(op) else None
         return combine([self._declared(op, kind, shared), identity])
 
@@ -275,7 +287,7 @@ class Effects:
             nested = (inner for region in op.regions for block in region for inner in block.ops)
             parts = list(map(self._within_function, nested))
             parts += (self._of_call(op, name) for name in op.attrs.symbols)
-            self._local[op] = combine(parts)
+            self._local[op] = _seen_outside(op, combine(parts))
         return self._local[op]
 
     def _of_call(self, op: Op, name: str, ignored: Container[Value] = ()) -> Effect | None:

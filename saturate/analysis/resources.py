@@ -18,7 +18,7 @@ EVERYTHING = "everything"
 WORLD = "world"
 """What lies outside the program: its output, files, and whether the run has failed."""
 BUFFERS = "buffers"
-"""The tensors that are written in place."""
+"""With the key of a group of tensors that are written in place."""
 
 NONE: Resources = frozenset()
 ALL: Resources = frozenset({EVERYTHING})

@@ -18,7 +18,7 @@ from saturate.egraph.notation import show_firing, show_term
 from saturate.egraph.provenance import Provenance
 from saturate.equiv.proof.attempt import Attempt
 from saturate.equiv.proof.calls import Calls
-from saturate.equiv.proof.conds import drop_idle_pushes
+from saturate.equiv.proof.conds import drop_idle_pushes, drop_invariants
 from saturate.equiv.proof.guess import Colours, by_position
 from saturate.equiv.proof.idle_loops import all_loops_end, confine_loops
 from saturate.equiv.proof.normalize import (
@@ -165,6 +165,7 @@ class _Prover:
             for program in (a, b):
                 program.module = program.module.copy()
                 with keeping_dependencies(program.module.op):
+                    drop_invariants(program.module)
                     drop_idle_pushes(program.module, ops)
         is_settled = not any(has_known_branch(each.module, ops) for each in (a, b))
         if is_settled and (proof := self._compare(False)).proved:

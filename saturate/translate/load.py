@@ -121,7 +121,7 @@ class Loader:
         """The token that a block begins with. `outer` has that of its op, if it has ports."""
         return self.join(scope, ())
 
-    def block_state(self, scope: int, start: int) -> BlockState:
+    def block_state(self, block: Block, scope: int, start: int) -> BlockState:
         return BlockState(start, partial(self.join, scope))
 
     def scope(self, key: Hashable, *children: int, order: Order = "list") -> int:
@@ -167,7 +167,7 @@ class Loader:
         self, block: Block, scope: int, outer: Sequence[int] = (), with_operands: bool = True
     ) -> int:
         start = self.start(scope, outer)
-        state = self.block_state(scope, start)
+        state = self.block_state(block, scope, start)
         last = block.ops[-1] if block.ops else None
         terminator = last if last and (last.name in TERMINATORS or last.successors) else None
         for op in block.ops[:-1] if terminator else block.ops:
@@ -184,9 +184,9 @@ class Loader:
         elif effect is None:
             self.op(op, scope)
         else:
-            self._with_effect(op, effect, scope, state)
+            self.with_effect(op, effect, scope, state)
 
-    def _with_effect(self, op: Op, effect: Effect, scope: int, state: BlockState) -> None:
+    def with_effect(self, op: Op, effect: Effect, scope: int, state: BlockState) -> None:
         token = state.seen_by(effect)
         if effect.writes:
             state.record(effect, self.op(op, scope, "write", token))
@@ -200,7 +200,7 @@ class Loader:
         flow = liveness.flow
         if not self.is_sequence(liveness):
             if effect := self.graph_effect(flow):
-                self._with_effect(graph, effect, scope, state)
+                self.with_effect(graph, effect, scope, state)
             else:
                 self.op(graph, scope)
             return

@@ -11,12 +11,17 @@ from collections.abc import Callable, Hashable, Iterable
 from saturate.analysis.effects import Effect
 from saturate.analysis.resources import EVERYTHING
 
+States = Callable[[Hashable], int]
+"""A token for each resource."""
+
 
 class BlockState:
-    def __init__(self, start: int, join: Callable[[Iterable[int]], int]) -> None:
+    def __init__(
+        self, start: int, join: Callable[[Iterable[int]], int], initial: States | None = None
+    ) -> None:
         self._join = join
-        self._base = start
-        """The state of every resource that `_last` does not name."""
+        self._base: States = initial or (lambda _: start)
+        """For the resources that `_last` does not name."""
         self._last: dict[Hashable, int] = {}
         self._checkpoint = start
         """A write that saw everything. It stands for all before it, which keeps tokens short."""
@@ -25,9 +30,10 @@ class BlockState:
     def seen_by(self, effect: Effect) -> int:
         if EVERYTHING in effect.reads or EVERYTHING in effect.writes:
             return self.whole()
-        return self._join(
-            [self._last.get(each, self._base) for each in effect.reads | effect.writes]
-        )
+        return self._join(list(map(self.of, effect.reads | effect.writes)))
+
+    def of(self, resource: Hashable) -> int:
+        return self._last[resource] if resource in self._last else self._base(resource)
 
     def whole(self) -> int:
         return self._join([self._checkpoint, *self._recent.values()])
@@ -35,7 +41,7 @@ class BlockState:
     def record(self, effect: Effect, write: int) -> None:
         written = dict.fromkeys(effect.writes, write)
         if EVERYTHING in written:
-            self._base, self._last = write, {}
+            self._base, self._last = (lambda _: write), {}
         else:
             self._last.update(written)
         if EVERYTHING in written or EVERYTHING in effect.reads:

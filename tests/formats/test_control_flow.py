@@ -196,3 +196,31 @@ def test_frozen_recurrent_layers_agree_under_xla():
     x = np.random.default_rng(0).normal(size=(2, 12, 2)).astype("f")
     assert "stablehlo.while" in str(lowered)
     assert_same(run_in_xla(lowered, [x])[0], model(x))
+
+
+def in_place_beside_a_cond(x, n, p):
+    variable = v1.Variable(X, use_resource=True)
+    copy = tf.raw_ops.InplaceAdd(x=tf.raw_ops.DeepCopy(x=x), i=[0], v=[1.0])
+    return copy + tf.cond(p, lambda: variable.assign_add(x) * 1, lambda: -x)
+
+
+def arrays_in_an_unused_loop_variable(x, n, p):
+    def body(i, a, b):
+        return i + 1, a * 2, tf.map_fn(tf.sin, b)
+
+    return tf.while_loop(lambda i, *_: i < n, body, [0, x, x])[1] + tf.map_fn(tf.cos, x)
+
+
+def nested_loops_with_equal_constants(x, n, p):
+    return repeat(n, lambda i, a: repeat(1, lambda j, b: tf.scan(tf.add, b * 3), a), x)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [in_place_beside_a_cond, arrays_in_an_unused_loop_variable, nested_loops_with_equal_constants],
+)
+def test_effects_that_concern_nothing_else_do_not_stop_a_proof(make, tmp_path):
+    original = graph_of(make)
+    functional = written(original, tmp_path, form="functional")
+    assert_same(answers(functional), answers(original))
+    assert saturate.equivalent(original, functional, outputs=["y"]).status == "equivalent"

@@ -10,8 +10,8 @@ from saturate.ir.core import TERMINATORS, Block, Module, Op, Value
 from saturate.ir.types import CONTROL
 from saturate.ops.table import OpTable
 from saturate.ops.traits import REGION_BRANCHES
-from saturate.transforms.control.regions import IF
-from saturate.transforms.graphs import wrapped_op
+from saturate.transforms.control.regions import IF, WHILE
+from saturate.transforms.graphs import blocks_in, wrapped_op
 
 _YIELDING = {*REGION_BRANCHES, ISLAND}
 _PUSH = "tf.StackPushV2"
@@ -38,6 +38,41 @@ def plain_conds(module: Module, ops: OpTable) -> None:
 def _maker(value: Value) -> Op | None:
     """Also the op of an island that has only one, whose operands are then outside too."""
     return wrapped_op(value.op) if value.op and value.op.name == ISLAND else value.op
+
+
+def drop_invariants(module: Module) -> None:
+    """A While is given all that it uses as variables. Analyses see further without them."""
+    for block in blocks_in(module.op):
+        ops, block.ops = block.ops, []
+        for op in ops:
+            is_plain = op.name == WHILE and all(len(region) == 1 for region in op.regions)
+            block.ops += [op, *(_without_invariants(op) if is_plain else ())]
+
+
+def _without_invariants(loop: Op) -> list[Op]:
+    """Changes `loop`, and returns the ops that now make its other results."""
+    (test,), (body,) = loop.regions
+    end, after = body.ops[-1], list[Op]()
+    if len(test.ops[-1].operands) > 1 or any(value.type.is_ref for value in loop.operands):
+        return after
+    for index in reversed(range(len(body.args))):
+        value = end.operands[index]
+        while value.op and value.op.name == "tf.Identity" and not value.op.attrs.value("device"):
+            value = value.op.operands[0]
+        if value is body.args[index]:
+            first, _ = loop.operands.pop(index), end.operands.pop(index)
+            for ops, values in (
+                (test.ops, test.args),
+                (body.ops, body.args),
+                (after, loop.results),
+            ):
+                ops.insert(0, copy := Op("tf.Identity", [first]))
+                copy.results = [values.pop(index)]
+                copy.results[0].op, copy.results[0].index = copy, 0
+    for values in (test.args, body.args, loop.results):
+        for index, value in enumerate(values):
+            value.index = index
+    return after
 
 
 def drop_idle_pushes(module: Module, ops: OpTable) -> None:

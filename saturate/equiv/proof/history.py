@@ -6,15 +6,21 @@ from collections.abc import Callable, Iterable
 
 from saturate.analysis.effects import Effect
 from saturate.egraph.egraph import EGraph
-from saturate.translate.state import BlockState
+from saturate.translate.state import BlockState, States
 
 
 class History(BlockState):
     """A state that remembers its course, so that it can be followed again."""
 
-    def __init__(self, egraph: EGraph, start: int, join: Callable[[Iterable[int]], int]) -> None:
-        super().__init__(start, join)
-        self._egraph, self._start = egraph, start
+    def __init__(
+        self,
+        egraph: EGraph,
+        start: int,
+        join: Callable[[Iterable[int]], int],
+        initial: States | None,
+    ) -> None:
+        super().__init__(start, join, initial)
+        self._egraph, self._start, self._initial = egraph, start, initial
         self._steps: list[tuple[int, Effect | None]] = []
         """Each write with its effect; without one, a token for the whole state at that point."""
         self._dropped: set[int] = set()
@@ -36,7 +42,7 @@ class History(BlockState):
         if dropped == self._dropped:
             return False
         self._dropped = dropped
-        state = BlockState(self._start, self._join)
+        state = BlockState(self._start, self._join, self._initial)
         for node, effect in self._steps:
             if effect is None:
                 egraph.union(node, state.whole(), "dropped write")

@@ -31,9 +31,12 @@ from saturate.rewrite.query import Head
 from saturate.rewrite.ruleset import RuleSet
 from saturate.topology import CycleError, dependencies_first
 from saturate.transforms.control.functions import OPENED
+from saturate.transforms.control.regions import WHILE
 from saturate.translate.control.regions import Regions
 from saturate.translate.control.views import Views
 from saturate.translate.load import Access, Loader, Unsupported
+from saturate.translate.load_regions import can_open
+from saturate.translate.state import BlockState
 
 _CONTROL_FLOW = BRANCHES | LOOPS | REGION_FORMS
 _HINTS = (
@@ -99,6 +102,7 @@ class Side(Loader):
         self._keys: dict[Op, Hashable] = {}
         self._ends: dict[str, list[int]] = {}
         self._liveness: dict[Op, GraphLiveness] = {}
+        self._around: dict[Block, tuple[Op, Effect, BlockState]] = {}
         self._positions: dict[Block, tuple[int, int]] = {}
 
     def control_terms(self, is_proof: bool = True) -> tuple[Views, Regions]:
@@ -200,9 +204,26 @@ class Side(Loader):
         referents = tuple(end for symbol in bound for end in self._referent(symbol))
         return self.egraph.kinds.plain(Role.ARGUMENT, (index, referents))
 
-    def block_state(self, scope: int, start: int) -> History:
-        self.histories.append(History(self.egraph, start, partial(self.join, scope)))
+    def with_effect(self, op: Op, effect: Effect, scope: int, state: BlockState) -> None:
+        if op.name in REGION_FORMS and can_open(op, self):
+            self._around.update((block, (op, effect, state)) for (block,) in op.regions)
+        super().with_effect(op, effect, scope, state)
+
+    def block_state(self, block: Block, scope: int, start: int) -> History:
+        initial = (
+            cache(partial(self._initial, block, scope, start)) if block in self._around else None
+        )
+        self.histories.append(History(self.egraph, start, partial(self.join, scope), initial))
         return self.histories[-1]
+
+    def _initial(self, block: Block, scope: int, start: int, resource: Hashable) -> int:
+        """A region finds a resource as its op did, whatever other resources that op uses."""
+        op, effect, outer = self._around[block]
+        if op.name != WHILE:
+            return self.start(scope, [outer.of(resource)])
+        if effect.conflicts(Effect(frozenset([resource]))):
+            return start
+        return self.start(scope, [self.scope("unchanged", scope, outer.of(resource))])
 
     def end_kind(self, terminator: Op | None) -> Kind:
         if terminator is None:

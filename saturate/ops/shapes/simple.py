@@ -14,11 +14,11 @@ _SCALARS = """
 _LIKE_FIRST = """
     ApplyAdam ApplyGradientDescent ApplyMomentum AssignAdd AssignSub CheckNumerics CheckNumericsV2
     ClipByValue Cumprod Cumsum CumulativeLogsumexp DeepCopy FakeQuantWithMinMaxArgs
-    FakeQuantWithMinMaxVars GuaranteeConst Identity InvertPermutation LRN LogSoftmax MatrixBandPart
-    MatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3 OnesLike PreventGradient Print RandomShuffle
-    RefIdentity ReverseSequence ReverseV2 Roll ScatterAdd ScatterSub Snapshot Softmax
-    StaticRegexFullMatch StopGradient TensorScatterAdd TensorScatterSub TensorScatterUpdate
-    TensorScatterMax TensorScatterMin XlaSharding ZerosLike
+    FakeQuantWithMinMaxVars GuaranteeConst Identity InplaceAdd InplaceSub InplaceUpdate
+    InvertPermutation LRN LogSoftmax MatrixBandPart MatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3
+    OnesLike PreventGradient Print RandomShuffle RefIdentity ReverseSequence ReverseV2 Roll
+    ScatterAdd ScatterSub Snapshot Softmax StaticRegexFullMatch StopGradient TensorScatterAdd
+    TensorScatterSub TensorScatterUpdate TensorScatterMax TensorScatterMin XlaSharding ZerosLike
 """
 _SPELLED_BY_FIRST = """
     Empty Fill RandomStandardNormal RandomUniform RandomUniformInt StatelessRandomNormal
