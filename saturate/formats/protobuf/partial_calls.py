@@ -127,7 +127,8 @@ class _Check:
         if KEEP in op.attrs and (kind is EffectKind.PURE or op.name == "tf.VarHandleOp"):
             return False  # it is kept only for its name
         holds = {
-            _Stake.RUNS: effect.writes,
+            # A TensorArray lasts for one run, and whatever reads it needs the writes' flow.
+            _Stake.RUNS: effect.writes and not op.name.startswith("tf.TensorArray"),
             _Stake.ENDS: kind is not EffectKind.UNIQUE and KEEP not in op.attrs,
             _Stake.BLOCKS: effect.blocking,
         }
