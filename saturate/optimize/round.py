@@ -11,6 +11,7 @@ from saturate.egraph.egraph import EGraph
 from saturate.egraph.provenance import Provenance
 from saturate.extract import extract
 from saturate.extract.avoided import avoided_nodes, without_gradient
+from saturate.extract.detours import detours
 from saturate.extract.posing import PosedProblem
 from saturate.extract.prices import Prices
 from saturate.extract.problem import Extraction
@@ -84,6 +85,8 @@ class Round:
             forbidden = avoided_nodes(egraph, self._ruleset, egraph.makers)
             if for_gradients(options, self._ruleset):
                 forbidden |= without_gradient(egraph, self.module)
+            if options.partial_runs or options.for_runtime:
+                forbidden |= detours(egraph, self.loader.views.nodes)
             ends = [end for own in self._ends.values() for end in own]
             return PosedProblem(
                 self.loader, self._needs, ends, self._prices, options.partial_runs, forbidden

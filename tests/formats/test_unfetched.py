@@ -27,3 +27,29 @@ def test_another_output_still_takes_any_size(name, tmp_path):
     saturate.optimize(original, output=path, outputs=["narrow", "wide"], assume=["fast_math"])
     with session(v1.GraphDef.FromString(path.read_bytes())) as opened:
         assert_same(opened.run("wide:0", {"x:0": np.ones((5, 3))}), np.int32([5, 3, 15, 5, 3]))
+
+
+DETOURS = {
+    "reshape": (lambda x, z: tf.reshape(x, [-1, 4]), lambda t: tf.reshape(t, [-1])),
+    "stack": (lambda x, z: tf.stack([x, z]), lambda t: tf.shape(t)[1]),
+    "concat": (lambda x, z: tf.concat([x, z], 1), lambda t: t[:, :2]),
+}
+
+
+@pytest.mark.parametrize("name", DETOURS)
+def test_an_output_is_not_computed_by_way_of_another(name, tmp_path):
+    first, second = DETOURS[name]
+    direct = (lambda x: tf.shape(x)[0]) if name == "stack" else second
+
+    def make():
+        x, z = (v1.placeholder(tf.float32, [None, 3], each) for each in "xz")
+        tf.square(second(tf.identity(first(x, z), "y0")), "y1")
+        tf.negative(direct(x), "y2")
+
+    original, path = build(make), tmp_path / "out.pb"
+    saturate.optimize(original, output=path, outputs=["y0", "y1", "y2"])
+    answers = []
+    for graph_def in (v1.GraphDef.FromString(path.read_bytes()), original):
+        with session(graph_def) as opened:
+            answers.append(opened.run("y2:0", {"x:0": np.ones((5, 3))}))
+    assert_same(*answers)
