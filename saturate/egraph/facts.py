@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from saturate.egraph.kinds import Kind, Role
 from saturate.ops.facts import Fact, meet
 from saturate.ops.table import OpTable
-from saturate.rewrite.query import TermInfo
+from saturate.rewrite.query import WIDENED, TermInfo
 
 NOTHING = TermInfo(None)
 """What is known of a token or a scope."""
@@ -72,6 +72,8 @@ class Infos:
         operands = tuple([info.fact for info in children[: signature.operands] if info.fact])
         results = known.results if signature.packed or not known.fact else (known.fact,)
         if is_structure or not operands or len(results) != signature.results:
+            return known
+        if WIDENED in known.marks and not all(fact.constant for fact in operands):
             return known
         found = self._table.infer(signature.op, attrs, operands, tuple([f.type for f in results]))
         return self.meet(known, self.packed(found) if signature.packed else self.value(found[0]))

@@ -111,6 +111,10 @@ class Atom(NamedTuple):
         return self.operands if self.token is None else (*self.operands, self.token)
 
 
+WIDENED = "(widened)"
+"""Marks a class of which some node needs an operand that the others lack, and so knows too much."""
+
+
 class Projection(NamedTuple):
     """`slot` holds result `index` of the packed op in slot `of`; any of its results, for None."""
 

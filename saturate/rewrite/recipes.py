@@ -20,6 +20,7 @@ from saturate.rewrite.constants import constant_term, to_constant
 from saturate.rewrite.expansion import variant_of
 from saturate.rewrite.match import Match
 from saturate.rewrite.query import (
+    WIDENED,
     Head,
     NewOp,
     NewPlace,
@@ -34,6 +35,7 @@ from saturate.rewrite.query import (
 )
 from saturate.rewrite.runnable import require_kernel
 from saturate.rewrite.values import KEEP, Made, Results, Splat, Term, Unknown, Untyped, known, show
+from saturate.topology import reachable
 
 STAGES = ("device", "constant", "attribute", "guard", "assumption", "type", "conflict")
 """How far a match got, by the kind of its rejection."""
@@ -180,7 +182,21 @@ class _Replacer(Writer):
             unions = self._unions(values, right)
         unions = list(dict.fromkeys([*self.recipe.unions, *unions]))
         marks = self._own_marks({new for _, new in unions}) if self.query.distinct else ()
+        marks += tuple((old, WIDENED) for old, _ in unions if self._drops_operand(old, unions))
         return self.recipe._replace(steps=tuple(self.steps), unions=tuple(unions), marks=marks)
+
+    def _drops_operand(self, root: int, unions: Sequence[tuple[int, int]]) -> bool:
+        """One from which the root's shape might yet be learnt."""
+        terms, atoms = self.match.terms, self.query.atoms
+        fact = terms[root].fact if root < len(terms) else None
+        if not fact or fact.type.is_static or any(a.signature.is_executor_op for a in atoms):
+            return False
+        inner = {atom.slot: atom.operands for atom in atoms}
+        inner |= {each.slot: (each.of,) for each in self.query.projections}
+        used = [slot for step in self.steps if isinstance(step, NewOp) for slot in step.operands]
+        kept = reachable([*used, *(new for _, new in unions)], lambda slot: inner.get(slot, ()))
+        lost = {slot for atom in atoms for slot in atom.operands} - kept - inner.keys()
+        return any((each := terms[slot].fact) and not each.constant for slot in lost)
 
     def _own_marks(self, replacements: set[int]) -> tuple[tuple[int, str], ...]:
         """For a rule with several roots, on the new ops that could be its roots in turn."""
@@ -225,7 +241,7 @@ class _Replacer(Writer):
                 kind = "conflict" if self.match.is_well_typed() else "type"
                 raise self.match.reject(kind, reason, right[0])
             if self._would_teach_shape(old, new):
-                reason = f"a {new.fact.type} is a {old.fact.type} only if the matched ops run"
+                reason = f"a {new.fact.type} equals a {old.fact.type} only if the matched ops run"
                 raise self.match.reject("type", reason, right[0])
             unions.append((self.slot(old), self.slot(new)))
         writes = self._writes()
@@ -239,11 +255,14 @@ class _Replacer(Writer):
 
     def _would_teach_shape(self, old: Term, new: Term) -> bool:
         """`stack([x, y])[0]` has the shape of `y`. Where nothing fetches it, `x` need not."""
-        shape = new.fact.type.shape
+        shape, terms = new.fact.type.shape, self.match.terms
         if old.fact.type.shape == shape or self._writes():
             return False
+        root_gains = join_shapes(old.fact.type.shape, shape) != shape and not new.fact.constant
+        if root_gains and any(WIDENED in term.marks for term in terms):
+            return True
         made = {step.head.signature.op for step in self.steps if isinstance(step, NewOp)}
-        is_static = all(term.fact.type.is_static for term in self.match.terms if term.fact)
+        is_static = all(term.fact.type.is_static for term in terms if term.fact)
         if is_static or any(op not in SHAPE_FUNCTIONS for op in made - CONSTANTS):
             return False  # the right side's shape is as certain, though not inferred
         implied = self.match.implied_shape(old)

@@ -224,3 +224,38 @@ def test_effects_that_concern_nothing_else_do_not_stop_a_proof(make, tmp_path):
     functional = written(original, tmp_path, form="functional")
     assert_same(answers(functional), answers(original))
     assert saturate.equivalent(original, functional, outputs=["y"]).status == "equivalent"
+
+
+def test_a_while_that_swaps_two_handles_still_does(tmp_path):
+    def make(x, n, p):
+        from tensorflow.python.ops.while_v2 import while_loop
+
+        handles = [v1.Variable(X * k, use_resource=True).handle for k in (1, 2)]
+        _, first, _ = while_loop(
+            lambda i, *_: i < n,
+            lambda i, g, h: (i + 1, tf.identity(h), tf.identity(g)),
+            [tf.constant(0), *handles],
+        )
+        return tf.raw_ops.ReadVariableOp(resource=first, dtype=tf.float32)
+
+    original = graph_of(make)
+    assert_same(answers(written(original, tmp_path)), answers(original))
+
+
+def test_a_lifted_loop_runs_only_for_what_is_fetched_and_keeps_its_stream(tmp_path):
+    def make():
+        x, n, p = placeholders()
+        _, a, b = tf.while_loop(
+            lambda i, *_: i < n, lambda i, a, b: (i + 1, a + x[i], b * 2), [0, x, x]
+        )
+        drawn = tf.cond(p, lambda: tf.random.uniform([3], seed=1), lambda: x)
+        for name, tensor in zip("abc", (a, b, drawn)):
+            tf.identity(tensor, name)
+
+    original, path, found = build(make), tmp_path / "out.pb", []
+    saturate.optimize(original, outputs=list("abc"), output=path, form="functional")
+    for graph_def in (v1.GraphDef.FromString(path.read_bytes()), original):
+        with session(graph_def) as opened:
+            feed = {"x:0": X, "n:0": 7, "p:0": True}
+            found.append([opened.run(names, feed) for names in (["b:0"], ["c:0"], ["b:0", "c:0"])])
+    assert_same(*found)

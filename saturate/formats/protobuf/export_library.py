@@ -128,7 +128,7 @@ def _define(
     targets = body.targets
     if effects:
         targets = list(dict.fromkeys([*targets, *effects_of(body, effects)]))
-    results = _results(body, returned, [] if AS_IS in function.attrs else targets)
+    results = _results(body, arguments, returned, [] if AS_IS in function.attrs else targets)
     name_nodes([*arguments, *body.nodes], body.kept, scope, ())
 
     writer = NodeWriter(module, origin, body.nodes, arguments)
@@ -143,7 +143,10 @@ def _define(
 
 
 def _results(
-    body: Flattened, originally: Sequence[str | None], targets: Sequence[Node]
+    body: Flattened,
+    arguments: Sequence[Node],
+    originally: Sequence[str | None],
+    targets: Sequence[Node],
 ) -> list[Port]:
     """Each follows the targets, and is a tensor of its own, as gradients of functions expect.
 
@@ -153,7 +156,8 @@ def _results(
     varying = {
         index: port
         for index, (port, original) in enumerate(zip(results, originally))
-        if port.node.op or not (port.type.is_resource or original == port.node.name)
+        if port.node.op or original != port.node.name
+        if not (port.type.is_resource and port.node in arguments[index : index + 1])
     }
     controls = barrier(body, list(varying.values()), targets) if varying else []
     seen: set[Port] = set()

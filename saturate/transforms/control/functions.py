@@ -166,6 +166,8 @@ class _Outliner:
             "is_stateless": Attr.of(op.attrs.value("is_stateless", False))
         }
         named |= {"shape_invariant": Attr.of(UNIT)} if op.name in LOOPS else {}
+        if OPENED not in op.attrs:  # or a session would run it whole, with kernels for each fetch
+            op.attrs = Attrs({"_lower_using_switch_merge": Attr.of(True)}).updated(op.attrs)
         op.attrs = op.attrs.without(*_OF_THE_SIGNATURE).updated(Attrs(named, named))
         op.operands, op.regions = op.operands + given, ()
         return [*before, op, *after]
