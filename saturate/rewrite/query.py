@@ -219,6 +219,8 @@ class Setting(NamedTuple):
     """Such an op never reaches the output, and so needs no kernel."""
     may_lift: bool = True
     """Whether the output may have regions where the input has executor ops."""
+    runs_all: bool = False
+    """Every matched op is sure to run, as when a rule is verified."""
 
 
 class Program(Protocol):

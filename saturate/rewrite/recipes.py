@@ -256,7 +256,7 @@ class _Replacer(Writer):
     def _would_teach_shape(self, old: Term, new: Term) -> bool:
         """`stack([x, y])[0]` has the shape of `y`. Where nothing fetches it, `x` need not."""
         shape, terms = new.fact.type.shape, self.match.terms
-        if old.fact.type.shape == shape or self._writes():
+        if old.fact.type.shape == shape or self._writes() or self.match.setting.runs_all:
             return False
         root_gains = join_shapes(old.fact.type.shape, shape) != shape and not new.fact.constant
         if root_gains and any(WIDENED in term.marks for term in terms):

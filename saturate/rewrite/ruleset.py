@@ -78,10 +78,11 @@ class RuleSet:
         for_runtime: bool,
         is_illegal: Callable[[str], bool] | None = None,
         may_lift: bool = True,
+        runs_all: bool = False,
     ) -> RuleSet:
         """The same rules, told what will become of the program that they make."""
         told = copy.copy(self)
-        told.setting = Setting(self.assumptions, for_runtime, is_illegal, may_lift)
+        told.setting = Setting(self.assumptions, for_runtime, is_illegal, may_lift, runs_all)
         return told
 
     def queries(

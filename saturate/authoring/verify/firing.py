@@ -175,7 +175,9 @@ class Matcher:
         grants += [least, *(most - {x} | least for x in FAST_MATH)] * ("is_granted" in names)
         self._asks_for_grants = "is_granted" in names
         self._settings = [
-            RuleSet(rules.rules.values(), rules.units, granted).for_output(for_runtime)
+            RuleSet(rules.rules.values(), rules.units, granted).for_output(
+                for_runtime, runs_all=True
+            )
             for granted in dict.fromkeys(grants)
             for for_runtime in ((False, True) if "for_runtime" in names else (True,))
         ]
