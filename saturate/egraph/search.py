@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -45,6 +45,7 @@ class Search:
     def __init__(self, snapshot: Snapshot, crosses: bool = False) -> None:
         """With `crosses`, an operand is also looked for in the scope that it comes from."""
         self._snapshot, self._crosses = snapshot, crosses
+        self._members = cache(self._by_signature)
         self._users: dict[tuple[Signature, int], dict[int, list[int]]] = {}
 
     @cached_property
@@ -79,7 +80,7 @@ class Search:
         signature = goal.signature if isinstance(goal, Atom) else A_RESULT
         bound = [(n, slot) for n, slot in enumerate(children_of(goal), 1) if slot in classes]
         if goal.slot in classes:
-            found = [n for n in self._members(classes[goal.slot]) if n not in snapshot.duplicates]
+            found = self._members(classes[goal.slot]).get(signature, [])
         elif bound:
             found = self._using(signature, bound[0][0]).get(classes[bound[0][1]], [])
         else:
@@ -126,7 +127,7 @@ class Search:
             return False
         return not any(a in classes and classes[a] == classes.get(b) for a, b in query.distinct)
 
-    def _members(self, eclass: int) -> list[int]:
+    def _by_signature(self, eclass: int) -> dict[Signature | None, list[int]]:
         snapshot, classes, nodes = self._snapshot, [eclass], []
         for each in classes:  # grows as it is read
             for node in snapshot.members(each):
@@ -134,7 +135,10 @@ class Search:
                 if self._crosses and snapshot.kind[node] is CROSS:
                     source = snapshot.find(snapshot.children[node][1])
                     classes += [source] * (source not in classes)
-        return sorted(nodes)
+        found: dict[Signature | None, list[int]] = defaultdict(list)
+        for node in sorted(set(nodes) - snapshot.duplicates):
+            found[snapshot.kind[node].signature].append(node)
+        return found
 
     def _using(self, signature: Signature, child: int) -> dict[int, list[int]]:
         if (signature, child) not in self._users:

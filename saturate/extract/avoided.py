@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Container
+from itertools import groupby
+from operator import attrgetter
 
 from saturate.analysis.gradients import symbolically_differentiable
 from saturate.egraph.egraph import EGraph
@@ -12,6 +14,9 @@ from saturate.ops.traits import SYMBOLIC_GRADIENT
 from saturate.rewrite.query import Recipe
 from saturate.rewrite.ruleset import RuleSet
 
+_ATTEMPTS = 256
+"""For one pattern at one op."""
+
 
 def avoided_nodes(egraph: EGraph, ruleset: RuleSet, made: Container[int]) -> set[int]:
     """Of each match of an `avoid`, the newest op, unless all are the input's.
@@ -20,13 +25,17 @@ def avoided_nodes(egraph: EGraph, ruleset: RuleSet, made: Container[int]) -> set
     """
     search, found = Search(egraph, crosses=True), set()  # TensorFlow sees no scopes
     for query in ruleset.avoided(egraph.signatures()):
-        for match in search.matches(query):
-            ops = (match.nodes[atom] for atom in query.atoms)
-            newest = max((node for node in ops if node in made), default=None)
-            if newest is not None and newest not in found:
-                terms = [egraph.info[slot] for slot in match.slots]
-                if isinstance(egraph.answers.decide(query, search.kinds(match), terms), Recipe):
-                    found.add(newest)
+        for _, attempts in groupby(search.attempts(query, _ATTEMPTS), attrgetter("root")):
+            tried = list(attempts)
+            if len(tried) == _ATTEMPTS:  # some are untried, and may match
+                found.update(n for each in tried for n in each.nodes.values() if n in made)
+            for match in (each for each in tried if not each.stuck):
+                ops = (match.nodes[atom] for atom in query.atoms)
+                newest = max((node for node in ops if node in made), default=None)
+                if newest is not None and newest not in found:
+                    terms = [egraph.info[slot] for slot in match.slots]
+                    if isinstance(egraph.answers.decide(query, search.kinds(match), terms), Recipe):
+                        found.add(newest)
     return found
 
 

@@ -86,7 +86,8 @@ class NodeWriter:
         if self._records_shapes and node.types:
             write_attr(list(map(ShapeAttr, self._shapes(node))), proto.attr["_output_shapes"])
         if node.label in self._origin.nodes:
-            _copy_annotations(self._origin.nodes[node.label], proto)
+            is_remade = bool(node.source and node.source.offset == MADE)
+            _copy_annotations(self._origin.nodes[node.label], proto, is_remade)
 
     def _shapes(self, node: Node) -> list[Shape]:
         """With what tracing knew, if the node is still that op. Gradients need static shapes."""
@@ -171,8 +172,8 @@ def _derived_attr(node: Node, name: str, declared: str, is_required: bool) -> ob
     return None
 
 
-def _copy_annotations(original: NodeDef, proto: NodeDef) -> None:
+def _copy_annotations(original: NodeDef, proto: NodeDef, is_remade: bool) -> None:
     if original.HasField("experimental_debug_info"):
         proto.experimental_debug_info.CopyFrom(original.experimental_debug_info)
-    if original.op == proto.op and original.HasField("experimental_type"):
+    if original.op == proto.op and not is_remade and original.HasField("experimental_type"):
         proto.experimental_type.CopyFrom(original.experimental_type)

@@ -7,18 +7,24 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import permutations
 
+from saturate.analysis.dataflow import functional_op
+from saturate.analysis.opaque import GRADIENT_OVERRIDE
 from saturate.formats.protobuf.flatten import Flattened, Node, Port, identity
 from saturate.ir.attributes import Attr, Attrs, ShapeAttr
-from saturate.ops.traits import UNARY
+from saturate.ir.types import tensor
+from saturate.ops.traits import LOOPS, UNARY
 
 _SUMS = ("Add", "AddN", "AddV2")
+_GATHERS = ("Gather", "GatherV2", "GatherNd")
 _EXTREMA = ("ArgMax", "ArgMin", "Max", "MaxPool", "MaxPool3D", "MaxPoolV2", "Min")
 
 
 def shield_outputs(body: Flattened, arguments: Sequence[Node] = ()) -> None:
     """The `arguments` of a function become outputs of Switches when its If or While is lowered."""
     exposed = {*_misread(body.nodes), *_repeated_addends(body.nodes, arguments)}
+    exposed.update(_fused_with_rows(body.nodes))
     shields: dict[Port, Node] = {}
     nodes, body.nodes = body.nodes, []
     for node in nodes:
@@ -26,7 +32,24 @@ def shield_outputs(body: Flattened, arguments: Sequence[Node] = ()) -> None:
             if (node, port) in exposed:
                 shields[port] = shields.get(port) or body.add(_shield(port))
                 node.inputs[index] = Port(shields[port], 0)
+        if node.op in _GATHERS and GRADIENT_OVERRIDE in node.inputs[0].node.attrs:
+            node.inputs[0] = _densifying(node.inputs[0], body)
+        if node.source and functional_op(node.source) and node.source.name not in LOOPS:
+            _keep_controls(node, body)
         body.nodes.append(node)
+
+
+def _keep_controls(call: Node, body: Flattened) -> None:
+    """Grappler drops a control edge beside a data edge, and then inlines the call without it."""
+    if doubled := [each for each in call.controls if any(each is p.node for p in call.inputs)]:
+        others = (each for each in call.controls if each not in doubled)
+        call.controls = [*others, body.add(identity((), doubled))]
+
+
+def _densifying(port: Port, body: Flattened) -> Port:
+    """A custom gradient that was saved takes no sparse one, which a Gather would give it."""
+    shape = body.add(Node("Shape", [port], [tensor("i32", (None,))]))
+    return body.add(Node("Reshape", [port, *shape.ports], [port.type])).ports[0]
 
 
 def _shield(port: Port) -> Node:
@@ -49,6 +72,16 @@ def _misread(nodes: Sequence[Node]) -> Iterator[tuple[Node, Port]]:
             continue
         if user.inputs[0].number:
             yield user, user.inputs[0]
+
+
+def _fused_with_rows(nodes: Sequence[Node]) -> Iterator[tuple[Node, Port]]:
+    """Grappler takes a [1, N] addend for a bias, on which a product with a transposed left fails."""
+    for node in (node for node in nodes if node.op in _SUMS and len(node.inputs) == 2):
+        for product, row in permutations(node.inputs):
+            left = product.node.inputs[0].node if product.node.op == "MatMul" else None
+            if left and (left.op == "Transpose" or product.node.attrs.value("transpose_a")):
+                if len(row.type.shape or ()) == 2 and (row.type.shape or ())[0] == 1:
+                    yield node, product
 
 
 def _packs_copies(node: Node) -> bool:

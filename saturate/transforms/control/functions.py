@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from saturate.analysis.dataflow import SWITCHES, Dataflow, functional_op, used_values
-from saturate.analysis.effects import Effects
+from saturate.analysis.dataflow import ISLAND, SWITCHES, Dataflow, functional_op, used_values
+from saturate.analysis.effects import KEEP, Effects
 from saturate.analysis.liveness import GraphLiveness
 from saturate.ir.attributes import UNIT, Attr, Attrs
 from saturate.ir.clone import clone
-from saturate.ir.core import Block, Module, Op, Value
+from saturate.ir.core import MADE, Block, Module, Op, Value
 from saturate.ir.functions import signature_of, update_signature
 from saturate.ir.types import tensor
 from saturate.ops import dtypes
 from saturate.ops.table import BUILTIN, OpTable
 from saturate.ops.traits import BRANCHES, CALLEE_KEYS, CONSTANTS, LOOPS, REGION_FORMS, callees
 from saturate.transforms.control.regions import CASE, WHILE, YIELD, add_result, as_scalar, constant
-from saturate.transforms.graphs import blocks_in, graphs_in, substitute
+from saturate.transforms.graphs import blocks_in, graphs_in, substitute, wrapped_op
 from saturate.transforms.inline import inline
 from saturate.transforms.symbols import function_infos, is_boundary, remove_unused_functions
 
@@ -169,7 +169,7 @@ class _Outliner:
         if OPENED not in op.attrs:  # or a session would run it whole, with kernels for each fetch
             op.attrs = Attrs({"_lower_using_switch_merge": Attr.of(True)}).updated(op.attrs)
         op.attrs = op.attrs.without(*_OF_THE_SIGNATURE).updated(Attrs(named, named))
-        op.operands, op.regions = op.operands + given, ()
+        op.operands, op.regions, op.offset = op.operands + given, (), MADE
         return [*before, op, *after]
 
     def _read(self, value: Value, op: Op, before: list[Op]) -> Value:
@@ -215,11 +215,20 @@ class _Outliner:
 def _sink_constants(block: Block) -> list[Op]:
     """Shapes inside a function, and TensorFlow's kernels, often need them to be known."""
     holder, copies = Op("", regions=[[block]]), dict[Value, Value]()
-    makers = (value.op for value in used_values(holder))
-    constants = [op for op in makers if op and op.name in CONSTANTS]
-    block.ops[:0] = [clone(op, copies) for op in constants]
+    constants = {value: op for value in used_values(holder) if (op := _constant_behind(value))}
+    for value, op in reversed(constants.items()):
+        block.ops.insert(0, copy := clone(op, {}))
+        copies[value] = copy.results[0]
     substitute(holder, copies)
-    return constants
+    return [value.op for value in constants if value.op]
+
+
+def _constant_behind(value: Value) -> Op | None:
+    """In a graph, only one that waits for nothing and that no caller feeds."""
+    op = value.op
+    if op and op.name == ISLAND and not op.operands:
+        op = wrapped_op(op)
+    return op if op and op.name in CONSTANTS and KEEP not in op.attrs else None
 
 
 def _lead_with_counter(loop: Op, test: Block, body: Block, before: list[Op]) -> None:

@@ -34,7 +34,7 @@ def place(views: Views, regions: Regions, is_strict: bool, firing: Firing) -> li
             with suppress(Declined):
                 pairs += placing.replace(old, new)
         except Refused as reason:
-            if is_strict:
+            if is_strict and not placing.is_unreachable():
                 raise views.egraph.answers.fault(firing.answer.query, str(reason)) from None
     pairs, views.equal = [*pairs, *views.equal], []
     firing.slots.extend(placing.built.get(slot, firing.slots[0]) for slot in placing.steps)
@@ -62,6 +62,12 @@ class _Placing:
             raise Refused("its right side is live where a Switch makes its left side dead")
         node = self._put(new, zone)
         return [(root, node), *self._pairs]
+
+    def is_unreachable(self) -> bool:
+        """Whether a matched term is in opposite branches of conds on one predicate."""
+        zones = map(self._views.zone_of, self._matched)
+        literals = (self._canonical(zone.literals) for zone in zones)
+        return any(len({each.predicate for each in own}) < len(own) for own in literals)
 
     def _is_own_operand(self, slot: int, node: int) -> bool:
         name, operands, _ = self._call(slot)
