@@ -36,6 +36,12 @@ def functional_op(node: Op) -> Op | None:
     return ops[0] if len(ops) == 1 and ops[0].name in FUNCTIONAL else None
 
 
+def may_be_taken_apart(node: Op) -> bool:
+    """Grappler splits an IdentityN too, so each of its results may come with its operand alone."""
+    ops = node.body.ops[:-1] if node.name == ISLAND else [node]
+    return bool(functional_op(node)) or [op.name for op in ops] == ["tf.IdentityN"]
+
+
 def leading_operands(op: Op) -> list[Value]:
     """What all of a dissolved op waits for: its predicate, or its first loop variable."""
     first = op.operands[:1] if op.name in BRANCHES or op.name in LOOPS else []

@@ -23,7 +23,7 @@ def avoided_nodes(egraph: EGraph, ruleset: RuleSet, made: Container[int]) -> set
 
     So the input stays a choice. The snapshot is searched, since a limit may have ended egglog.
     """
-    search, found = Search(egraph, crosses=True), set()  # TensorFlow sees no scopes
+    search, found = Search(egraph, crosses=True), set[int]()  # TensorFlow sees no scopes
     for query in ruleset.avoided(egraph.signatures()):
         for _, attempts in groupby(search.attempts(query, _ATTEMPTS), attrgetter("root")):
             tried = list(attempts)

@@ -11,7 +11,7 @@ from saturate.analysis.dataflow import (
     LOOP_COND,
     MERGE,
     SWITCHES,
-    functional_op,
+    may_be_taken_apart,
 )
 from saturate.analysis.effects import AS_IS
 from saturate.ir.core import Block, Module, Op, Value
@@ -91,7 +91,7 @@ def drop_implied_controls(graph: Op) -> None:
     inputs = [inputs_of(node, members) for node in nodes] if index else []
     last_use = {value.op: position for position, used in enumerate(inputs) for value in used}
     above: dict[Op | None, int] = {}  # for each node still in use, a bit for each ancestor
-    functional = set(filter(functional_op, nodes))
+    functional = set(filter(may_be_taken_apart, nodes))
     for position, (node, used) in enumerate(zip(nodes, inputs)):
         controls = dict.fromkeys(control_operands(node))
         implied = direct = 0

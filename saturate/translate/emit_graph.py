@@ -18,7 +18,7 @@ from saturate.analysis.dataflow import (
     MERGE,
     SINK,
     SWITCHES,
-    functional_op,
+    may_be_taken_apart,
 )
 from saturate.analysis.frames import Frame
 from saturate.analysis.liveness import Conditions
@@ -190,7 +190,7 @@ class GraphBuilder:
         node.inputs = [value for value in used if self._holders[self._makers[value]] is not node]
         node.after = set(self._events_behind(t for unit in units for t in unit.tokens)) - {node}
         if first.site and first.site.liveness and first.site.liveness.conditions:
-            is_strict = len(node.ops) != 1 or not functional_op(node.ops[0])
+            is_strict = len(node.ops) != 1 or not may_be_taken_apart(node.ops[0])
             inputs = node.inputs if is_strict else []
             given = [self._routed.get(v, self._makers[v].conditions) for v in inputs]
             missing = first.site.liveness.conditions.difference(*given)

@@ -23,3 +23,8 @@ def test_a_wrong_rule_is_found(tmp_path):
     rules = tmp_path / "wrong.rules"
     rules.write_text("rule no_tanh: tf.Tanh(x) => x")
     assert "in A and" in trial(RECIPES[0]._replace(rules=("default", str(rules)))).fault
+
+
+@pytest.mark.parametrize("seed", [844, 1964], ids=["a While's new variables", "a cond in itself"])
+def test_a_program_that_once_failed(seed):
+    assert trial(Recipe.of(seed)).fault is None

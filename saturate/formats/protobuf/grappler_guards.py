@@ -1,4 +1,4 @@
-"""Keeps a node's later outputs from the stages of Grappler that take every output for the first.
+"""Keeps nodes from the parts of TensorFlow that misread them, most of which are in Grappler.
 
 Rules lay such patterns bare by removing the ops in between, so no rule can avoid them.
 """
@@ -75,12 +75,12 @@ def _misread(nodes: Sequence[Node]) -> Iterator[tuple[Node, Port]]:
 
 
 def _fused_with_rows(nodes: Sequence[Node]) -> Iterator[tuple[Node, Port]]:
-    """Grappler takes a [1, N] addend for a bias, on which a product with a transposed left fails."""
+    """Grappler takes a [1, N] addend for a bias, and then fails if the left is transposed."""
     for node in (node for node in nodes if node.op in _SUMS and len(node.inputs) == 2):
         for product, row in permutations(node.inputs):
-            left = product.node.inputs[0].node if product.node.op == "MatMul" else None
-            if left and (left.op == "Transpose" or product.node.attrs.value("transpose_a")):
-                if len(row.type.shape or ()) == 2 and (row.type.shape or ())[0] == 1:
+            if product.node.op == "MatMul" and (row.type.shape or ())[:-1] == (1,):
+                left = product.node.inputs[0].node
+                if left.op == "Transpose" or product.node.attrs.value("transpose_a"):
                     yield node, product
 
 
