@@ -1,4 +1,4 @@
-"""What rules lay bare, in a session with Grappler on and under `tf.gradients`."""
+"""What rules lay bare, in a session with Grappler on and under a gradient tape."""
 
 import numpy as np
 
@@ -13,11 +13,11 @@ def written(graph_def, folder, **options):
     return v1.GraphDef.FromString((folder / "out.pb").read_bytes())
 
 
-def answer(graph_def, differentiates=False):
+def answer(graph_def):
     config = v1.ConfigProto(operation_timeout_in_ms=20_000)
     with tf.Graph().as_default(), v1.Session(config=config) as opened:
         x, y = tf.import_graph_def(graph_def, return_elements=["x:0", "y:0"], name="")
-        return opened.run(tf.gradients(y, x)[0] if differentiates else y, {x: X})
+        return opened.run(y, {x: X})
 
 
 def graph_of(make):
@@ -66,22 +66,6 @@ def test_a_call_that_takes_a_read_also_waits_for_it(tmp_path):
     (call,) = (node for node in nodes if node.op == "StatefulPartitionedCall")
     controls = {name[1:] for name in call.input if name.startswith("^")}
     assert controls and controls.isdisjoint(call.input)
-
-
-def test_a_list_in_a_loop_keeps_its_constant_shape_for_the_gradient(tmp_path):
-    def make(x):
-        def body(i, fixed, state):
-            return i + 1, fixed, tf.map_fn(tf.sin, state) * fixed
-
-        count = tf.cast(x[0, 1], tf.int32)
-        y = tf.while_loop(lambda i, *_: i < count, body, [0, x, x])[2]
-        with tf.control_dependencies([tf.raw_ops.Assert(condition=count > 0, data=[count])]):
-            return tf.reshape(tf.reshape(y, [-1]), X.shape)
-
-    original = with_functions(make)
-    saturate.optimize(original, outputs=["y", "^Assert"], output=tmp_path / "out.pb")
-    output = v1.GraphDef.FromString((tmp_path / "out.pb").read_bytes())
-    assert_same(answer(output, True), answer(original, True))
 
 
 def test_a_saved_custom_gradient_is_not_given_a_sparse_one(tmp_path):

@@ -25,6 +25,13 @@ def test_a_wrong_rule_is_found(tmp_path):
     assert "in A and" in trial(RECIPES[0]._replace(rules=("default", str(rules)))).fault
 
 
-@pytest.mark.parametrize("seed", [844, 1964], ids=["a While's new variables", "a cond in itself"])
-def test_a_program_that_once_failed(seed):
-    assert trial(Recipe.of(seed)).fault is None
+DELICATE = {
+    "a While gets other variables": 844,
+    "a list's shape is a constant outside its loop": 1740,
+    "a cond is nested in one on its predicate": 1964,
+}
+
+
+@pytest.mark.parametrize("name", DELICATE)
+def test_a_delicate_program(name):
+    assert trial(Recipe.of(DELICATE[name])).fault is None
