@@ -235,6 +235,9 @@ def as_arrays(values: Mapping[str, Any]) -> dict[str, Array]:
     for subject, value in values.items():
         if value is not None:
             x = as_array(value)
+            if x.dtype.names == ("resource",):  # a handle, whose bytes name a process's device
+                continue
+            x = x[x.dtype.names[0]] if x.dtype.names else x  # quantized integers
             while x.size > _CORNER and not subject.startswith("result"):
                 x = np.array_split(x, 2, int(np.argmax(x.shape)))[0]
             arrays[subject] = x.copy()

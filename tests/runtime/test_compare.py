@@ -102,3 +102,12 @@ def test_the_process_outlives_a_crash_and_a_hang():
         process.call(False, 1, time.sleep, 600)
     assert process.call(False, 60, os.getenv, "TF_ENABLE_ONEDNN_OPTS") == "0"
     assert process.call(True, 60, os.getenv, "TF_ENABLE_ONEDNN_OPTS") == "1"
+
+
+def test_a_returned_handle_is_not_compared():
+    handle = "tensor<!tf_type.resource<tensor<f32>>>"
+    source = Mlir(f"""func.func @main() -> {handle} {{
+      %h = "tf.VarHandleOp"() {{container = "", shared_name = "v"}} : () -> {handle}
+      return %h : {handle}
+    }}""")
+    assert compare(source, source, [Call(())]).mismatch is None
