@@ -32,14 +32,19 @@ def functional_op(node: Op) -> Op | None:
 
     TensorFlow may dissolve it, and then only its control edges order it or make it dead.
     """
-    ops = node.body.ops[:-1] if node.name == ISLAND else [node]
-    return ops[0] if len(ops) == 1 and ops[0].name in FUNCTIONAL else None
+    op = _sole_op(node)
+    return op if op and op.name in FUNCTIONAL else None
 
 
 def may_be_taken_apart(node: Op) -> bool:
     """Grappler splits an IdentityN too, so each of its results may come with its operand alone."""
+    op = _sole_op(node)
+    return bool(op and (op.name in FUNCTIONAL or op.name == "tf.IdentityN"))
+
+
+def _sole_op(node: Op) -> Op | None:
     ops = node.body.ops[:-1] if node.name == ISLAND else [node]
-    return bool(functional_op(node)) or [op.name for op in ops] == ["tf.IdentityN"]
+    return ops[0] if len(ops) == 1 else None
 
 
 def leading_operands(op: Op) -> list[Value]:
