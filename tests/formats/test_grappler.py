@@ -1,6 +1,7 @@
 """What rules lay bare, in a session with Grappler on and under a gradient tape."""
 
 import numpy as np
+import pytest
 
 import saturate
 from tests.formats.sessions import assert_same, build, tf, v1
@@ -36,6 +37,21 @@ def test_a_row_that_is_laid_bare_is_not_fused_as_a_bias(tmp_path):
 
     output = written(graph_of(make), tmp_path)
     assert_same(answer(output), X[:, :1].T @ X + X[:1])
+
+
+@pytest.mark.parametrize("shape", [X.shape, None])
+@pytest.mark.parametrize("between", ["reshape", "user", "nothing"])
+def test_a_negated_order_holds_of_nan_unless_the_input_had_the_same_pair(tmp_path, between, shape):
+    def make(x):
+        is_large = tf.sqrt(v1.placeholder_with_default(x, shape) - 3) > 1
+        if between == "reshape":
+            is_large = tf.reshape(is_large, tf.shape(is_large))
+        y = tf.cast(tf.logical_not(is_large), tf.int32)
+        return tf.where(True, y, tf.cast(is_large, tf.int32)) if between == "user" else y
+
+    graph_def = graph_of(make)
+    expected = answer(graph_def) if between == "nothing" else np.int32(X <= 4)
+    assert_same(answer(written(graph_def, tmp_path)), expected)
 
 
 def test_a_loop_ends_though_its_identity_n_is_split(tmp_path):

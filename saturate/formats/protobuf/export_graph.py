@@ -22,7 +22,7 @@ from saturate.formats.protobuf.control_returns import barrier, wait_through_oper
 from saturate.formats.protobuf.export_library import export_library
 from saturate.formats.protobuf.export_nodes import NodeWriter
 from saturate.formats.protobuf.flatten import Flattened, Node, Port, identity, one_op_per_island
-from saturate.formats.protobuf.grappler_guards import shield_outputs
+from saturate.formats.protobuf.grappler_guards import guard_nodes
 from saturate.formats.protobuf.naming import Names, legal_name, name_nodes
 from saturate.formats.protobuf.origin import Origin
 from saturate.formats.protobuf.topology import Edge
@@ -56,7 +56,7 @@ def export_graph(
         for name, value, attrs in zip(input_names(entry), entry.body.args, argument_attrs(entry))
     ]
     body = Flattened(module, entry, inputs)
-    shield_outputs(body)
+    guard_nodes(body, origin)
     # Under partial runs each effect is behind the kept nodes that need it, and behind no other.
     targets = [] if PARTIAL_RUNS in module.op.attrs else body.targets
     outputs = _name_outputs(entry, body, inputs, barrier(body, body.results, targets), origin)

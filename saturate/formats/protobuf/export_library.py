@@ -16,7 +16,7 @@ from saturate.formats.protobuf.attributes import write_attr
 from saturate.formats.protobuf.control_returns import awaited_functions, barrier, effects_of
 from saturate.formats.protobuf.export_nodes import NodeWriter
 from saturate.formats.protobuf.flatten import Flattened, Node, Port, identity
-from saturate.formats.protobuf.grappler_guards import shield_outputs
+from saturate.formats.protobuf.grappler_guards import guard_nodes
 from saturate.formats.protobuf.import_library import GRADIENT, GRADIENT_OF, STATEFUL, is_template
 from saturate.formats.protobuf.naming import Names, name_nodes
 from saturate.formats.protobuf.origin import Origin
@@ -122,7 +122,7 @@ def _define(
     for node, argument in zip(arguments, signature.input_arg):
         node.name, node.label = argument.name, NodeName(argument.name, scope)
     body = Flattened(module, function, arguments)
-    shield_outputs(body, arguments)
+    guard_nodes(body, origin, arguments)
     original = origin.functions.get(scope, FunctionDef())
     returned = [original.ret.get(output.name) for output in signature.output_arg]
     targets = body.targets

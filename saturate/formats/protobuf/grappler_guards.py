@@ -12,19 +12,22 @@ from itertools import permutations
 from saturate.analysis.dataflow import functional_op
 from saturate.analysis.opaque import GRADIENT_OVERRIDE
 from saturate.formats.protobuf.flatten import Flattened, Node, Port, identity
+from saturate.formats.protobuf.origin import Origin
 from saturate.ir.attributes import Attr, Attrs, ShapeAttr
 from saturate.ir.types import tensor
+from saturate.ops.dtypes import BOOL, is_float, value_dtype
 from saturate.ops.traits import LOOPS, UNARY
 
 _SUMS = ("Add", "AddN", "AddV2")
 _GATHERS = ("Gather", "GatherV2", "GatherNd")
 _EXTREMA = ("ArgMax", "ArgMin", "Max", "MaxPool", "MaxPool3D", "MaxPoolV2", "Min")
+_ORDERS = ("Greater", "GreaterEqual", "Less", "LessEqual")
 
 
-def shield_outputs(body: Flattened, arguments: Sequence[Node] = ()) -> None:
+def guard_nodes(body: Flattened, origin: Origin, arguments: Sequence[Node] = ()) -> None:
     """The `arguments` of a function become outputs of Switches when its If or While is lowered."""
     exposed = {*_misread(body.nodes), *_repeated_addends(body.nodes, arguments)}
-    exposed.update(_fused_with_rows(body.nodes))
+    exposed.update(_fused_with_rows(body.nodes), _negated_orders(body.nodes, origin))
     shields: dict[Port, Node] = {}
     nodes, body.nodes = body.nodes, []
     for node in nodes:
@@ -54,6 +57,8 @@ def _densifying(port: Port, body: Flattened) -> Port:
 
 def _shield(port: Port) -> Node:
     """Grappler keeps an Identity only behind a Switch, but an EnsureShape needs a rank."""
+    if port.type.shape is None and port.type.dtype == BOOL:
+        return Node("Snapshot", [port], [port.type])  # it has no gradient
     if port.type.shape is None:
         return identity([port])
     any_sizes = ShapeAttr((None,) * len(port.type.shape))
@@ -82,6 +87,23 @@ def _fused_with_rows(nodes: Sequence[Node]) -> Iterator[tuple[Node, Port]]:
                 left = product.node.inputs[0].node
                 if left.op == "Transpose" or product.node.attrs.value("transpose_a"):
                     yield node, product
+
+
+def _negated_orders(nodes: Sequence[Node], origin: Origin) -> Iterator[tuple[Node, Port]]:
+    """Grappler makes `x <= y` of `not x > y`, despite NaN, unless the comparison has other users.
+
+    Where it would do the same to the input, it is left to.
+    """
+    negations = [node for node in nodes if node.op == "LogicalNot"]
+    users = Counter(port.node for node in nodes for port in node.inputs) if negations else Counter()
+    for node in negations:
+        order = node.inputs[0].node
+        while order.op == "Identity":
+            order = order.inputs[0].node
+        if order.op in _ORDERS and is_float(value_dtype(order.inputs[0].type.dtype)):
+            before = origin.users.get(order.label, ())
+            if node.label not in before or users[order] < len(before):
+                yield node, node.inputs[0]
 
 
 def _packs_copies(node: Node) -> bool:

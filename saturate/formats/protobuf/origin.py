@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 from tensorflow.core.framework.function_pb2 import FunctionDef
@@ -57,6 +58,15 @@ class Origin:
             for name in signature.defaults
             if name not in node.attr
         }
+
+    @cached_property
+    def users(self) -> dict[NodeName | None, list[NodeName]]:
+        """For each node, those that take one of its tensors."""
+        users: dict[NodeName | None, list[NodeName]] = {}
+        for name, node in self.nodes.items():
+            for text in node.input:
+                users.setdefault(name._replace(name=text.partition(":")[0]), []).append(name)
+        return users
 
     def omits_default(self, op: str, attribute: str, producer: int) -> bool:
         """Whether to leave out a default value: older runtimes reject newer attributes."""
