@@ -18,7 +18,7 @@ lint: .venv/with-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-rules: .venv/with-tf
+rules: .venv/with-dev
 	$(BIN)/saturate fmt --check rules examples
 	$(BIN)/saturate test rules/ examples/
 	$(BIN)/saturate verify --tensorflow rules/

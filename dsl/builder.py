@@ -69,7 +69,6 @@ class Builder(Transformer[Token, tuple[tree.Declaration, ...]]):
     """Docs are left empty; the parser fills them in from the comments."""
 
     after = _plain(tree.After)
-    case = _plain(tree.Case)
     choice = _plain(tree.Conditional)
     index = _plain(tree.Index)
     let = _plain(tree.Let)
@@ -105,13 +104,18 @@ class Builder(Transformer[Token, tuple[tree.Declaration, ...]]):
         return tree.Definition(parts[1], _following(parts, "("), parts[-1], "", _span(parts))
 
     def analysis(self, parts: list[Any]) -> tree.Analysis:
-        name, *cases = _nodes(parts)
-        return tree.Analysis(name, tuple(cases), "", _span(parts))
+        cases = tuple(part for part in parts if isinstance(part, tree.Case))
+        return tree.Analysis(parts[1], _following(parts, "by"), cases, "", _span(parts))
+
+    def case(self, parts: list[Any]) -> tree.Case:
+        return tree.Case(parts[1], parts[2], _following(parts, "=>"), parts[-1], _span(parts))
 
     def op(self, parts: list[Any]) -> tree.OpDeclaration:
         attributes = _first(parts, tree.Attributes)
         results, traits = _following(parts, "->", ()), _following(parts, "is", ())
-        return tree.OpDeclaration(parts[1], parts[3], attributes, results, traits, "", _span(parts))
+        body, clauses, tests = parts[-3:] if _following(parts, "=") else ((), (), ())
+        head = parts[1], parts[3], attributes, results, traits
+        return tree.OpDeclaration(*head, body, clauses, tests, "", _span(parts))
 
     def schedule(self, parts: list[Any]) -> tree.Schedule:
         name, *phases = _nodes(parts)

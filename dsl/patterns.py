@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from dsl import tree
 
 Role = Literal["term", "const", "value", "rest", "island"]
+
+_ON_LISTS = ("len", "zip", "enumerate", "reversed")
 
 
 class Binder(NamedTuple):
@@ -86,9 +89,61 @@ def list_names(found: Iterable[Binder]) -> frozenset[str]:
     return frozenset(b.name.id for b in found) - {b.name.id for b in found if not b.repeated}
 
 
+def lists_of_roots(rule: tree.Rule) -> frozenset[str] | None:
+    """For `op(x, ys)...`, the names that the rule uses as lists. The roots share the others."""
+    (root, *others), used = rule.left, list(tree.walk((rule.right, rule.clauses)))
+    if others or rule.both_ways or not isinstance(root, tree.Spread):
+        return None
+    if not isinstance(unnamed(root.value), tree.Call | tree.Index):
+        return None
+    spread = [node.value for node in used if isinstance(node, tree.Spread)]
+    spread += [root.value.name] if isinstance(root.value, tree.Named) else []
+    listed = [node[0] for node in used if isinstance(node, tree.Index | tree.Slice)]
+    listed += (node.source for node in used if isinstance(node, tree.Loop))
+    calls = (node for node in used if isinstance(node, tree.Call) and node.callee.id in _ON_LISTS)
+    listed += (arg for call in calls for arg in call.args)
+
+    def is_among(name: str, nodes: Iterable[tree.Expr]) -> bool:
+        return any(isinstance(node, tree.Name) and node.id == name for node in nodes)
+
+    return frozenset(
+        name.id
+        for name, role, _ in binders([root.value], (), bool)
+        if is_among(name.id, spread) or (role == "term" and is_among(name.id, listed))
+    )
+
+
 def directions(rule: tree.Rule) -> list[tuple[tuple[tree.Expr, ...], tuple[tree.Expr, ...]]]:
     """The pattern and the replacement, for each way in which a rule rewrites."""
     return [(rule.left, rule.right)] + [(rule.right, rule.left)] * rule.both_ways
+
+
+def rules_in(file: tree.File) -> Iterator[tree.Rule]:
+    """Those that it spells out, and one for each op that it defines."""
+    for each in file.declarations:
+        if isinstance(each, tree.Rule):
+            yield each
+        elif isinstance(each, tree.OpDeclaration) and each.body:
+            yield defining_rule(each)
+
+
+def defining_rule(op: tree.OpDeclaration) -> tree.Rule:
+    """`decompose_my_leaky_relu` for `my.LeakyRelu`, and `decompose_relu` for `tf.Relu`."""
+    words = re.sub(
+        r"(?<=[a-z])(?=[A-Z])|(?<=\w)(?=[A-Z][a-z])", "_", op.name.id.removeprefix("tf.")
+    )
+    name = re.sub(r"[._]+", "_", f"decompose_{words.lower()}")
+    braces = op.attributes
+    if braces:
+        braces = braces._replace(entries=tuple(e._replace(value=e.name) for e in braces.entries))
+    span = op.name.span[0], braces.span[1] if braces else _end_of_operands(op)
+    left = (tree.Call(op.name, op.operands, braces, None, span),)
+    sides = left, False, op.body
+    return tree.Rule(op.name._replace(id=name), (), *sides, op.clauses, op.tests, op.doc, op.span)
+
+
+def _end_of_operands(op: tree.OpDeclaration) -> int:
+    return op.operands[-1].span[1] + 1 if op.operands else op.name.span[1] + 2
 
 
 def is_island(pattern: tree.Expr) -> bool:

@@ -276,6 +276,7 @@ class Definition(Record):
 class Case(Record):
     pattern: Expr
     families: tuple[Loop, ...]
+    value: Expr | None
     clauses: tuple[Clause, ...]
     span: Span
 
@@ -284,13 +285,15 @@ class Analysis(Record):
     """A property that holds of every term that matches one of its cases."""
 
     name: Name
+    join: Name | None
+    """If cases give values, the function that makes one of two."""
     cases: tuple[Case, ...]
     doc: str
     span: Span
 
 
 class OpDeclaration(Record):
-    """`op name(operands) {attributes} -> results is traits`"""
+    """`op name(operands) {attributes} -> results is traits = body`"""
 
     name: Name
     operands: tuple[Expr, ...]
@@ -298,6 +301,10 @@ class OpDeclaration(Record):
     results: tuple[Expr, ...]
     """Empty if there is no arrow, which means the same as `-> _`."""
     traits: tuple[Name, ...]
+    body: tuple[Expr, ...]
+    """Empty unless it is defined as a composition of other ops."""
+    clauses: tuple[Clause, ...]
+    tests: tuple[Test, ...]
     doc: str
     span: Span
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 
-from dsl import tree
+from dsl import patterns, tree
 from dsl.checker import declarations, rules
 from dsl.checker.context import Context, TooManyErrors
 from dsl.checker.environment import Environment, Function
@@ -22,6 +22,7 @@ def check(file: tree.File, environment: Environment, is_complete: bool = True) -
     with contextlib.suppress(TooManyErrors):
         declarations.check_names(context)
         declarations.check_definitions(context)
+        declarations.check_defined_ops(context)
         declarations.check_sets(context)
         for declaration in file.declarations:
             _check(context, declaration)
@@ -43,11 +44,13 @@ def _check(context: Context, declaration: tree.Declaration) -> None:
             for test in declaration.tests:
                 rules.check_test(context, test)
         case tree.Analysis():
-            for case in declaration.cases:
-                rules.check_case(context, case)
+            rules.check_analysis(context, declaration)
         case tree.Cost():
             rules.check_cost(context, declaration)
         case tree.Avoid():
             rules.check_avoid(context, declaration)
         case tree.OpDeclaration():
+            before = context.errors
             declarations.check_op(context, declaration)
+            if declaration.body and context.errors == before:
+                _check(context, patterns.defining_rule(declaration))

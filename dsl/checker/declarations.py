@@ -7,11 +7,11 @@ from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 
-from dsl import tree
+from dsl import patterns, tree
 from dsl.checker import kinds
 from dsl.checker.context import Context
 from dsl.checker.effects import Effects
-from dsl.checker.environment import Function
+from dsl.checker.environment import BUILT_IN, Function
 from dsl.checker.expressions import Expressions
 from dsl.diagnostics import quoted, suggest
 
@@ -24,10 +24,12 @@ _NAMESPACES = (
 
 
 def check_names(context: Context) -> None:
-    imported = context.environment.imported_rules()
+    imported, declarations = context.environment.imported_rules(), context.file.declarations
+    defined = {each.name.id: each for each in _defined_ops(context)}
+    declarations += tuple(map(patterns.defining_rule, defined.values()))
     for namespace in _NAMESPACES:
         first: dict[str, tree.Name] = {}
-        for declaration in context.file.declarations:
+        for declaration in declarations:
             if (
                 isinstance(declaration, tree.Cost | tree.Avoid | tree.Import)
                 or type(declaration) not in namespace
@@ -43,7 +45,7 @@ def check_names(context: Context) -> None:
                 context.error(
                     name, f"`{name.id}` {'needs' if is_op else 'cannot have'} a dot", hint
                 )
-            elif is_op and (origin := context.environment.origin(name.id)):
+            elif is_op and (origin := context.environment.origin(name.id, name.id in defined)):
                 context.error(name, f"duplicate name `{name.id}`", f"it is already in {origin}")
             elif isinstance(declaration, tree.Rule) and name.id in imported:
                 context.error(
@@ -63,7 +65,9 @@ def _ordered(
             ]
         except graphlib.CycleError as error:
             cycle = error.args[1][::-1]
-            hint = "an `analysis` may refer to itself" * (what == "definition")
+            hint = "an `analysis` may refer to itself" * (
+                what == "definition" and "." not in cycle[0]
+            )
             label = " uses ".join(f"`{name}`" for name in cycle[:6])
             context.error(names[cycle[0]], f"a {what} cannot refer to itself", hint, label)
             graph = {name: used for name, used in graph.items() if name not in cycle}
@@ -88,7 +92,8 @@ def check_definitions(context: Context) -> None:
     definitions: dict[str, tree.Definition] = {}
     for each in context.file.declarations:
         if isinstance(each, tree.Analysis):
-            context.functions[each.name.id] = Function(("term",), kinds.BOOL, is_analysis=True)
+            result = kinds.ANY if each.join else kinds.BOOL
+            context.functions[each.name.id] = Function(("term",), result, is_analysis=not each.join)
         elif isinstance(each, tree.Definition):
             definitions[each.name.id] = each
             parameters = None if each.parameters is None else ("unknown",) * len(each.parameters)
@@ -108,6 +113,27 @@ def check_definitions(context: Context) -> None:
         context.functions[name] = context.functions[name]._replace(result=result, writes=writes)
 
 
+def _defined_ops(context: Context) -> list[tree.OpDeclaration]:
+    ops = (each for each in context.file.declarations if isinstance(each, tree.OpDeclaration))
+    return [op for op in ops if op.body]
+
+
+def check_defined_ops(context: Context) -> None:
+    """None may be made of itself, be it by way of other ops and definitions."""
+    if not (ops := _defined_ops(context)):
+        return
+    functions = (each for each in context.file.declarations if isinstance(each, tree.Definition))
+    names = {op.name.id: op.name for op in ops}
+    bodies = {op.name.id: (op.body, op.clauses) for op in ops}
+    for each in functions:
+        names[each.name.id], bodies[each.name.id] = each.name, ((each.body,), ())
+    uses = {
+        name: {node.callee.id for node in tree.walk(body) if isinstance(node, tree.Call)}
+        for name, body in bodies.items()
+    }
+    _ordered(context, names, uses, "definition")
+
+
 def _bind_parameters(
     expressions: Expressions, names: Iterable[tree.Name], kind: kinds.Kind
 ) -> None:
@@ -119,9 +145,10 @@ def _bind_parameters(
 
 def check_op(context: Context, op: tree.OpDeclaration) -> None:
     expressions = Expressions(context, ChainMap())
-    runs = [operand for operand in op.operands if isinstance(operand, tree.Spread)]
-    if runs[1:]:
-        context.error(runs[1], "only one operand of an op can stand for several")
+    is_built_in = bool(op.body) and context.environment.origin(op.name.id, False) == BUILT_IN
+    if is_built_in and (stated := op.results or op.traits):
+        message = f"the types and traits of `{op.name.id}` are known"
+        context.error(stated[0], message, "only its operands and attributes go before the `=`")
     for operand in op.operands:
         is_run = isinstance(operand, tree.Spread)
         name = operand.value if isinstance(operand, tree.Spread) else operand
@@ -132,11 +159,13 @@ def check_op(context: Context, op: tree.OpDeclaration) -> None:
         else:
             context.error(operand, "an operand is declared by its name", "write `x` or `xs...`")
     entries, rest = op.attributes[:2] if op.attributes else ((), None)
-    if rest:
+    if rest and not op.body:
         context.error(rest, "a declaration lists its attributes", "`..` belongs in a pattern")
     for entry in entries:
         _bind_parameters(expressions, [entry.name], kinds.ANY)
-        if entry.value != entry.name:
+        if entry.value != entry.name and is_built_in:
+            context.error(entry.value, f"the defaults of `{op.name.id}` are known")
+        elif entry.value != entry.name:
             before = context.errors
             Expressions(context, ChainMap()).kind(entry.value)
             if context.errors == before and (problem := context.environment.default_error(entry)):
@@ -150,6 +179,9 @@ def check_op(context: Context, op: tree.OpDeclaration) -> None:
         else:
             expressions.expect(result, "dtype", "the type of a result")
     _check_traits(context, op.traits)
+    info = context.environment.op(op.name.id)
+    if op.body and info and info.effect:
+        context.error(op.name, f"`{op.name.id}` has an effect, and only a pure op can be defined")
 
 
 def _check_traits(context: Context, traits: Sequence[tree.Name]) -> None:
@@ -169,7 +201,7 @@ def check_sets(context: Context) -> None:
     """The members of sets and schedules, and the rules that tests ask for."""
     declarations, environment = context.file.declarations, context.environment
     sets = {each.name.id: each for each in declarations if isinstance(each, tree.SetDeclaration)}
-    rules = [each for each in declarations if isinstance(each, tree.Rule)]
+    rules = list(patterns.rules_in(context.file))
     schedules = [each for each in declarations if isinstance(each, tree.Schedule)]
     known = {*sets, *(rule.name.id for rule in rules), *environment.imported_sets()}
     known.add(PurePath(context.file.path).stem)

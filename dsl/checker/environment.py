@@ -9,6 +9,8 @@ from typing import NamedTuple, Protocol
 from dsl import tree
 from dsl.checker.kinds import Kind
 
+BUILT_IN = "the op table"
+
 
 class AttributeInfo(NamedTuple):
     kind: str
@@ -16,6 +18,8 @@ class AttributeInfo(NamedTuple):
     is_required: bool
     allowed: tuple[str, ...]
     """The strings that it may be; empty if any will do."""
+    fields: tuple[str, ...] = ()
+    """Empty if it has none, or they are not known."""
 
 
 class OpInfo(NamedTuple):
@@ -78,8 +82,8 @@ class Environment(Protocol):
 
     def op_names(self) -> Collection[str]: ...
 
-    def origin(self, op: str) -> str | None:
-        """Where an op is known from, other than this file."""
+    def origin(self, op: str, is_defined: bool) -> str | None:
+        """Where else an op is declared. One that this file defines may be `BUILT_IN`."""
 
     def imported_rules(self) -> Mapping[str, str]:
         """The `path:line` of each rule that the user's other files bring in."""

@@ -27,8 +27,17 @@ class Patterns:
         self._repetition: tree.Spread | None = None
         self._comparisons: list[Callable[[], object]] = []
 
-    def check(self, roots: Sequence[tree.Expr], reverse_hint: str = "") -> None:
-        found = [self._root(root, reverse_hint) for root in roots]
+    def check(
+        self,
+        roots: Sequence[tree.Expr],
+        reverse_hint: str = "",
+        lists: frozenset[str] | None = None,
+    ) -> None:
+        """`lists` is given for a rule with any number of roots."""
+        if lists is not None and isinstance(roots[0], tree.Spread):
+            found = [self._repeated_root(roots[0], lists)]
+        else:
+            found = [self._root(root, reverse_hint) for root in roots]
         if len(roots) > 1:
             self._check_linked(roots)
         self.scope.setdefault("root", Variable(tree.Name("root", roots[0].span), found[0]))
@@ -44,12 +53,32 @@ class Patterns:
             return kinds.ISLAND
         inner = patterns.unnamed(node)
         if isinstance(inner, tree.Spread):
-            self.context.error(node, "`...` stands among the operands of an op")
+            self.context.error(
+                node, "`...` stands among the operands of an op, or after a rule's only root"
+            )
             return self._whole(inner.value)
         if isinstance(inner, tree.Name) and not inner.is_op:
             hint = reverse_hint or "start with an op, or with `const`"
             self.context.error(node, f"`{inner.id}` alone would match every term", hint)
         return self._whole(node)
+
+    def _repeated_root(self, node: tree.Spread, lists: frozenset[str]) -> Kind:
+        self._repetition = node
+        kind = self._whole(node.value)
+        self._repetition = None
+        for variable in self.variables:
+            variable.is_repeated = variable.name.id in lists
+        terms = (each for each in self.variables if each.kind in (kinds.TERM, kinds.CONSTANT))
+        shared = [each for each in terms if not each.is_repeated]
+        for variable in shared:
+            variable.is_used = True
+        if not lists:
+            hint = "use a name from them as a list, as in `xs...`"
+            self.context.error(node, "nothing tells these roots apart", hint)
+        elif not shared:
+            hint = "name an operand that they have in common, and use it without `...`"
+            self.context.error(node, "these roots share no term", hint)
+        return kind
 
     def _check_linked(self, roots: Sequence[tree.Expr]) -> None:
         if island := next(filter(patterns.is_island, roots), None):

@@ -86,7 +86,7 @@ def _operands(call: tree.Call, op: OpInfo) -> _Fault | None:
 
 
 def _attribute(entry: tree.Attribute, op: OpInfo) -> _Fault | None:
-    name, value = entry.name.id, entry.value
+    (name, _, field), value = entry.name.id.partition("."), entry.value
     if name not in op.attributes:
         if travels(name):
             return None
@@ -95,7 +95,10 @@ def _attribute(entry: tree.Attribute, op: OpInfo) -> _Fault | None:
             others = f"`{name}` is an operand: `{op.name}({', '.join(op.operands)})`"
         hint = others if name in op.operands else suggest(name, op.attributes) or others
         return entry.name, f"`{op.name}` has no attribute `{name}`", hint
-    allowed = op.attributes[name].allowed
+    kind, _, allowed, fields = op.attributes[name]
+    if field and field not in fields and (fields or kind != "any"):
+        hint = suggest(field, fields) or f"it has {quoted(fields) if fields else 'none'}"
+        return entry.name, f"`{name}` of `{op.name}` has no field `{field}`", hint
     is_text = isinstance(value, tree.Literal) and isinstance(value.value, str)
     if is_text and allowed and value[0] not in allowed:
         hint = f"it is {quoted(allowed, 'or')}"
@@ -105,7 +108,7 @@ def _attribute(entry: tree.Attribute, op: OpInfo) -> _Fault | None:
 
 def _missing_attributes(call: tree.Call, op: OpInfo) -> _Fault | None:
     entries, rest = call.attributes[:2] if call.attributes else ((), None)
-    given = {entry.name.id for entry in entries}
+    given = {entry.name.id.partition(".")[0] for entry in entries}
     missing = [n for n, each in op.attributes.items() if each.is_required and n not in given]
     if rest or not missing:
         return None

@@ -58,7 +58,9 @@ def check_rule(context: Context, rule: tree.Rule) -> None:
     before, family = context.errors, _Family(context, rule.families)
     variables = family.variables
     for is_reverse, (left, right) in enumerate(patterns.directions(rule)):
-        expressions, bound = _matched(context, left, family.scope, _REVERSE * is_reverse)
+        expressions, bound = _matched(
+            context, left, family.scope, _REVERSE * is_reverse, patterns.lists_of_roots(rule)
+        )
         variables += bound * (not rule.both_ways)
         variables += _check_clauses(expressions, rule.clauses, is_rule=True)
         expressions.is_pattern_too = rule.both_ways
@@ -69,13 +71,29 @@ def check_rule(context: Context, rule: tree.Rule) -> None:
         _check_effects(context, rule, family)
 
 
-def check_case(context: Context, case: tree.Case) -> None:
+def check_analysis(context: Context, analysis: tree.Analysis) -> None:
+    if join := analysis.join:
+        anything = (tree.Name("both", join.span),) * 2
+        scope: Scope = ChainMap({"both": Variable(join, kinds.ANY)})
+        Expressions(context, scope).kind(tree.Call(join, anything, None, None, join.span))
+    for case in analysis.cases:
+        if case.value and not join:
+            hint = f"say how two are joined: `analysis {analysis.name.id} by max:`"
+            context.error(case.value, "this analysis carries no value", hint)
+        elif join and not case.value:
+            context.error(case.pattern, "this case gives no value", "add `=> VALUE`")
+        _check_case(context, case)
+
+
+def _check_case(context: Context, case: tree.Case) -> None:
     before, family = context.errors, _Family(context, case.families)
     expressions, variables = _matched(context, [case.pattern], family.scope)
     if not expressions.scope["root"].kind.overlaps(kinds.TERM):
         hint = "pick a result with `[0]`" * expressions.scope["root"].kind.overlaps(kinds.RESULTS)
         context.error(case.pattern, "a case must match one term", hint)
     variables += _check_clauses(expressions, case.clauses, is_rule=False)
+    if case.value:
+        expressions.kind(case.value)
     if context.errors == before:
         context.warn_of_unused(family.variables + variables)
 
@@ -136,10 +154,14 @@ def check_assumptions(context: Context, names: Sequence[tree.Name]) -> None:
 
 
 def _matched(
-    context: Context, roots: Sequence[tree.Expr], family: Scope, reverse_hint: str = ""
+    context: Context,
+    roots: Sequence[tree.Expr],
+    family: Scope,
+    reverse_hint: str = "",
+    lists: frozenset[str] | None = None,
 ) -> tuple[Expressions, list[Variable]]:
     checker = Patterns(context, family.new_child())
-    checker.check(roots, reverse_hint)
+    checker.check(roots, reverse_hint, lists)
     return Expressions(context, checker.scope), checker.variables
 
 
@@ -214,6 +236,8 @@ def _result_count(
             return ops.result_count(ops.ops_called(context, callee, scope))
         case tree.Name() if node.is_op:
             return ops.result_count(ops.ops_called(context, node, scope))
+        case tree.Spread():
+            return None
         case tree.Name("nothing") if "nothing" not in scope:
             return 0
     return 1 if is_pattern else None

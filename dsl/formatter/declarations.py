@@ -25,7 +25,8 @@ class Declarations(Expressions):
         parts: list[Doc] = []
         end, follows_apart = 0, False
         for declaration in self.file.declarations:
-            is_apart = isinstance(declaration, _SET_APART)
+            is_defined = isinstance(declaration, tree.OpDeclaration) and bool(declaration.body)
+            is_apart = is_defined or isinstance(declaration, _SET_APART)
             must_part = bool(parts) and (is_apart or follows_apart)
             parts.append(self.comments.between(end, declaration.span[0], must_part))
             parts.append(self._declaration(declaration))
@@ -39,9 +40,9 @@ class Declarations(Expressions):
             case tree.Definition(name, parameters, body):
                 listed = "" if parameters is None else f"({_names(parameters)})"
                 return [f"def {name.id}{listed}", self._assigned(body)]
-            case tree.Analysis(name, cases):
+            case tree.Analysis(name, join, cases):
                 lines: Doc = [[self.line(HARD, case), self._case(case)] for case in cases]
-                return [f"analysis {name.id}:", Indented(lines)]
+                return [f"analysis {name.id}", f" by {join.id}:" if join else ":", Indented(lines)]
             case tree.OpDeclaration():
                 return self._op(node)
             case tree.Cost(pattern, families, value, clauses):
@@ -75,9 +76,12 @@ class Declarations(Expressions):
         head = [f"rule {rule.name.id}", self._families(rule.families), ":"]
         arrow = "<=>" if rule.both_ways else "=>"
         sides = [self.line(HARD, rule.left[0]), self._sides(rule.left, arrow, rule.right)]
-        clauses = self._clauses(rule.clauses, HARD)
-        tests: Doc = [[self.line(HARD, test), self._test(test)] for test in rule.tests]
-        return [head, Indented(sides), clauses, Indented(tests)]
+        return [head, Indented(sides), self._clauses_and_tests(rule)]
+
+    def _clauses_and_tests(self, owner: tree.Rule | tree.OpDeclaration) -> Doc:
+        clauses = self._clauses(owner.clauses, HARD)
+        tests: Doc = [[self.line(HARD, test), self._test(test)] for test in owner.tests]
+        return [clauses, Indented(tests)]
 
     def _sides(self, left: Sequence[tree.Expr], arrow: str, right: Sequence[tree.Expr]) -> Doc:
         first, between = self.separated(left, self.expression), self.line(SPACE, right[0])
@@ -85,6 +89,9 @@ class Declarations(Expressions):
 
     def _case(self, case: tree.Case) -> Doc:
         head = ["case ", self.expression(case.pattern), self._families(case.families)]
+        if case.value:
+            value = [self.line(SPACE, case.value), "=> ", self.expression(case.value)]
+            head.append(Group(Indented(value)))
         return Group([head, self._clauses(case.clauses, SPACE)])
 
     def _families(self, loops: Sequence[tree.Loop]) -> Doc:
@@ -116,7 +123,9 @@ class Declarations(Expressions):
             tail.append(self.separated(op.results, self.expression))
         if op.traits:
             tail += (self.line(SPACE, op.traits[0]), f"is {_names(op.traits)}")
-        return [head, Group(Indented(tail))]
+        if op.body:
+            tail += (self.line(SPACE, op.body[0]), "= ", self.separated(op.body, self.expression))
+        return [head, Group(Indented(tail)), self._clauses_and_tests(op)]
 
     def _test(self, test: tree.Test) -> Doc:
         head: list[Doc] = ["test", f" {quoted(test.title)}" if test.title is not None else ""]

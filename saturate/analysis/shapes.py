@@ -3,13 +3,15 @@
 A function is analysed once for each list of argument types that it is called with, and what is
 recorded holds for all of them. Loops start from their initial types and widen until those hold.
 Only types cross calls, loops and executor ops, because a constant there is not always live.
+A dynamic dimension that does not follow from others gets an identity of its own.
 """
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Container, Generator, Iterable, Sequence
-from functools import cache, reduce
+from functools import cache, partial, reduce
+from itertools import count
 from typing import Any
 
 from saturate.analysis.dataflow import (
@@ -27,6 +29,7 @@ from saturate.analysis.effects import KEEP
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.ir.functions import is_private
 from saturate.ir.types import CONTROL, Type, tensor
+from saturate.ops.dimensions import Size
 from saturate.ops.facts import Fact, join_shapes
 from saturate.ops.inference import refine
 from saturate.ops.table import OpTable
@@ -40,6 +43,8 @@ Task = Generator["Task", Any, Any]
 _MAX_CONTEXTS = 8
 """Lists of argument types for one function; further calls use its declared types."""
 _MAX_WIDENINGS = 8
+_SERIALS = count()
+"""No two values have the same, since a proof holds two programs."""
 
 _LOOPS = LOOPS | {"tf.WhileRegion"}
 _YIELDS_A_REGION = REGION_BRANCHES | {"tf_device.cluster", "tf_device.launch"}
@@ -72,13 +77,14 @@ def _join(a: Type, b: Type) -> Type:
     return tensor(a.element if a.element == b.element else a.dtype, join_shapes(a.shape, b.shape))
 
 
+def _either(a: Fact, b: Fact) -> Fact:
+    if (a.unnamed or a) is (b.unnamed or b):
+        return a.unnamed or a
+    return Fact(_join(a.type, b.type))
+
+
 def _types(values: Iterable[Value], facts: Facts) -> Types:
     return tuple(facts[v].type if v in facts else v.type for v in values if v.type is not CONTROL)
-
-
-def _assign(values: Iterable[Value], types: Iterable[Type], facts: Facts) -> None:
-    for value, type in zip(values, types):
-        facts[value] = refine(value.type, Fact(type))
 
 
 def _join_all(alternatives: Sequence[Types | None], count: int) -> Types | None:
@@ -99,6 +105,26 @@ class _Analysis:
         """The result types for each list of argument types; None while they are being found."""
         self.recorded: set[str] = set()
         self.back_edges: dict[Op | None, Type] = {}
+        self.serials: dict[Value, int] = defaultdict(_SERIALS.__next__)
+
+    def name_sizes(self, value: Value, facts: Facts, is_argument: bool = False) -> None:
+        fact = facts[value]
+        if fact.dims and None in fact.dims:
+            number = value.index if is_argument else self.serials[value]
+            new = partial(Size.of_argument if is_argument else Size.of_value, number)
+            dims = (new(axis) if dim is None else dim for axis, dim in enumerate(fact.dims))
+            facts[value] = fact.with_dims(tuple(dims))
+
+    def assign(
+        self,
+        values: Iterable[Value],
+        types: Iterable[Type],
+        facts: Facts,
+        are_arguments: bool = False,
+    ) -> None:
+        for value, type in zip(values, types):
+            facts[value] = refine(value.type, Fact(type))
+            self.name_sizes(value, facts, are_arguments)
 
     def program(self) -> Task:
         open_to_anyone = self._escaping()
@@ -133,7 +159,7 @@ class _Analysis:
         if given not in contexts:
             contexts[given] = None
             facts: Facts = {}
-            _assign(args, given, facts)
+            self.assign(args, given, facts, are_arguments=True)
             contexts[given] = yield self.region(region, facts)
             self._record(name, facts)
         return contexts[given]
@@ -142,7 +168,7 @@ class _Analysis:
         if name in self.recorded:
             for value, new in facts.items():
                 if (old := self.facts[value]) is not new:
-                    self.facts[value] = refine(value.type, Fact(_join(old.type, new.type)))
+                    self.facts[value] = refine(value.type, _either(old, new))
         else:
             self.recorded.add(name)
             self.facts.update(facts)
@@ -176,6 +202,8 @@ class _Analysis:
             facts.update(zip(op.results, self.infer(op.name, op.attrs, operands, declared)))
             if op in self.opaque:
                 facts.update((value, Fact(facts[value].type)) for value in op.results)
+            for value in op.results:
+                self.name_sizes(value, facts)
 
     @staticmethod
     def _forward(op: Op, facts: Facts) -> None:
@@ -191,7 +219,7 @@ class _Analysis:
             results = yield (self.loop if op.name in _LOOPS else self.choice)(op, given, facts)
             if results is None or KEEP in op.attrs:
                 results = tuple(value.type for value in op.results)
-            _assign(op.results, results, facts)
+            self.assign(op.results, results, facts)
         else:
             self._route(op, given, facts)
 
@@ -214,7 +242,7 @@ class _Analysis:
             for name in callees(op):
                 after = yield self.call(name, carried)
             for region in op.regions:
-                _assign(region[0].args if region else (), carried, facts)
+                self.assign(region[0].args if region else (), carried, facts)
                 after = yield self.region(region, facts)
             wider = _join_all([carried, after], len(carried)) or _unranked(carried)
             if wider == carried:
@@ -239,7 +267,7 @@ class _Analysis:
             source = op.operands[0].op
             self.back_edges[source] = _join(self.back_edges.get(source, given[1]), given[1])
         elif op.name == SOURCE:
-            _assign(op.results, [self.back_edges.get(op, op.results[0].type)], facts)
+            self.assign(op.results, [self.back_edges.get(op, op.results[0].type)], facts)
         elif op.name == MERGE:
             arrived = [
                 value
@@ -247,9 +275,9 @@ class _Analysis:
                 if not value.op or value.op.name != SOURCE or value.op in self.back_edges
             ]
             merged = reduce(_join, _types(arrived, facts) or given)
-            _assign(op.results, [merged, tensor("i32", ())], facts)
+            self.assign(op.results, [merged, tensor("i32", ())], facts)
         else:
-            _assign(op.results[:-1], [given[0]] * len(op.results), facts)
+            self.assign(op.results[:-1], [given[0]] * len(op.results), facts)
 
 
 def _unranked(types: Types) -> Types:

@@ -199,16 +199,22 @@ def run(
     schedule: int | None = None,
     variables: Mapping[str, Any] | None = None,
     seed: int = 0,
+    rules: Sequence[str | os.PathLike[str]] = (),
 ) -> Outcome:
     """Run a function on the reference interpreter, with an array for each argument.
 
     For a resource argument, that is the variable's contents; `variables` fills named ones.
     `schedule` seeds the order of what a graph leaves unordered, and `seed` the random ops.
+    `rules` are files that define custom ops.
     """
     from saturate import interpreter
+    from saturate.rewrite.library import load_rules
 
     module = formats.load_runnable(program)
-    return interpreter.run(module, inputs, function, schedule, variables=variables, seed=seed)
+    ops = load_rules(Options(rules=rules).rules).ops
+    return interpreter.run(
+        module, inputs, function, schedule, variables=variables, seed=seed, ops=ops
+    )
 
 
 def run_pipeline(program: object, pipeline: str) -> Module:

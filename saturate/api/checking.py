@@ -88,7 +88,7 @@ def _check(
         with make(module) as other:
             sides, pairing = _pair(loaded, module, other, options)
             if not verdict.tensorflow:
-                return recurs(verdict, pairing, assume)
+                return recurs(verdict, pairing, assume, options.rules)
             pairs = [pair for pair in pairing.pairs if pair.function in verdict.functions]
             return sides is not None and ask_tensorflow(*sides, pairs, assume, TIME_LIMIT).differs
 

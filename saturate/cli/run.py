@@ -13,6 +13,7 @@ from saturate.formats.paths import check_outputs
 from saturate.interpreter import STEP_LIMIT, CannotRun, run
 from saturate.interpreter.feeds import read_inputs, read_variables, save_outcome
 from saturate.interpreter.state import UNINITIALIZED
+from saturate.rewrite.library import load_rules
 
 
 @click.command()
@@ -57,6 +58,9 @@ from saturate.interpreter.state import UNINITIALIZED
 )
 @click.option("-o", "--output", metavar="FILE.npz", help="Save the results and variables.")
 @click.option("--json", "as_json", is_flag=True, help="Print the outcome, in full, as JSON.")
+@click.option(
+    "--rules", metavar="FILE", multiple=True, help="Where custom ops are defined. Repeatable."
+)
 @program_options
 def command(
     program: str,
@@ -69,6 +73,7 @@ def command(
     step_limit: int,
     output: str | None,
     as_json: bool,
+    rules: tuple[str, ...],
     **selection: Any,
 ) -> None:
     """Run PROGRAM on the reference interpreter, and print its results, variables and prints.
@@ -95,6 +100,7 @@ def command(
             variables=contents,
             seed=seed,
             step_limit=step_limit,
+            ops=load_rules(rules).ops,
         )
     except CannotRun as error:
         raise error.located() from None

@@ -81,6 +81,7 @@ def print_summary(result: Result, ruleset: RuleSet, path: str) -> None:
         lines.append(f"note: {len(more)} more stay; --stats lists them")
     own = [rule for rule in ruleset.rules.values() if not rule.unit.is_shipped]
     can_fire = [rule for rule in own if rule.summary.needs]
+    can_fire = [r for r in can_fire if stats.rules[r.name].matches or not r.summary.defines]
     idle = [rule for rule in can_fire if not stats.rules[rule.name].applied]
     for rule in idle[:_NAMED_RULES]:
         verb = "never fired" if stats.rules[rule.name].matches else "never matched"

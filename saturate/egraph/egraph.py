@@ -6,10 +6,12 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from saturate.egraph import schema
 from saturate.egraph.answers import CROSS_TWICE, CROSS_WITHIN, Answer, Answers, Firing, Step
 from saturate.egraph.connection import Connection, Report
+from saturate.egraph.groups import grouped
 from saturate.egraph.kinds import A_CROSS, Kind
 from saturate.egraph.search import Attempt, Search
 from saturate.egraph.snapshot import Cause, Snapshot
@@ -125,10 +127,23 @@ class EGraph(Snapshot):
     def answered(self, queries: Iterable[Query]) -> Iterator[tuple[Attempt, Answer | Rejection]]:
         """The matches in the snapshot that no earlier call has given, each with its answer.
 
-        This serves patterns on wide ops, since egglog's tables have fixed widths, and `verify`.
+        This serves `verify`, and patterns with too many operands or roots for egglog's tables.
         """
-        search = Search(self)
-        for match in (each for query in queries for each in search.matches(query, _ATTEMPTS)):
+        search, listed = Search(self), list(queries)
+
+        def fits(match: Attempt) -> bool:
+            self.check()
+            terms = [self.info[slot] for slot in match.slots]
+            verdict = self.answers.decide(match.query, search.kinds(match), terms)
+            return not isinstance(verdict, Rejection) or verdict.kind == "conflict"
+
+        single = (
+            each
+            for query in listed
+            if not query.repeats
+            for each in search.matches(query, _ATTEMPTS)
+        )
+        for match in chain(single, grouped(self, search, (q for q in listed if q.repeats), fits)):
             self.check()
             kinds, slots = search.kinds(match), match.slots
             facts = [self.infos.number(self.info[slot]) for slot in slots]

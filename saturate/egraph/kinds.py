@@ -157,7 +157,8 @@ class Kinds:
     def stated_types(self, name: str, results: Iterable[Fact]) -> Hashable:
         """The `detail` of an op whose result types nothing but its author decides."""
         custom = self.table.custom.get(name)
-        is_stated = not custom.result_types if custom else self.table.lookup(name) is None
+        is_inferred = custom and (custom.result_types or name in self.table.definitions)
+        is_stated = not is_inferred if custom else self.table.lookup(name) is None
         return tuple(fact.type for fact in results) if is_stated else None
 
     def _commutes(self, head: Head) -> bool:

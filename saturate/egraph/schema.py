@@ -108,7 +108,7 @@ MOVE_FORM = Form(0, (("node0", ()), ("node2", (1, 0))), ((0, 2),), (), (), False
 
 def is_wide(query: Query) -> bool:
     arities = (atom.signature.arity for atom in query.atoms)
-    return query.slots > MAX_SLOTS // 2 or max(arities, default=0) > MAX_ARITY
+    return query.repeats or query.slots > MAX_SLOTS // 2 or max(arities, default=0) > MAX_ARITY
 
 
 def is_buildable(answer: Answer) -> bool:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from saturate.rewrite.ruleset import RuleSet
 
 TIME_LIMIT = 60.0
-TRUSTED = ("default", "proofs")
+TRUSTED = ("default", "proofs", "definitions")
 _FIRST_INPUTS, _LATER_INPUTS, _LARGE_INPUTS = 16, 400, 4
 _FIRST_SECONDS, _LATER_SECONDS = 1.0, 5.0  # of CPU time
 _SMALL_PROGRAM = 250  # ops; a larger one is not run unless the proof fails
@@ -51,16 +51,18 @@ def compare(
     return replace(verdict, scope=tuple(dict.fromkeys(pairing.scope)))
 
 
-def recurs(verdict: Verdict, pairing: Pairing, assume: Collection[str]) -> bool:
+def recurs(verdict: Verdict, pairing: Pairing, assume: Collection[str], rules: Rules = ()) -> bool:
     """Whether other programs show the difference that `verdict` reports."""
     found, is_mismatched = verdict.counterexample, _mismatch(pairing) is not None
     if found is None or is_mismatched:
         return found is None and is_mismatched
     case = Case(tuple(found.inputs.values()), found.variables, found.seed)
-    deadline = time.monotonic() + TIME_LIMIT
+    deadline, ops = time.monotonic() + TIME_LIMIT, load_rules(rules).ops
     try:
         return any(
-            RunComparer(p.a, p.b, p.function, assume, deadline, contents=p.contents).judge(case)
+            RunComparer(p.a, p.b, p.function, assume, deadline, contents=p.contents, ops=ops).judge(
+                case
+            )
             for p in pairing.pairs
             if p.function in verdict.functions
         )
@@ -120,8 +122,8 @@ class _Check:
         functions = (pair.function,)
         if not self._seconds_left:
             return Verdict("unknown", "the time limit was reached", functions)
-        assume = self._trusted.assumptions
-        search = Search(pair.a, pair.b, pair.function, assume, pair.contents, pair.obstacle)
+        assume, ops = self._trusted.assumptions, (self._extended or self._trusted).ops
+        search = Search(pair.a, pair.b, pair.function, assume, pair.contents, pair.obstacle, ops)
         is_small = count_ops(pair.a) <= _SMALL_PROGRAM and search.is_cheap
         if is_small and (
             finding := search.try_inputs(_FIRST_INPUTS, self._by(0.3), _FIRST_SECONDS)

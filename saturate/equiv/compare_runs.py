@@ -14,18 +14,19 @@ from saturate.equiv.tolerance import (
     Inconclusive,
     Variant,
     Watchdog,
-    breaks_assumptions,
     separated,
 )
 from saturate.interpreter import CannotRun, Difference, Outcome, first_difference, run
 from saturate.interpreter.comparison import compared_subjects, describe, observables
 from saturate.interpreter.literals import LARGE
-from saturate.interpreter.machine import Observer
+from saturate.interpreter.observer import Observer, breaks_assumptions
 from saturate.interpreter.pairs import Contents
 from saturate.interpreter.schedule import Schedule, Scripted
 from saturate.ir.core import Module
 from saturate.ops.kernels import Array
 from saturate.ops.kernels.registry import MAX_ELEMENTS
+from saturate.ops.table import OpTable
+from saturate.rewrite.definitions import standard_ops
 
 _SCHEDULES_OF_A = 400
 _SCHEDULES_OF_B = 12
@@ -73,7 +74,9 @@ class RunComparer:
         deadline: float = math.inf,
         strict: bool = False,
         contents: tuple[Contents, Contents] = ({}, {}),
+        ops: OpTable | None = None,
     ) -> None:
+        self.ops = ops or standard_ops()
         self.a, self.b, self.function, self.contents = a, b, function, contents
         self.assume, self.deadline, self.strict = assume, deadline, strict
         self.element_limit = MAX_ELEMENTS
@@ -105,6 +108,7 @@ class RunComparer:
                 seed=case.seed + seed_offset,
                 step_limit=self.step_limit,
                 observer=observer,
+                ops=self.ops,
             )
         except CannotRun as error:
             raise Inconclusive(f"in {'A' if module is self.a else 'B'}, {error}") from error

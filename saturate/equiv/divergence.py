@@ -9,7 +9,7 @@ from saturate.equiv.compare_runs import Finding, RunComparer
 from saturate.equiv.verdict import Divergence
 from saturate.interpreter import Outcome
 from saturate.interpreter.literals import show_tensor
-from saturate.interpreter.machine import Observer
+from saturate.interpreter.observer import Observer
 from saturate.interpreter.state import PRINTS
 from saturate.ir.core import Op
 from saturate.ops.kernels import Array

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -131,8 +132,16 @@ class _Prover:
         self._programs = [Program(with_entry(module, entry)) for module in (a, b)]
         self._entry, self._deadline, self._explain = entry, deadline, explain
         # The set `proofs` makes e-graphs explode, so it waits until the other rules have failed.
-        costly, rules = load_rules(["proofs"]).rules, ruleset.rules
-        lean = [name for name in rules if name not in costly]
+        # So do definitions, of which only those matter whose op one program has more often.
+        costly, counts = load_rules(["proofs"]).rules, Counter(op.name for op in a.op.walk())
+        counts.subtract(op.name for op in b.op.walk())
+        defined = {name: rule.summary.defines for name, rule in ruleset.rules.items()}
+        rules = {
+            n: ruleset.rules[n]
+            for n, op in defined.items()
+            if not op or counts[op] or not ruleset.rules[n].unit.is_shipped
+        }
+        lean = [name for name in rules if name not in costly and not defined[name]]
         staged = partial(RuleSet, rules.values(), ruleset.units, ruleset.assumptions)
         self._lean, self._ruleset = staged([lean]), staged([lean, list(rules)])
         self._prepared: set[str] = set()

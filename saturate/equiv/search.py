@@ -18,6 +18,7 @@ from saturate.interpreter.outcome import Endless
 from saturate.interpreter.pairs import Contents
 from saturate.ir.core import Module
 from saturate.ops.kernels.registry import MAX_ELEMENTS
+from saturate.ops.table import OpTable
 
 _HOPELESS = 40  # inconclusive inputs, with no other kind, after which the search gives up
 _SOLVER_SECONDS = 3.0
@@ -36,9 +37,10 @@ class Search:
         assume: Collection[str] = (),
         contents: tuple[Contents, Contents] = ({}, {}),
         obstacle: str | None = None,
+        ops: OpTable | None = None,
     ) -> None:
         """Given an `obstacle`, it tries nothing."""
-        self.comparer = RunComparer(a, b, function, assume, contents=contents)
+        self.comparer = RunComparer(a, b, function, assume, contents=contents, ops=ops)
         self.passed = 0
         self._function = function
         self._obstacles = Counter([obstacle] if obstacle else [])
@@ -93,7 +95,7 @@ class Search:
             return None
         comparer.deadline = deadline
         model = distinguishing_inputs(
-            comparer.a, comparer.b, self._function, comparer.assume, seconds
+            comparer.a, comparer.b, self._function, comparer.assume, seconds, comparer.ops
         )
         return None if model is None else self._judge(Case(tuple(model)))
 

@@ -13,18 +13,19 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 
 from saturate.interpreter.comparison import same_elements
-from saturate.interpreter.machine import Observer
+from saturate.interpreter.observer import Observer, breaks_assumptions
 from saturate.ir.attributes import Attrs
 from saturate.ir.core import Op
 from saturate.ops import dtypes, kernels
+from saturate.ops.composition import Composition
 from saturate.ops.kernels import Array, Precision, Unsupported
 from saturate.ops.kernels.operands import is_inexact, kind_of
 from saturate.ops.kernels.registry import MAX_ELEMENTS
+from saturate.ops.table import OpTable
 from saturate.ops.traits import PRODUCTS
 
 _ULPS = 8
 _SUMS = ("tf.Add", "tf.AddV2", "tf.Sub")
-_ANY_ZERO = ("tf.RsqrtGrad", "tf.Xlog1py", "tf.Xlogy")
 
 _Applied = Callable[[Sequence[Array]], list[Array]]
 """The op at hand, on other operands."""
@@ -37,11 +38,6 @@ class Inconclusive(Exception):
 class BrokenPromise(Inconclusive):
     def __init__(self) -> None:
         super().__init__("the inputs break the assumptions")
-
-
-def breaks_assumptions(arrays: Sequence[Array], assume: Collection[str]) -> bool:
-    checks = [test for name, test in (("no_nan", np.isnan), ("no_inf", np.isinf)) if name in assume]
-    return any(test(x).any() for test in checks for x in arrays if is_inexact(x))
 
 
 class Watchdog(Observer):
@@ -87,6 +83,21 @@ class Variant(Watchdog):
         varied = (self._varied(name, applied, operands, x) if is_inexact(x) else x for x in results)
         return [_by_parts(self._flushed, x) for x in varied]
 
+    def compose(
+        self,
+        ops: OpTable,
+        composition: Composition,
+        operands: Sequence[Array],
+        types: Sequence[str],
+    ) -> list[Array]:
+        results = super().compose(ops, composition, operands, types)
+        if "rounding" not in composition.assumed:
+            return results
+        return [
+            self._varied("", lambda _: results, operands, x) if is_inexact(x) else x
+            for x in results
+        ]
+
     def executed(self, op: Op, operands: Sequence[Array], results: list[Array]) -> list[Array]:
         if "no_signed_zero" in self._assume:
             results = [_by_parts(self._with_any_zero, x) for x in results]
@@ -107,7 +118,9 @@ class Variant(Watchdog):
         return np.where(x == 0, (self._shares(x) * 0).astype(x.dtype), x)
 
     def _varied(self, name: str, applied: _Applied, operands: Sequence[Array], x: Array) -> Array:
-        precision = kernels.precision(name, dtypes.from_numpy(x.dtype))
+        """Without a name, for an op that may round otherwise than its definition."""
+        dtype = dtypes.from_numpy(x.dtype)
+        precision = kernels.precision(name, dtype) if name else Precision.COMPOSITE
         if name in self.rounded_once and kind_of(x) == "f":
             precision = Precision.EXACT
         rounds, limits = "rounding" in self._assume, dtypes.float_limits(x.dtype)
@@ -124,9 +137,7 @@ class Variant(Watchdog):
                 return np.where(step == 0, part, (part + step).astype(part.dtype))
 
             x = _by_parts(moved, x)
-        keeps_signs = (
-            precision in (Precision.EXACT, Precision.APPROXIMATE) and name not in _ANY_ZERO
-        )
+        keeps_signs = precision in (Precision.EXACT, Precision.APPROXIMATE)
         return x if keeps_signs else _by_parts(self._with_any_zero, x)
 
 

@@ -33,7 +33,6 @@ _VIEWS = re.compile(
     r"|ReadVariableOp|Reshape|ShapeN?|Size|Squeeze|StopGradient|VarHandleOp)"
     r"|tensor\.cast|stablehlo\.reshape"
 )
-_CONSTANTS = CONSTANTS | {"stablehlo.constant"}
 # Ops that copy elements, and so take no longer for a larger operand.
 _COPIES = re.compile(
     r"tf\.(Gather|GatherNd|GatherV2|ResourceGather|Slice|StridedSlice)|stablehlo\.slice"
@@ -95,7 +94,7 @@ def count_op(op: CostedOp) -> float:
 
 def count_flops(op: CostedOp) -> float:
     """Two for each multiply-add, else one for each element touched; and one for the op itself."""
-    if _VIEWS.fullmatch(op.name) or op.name in _CONSTANTS:
+    if _VIEWS.fullmatch(op.name) or op.name in CONSTANTS:
         return 1.0
     multiply_adds = _multiply_adds(op)
     if multiply_adds is not None:

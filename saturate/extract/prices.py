@@ -19,7 +19,9 @@ from saturate.rewrite.ruleset import RuleSet
 class Prices:
     def __init__(self, options: Options, ruleset: RuleSet) -> None:
         self._ruleset, self._model = ruleset, cost_model(options.cost)
-        is_named = illegal_matcher(options.illegal)
+        defined = ruleset.ops.definitions if options.lowers_to_stablehlo else ()
+        expanded = (op for op in defined if not op.startswith("stablehlo."))
+        is_named = illegal_matcher([*options.illegal, *ruleset.without_kernel, *expanded])
         renamed = REGION_FORMS if options.lowers_to_stablehlo else frozenset()
         self.is_illegal: Callable[[str], bool] = lambda op: is_named(op) and op not in renamed
         self._is_count = options.cost == "ops" and not any(unit.costs for unit in ruleset.units)

@@ -15,7 +15,7 @@ from saturate.ir.functions import is_private, update_signature
 from saturate.ir.types import Type, tensor
 from saturate.ops import dtypes
 from saturate.ops.facts import subtype
-from saturate.ops.table import BUILTIN
+from saturate.ops.table import BUILTIN, OpTable
 from saturate.ops.traits import GRADIENT_MARKERS, VARIABLES
 from saturate.optimize.session import Session, optimize_module
 from saturate.options import Options
@@ -47,13 +47,13 @@ class Lowering(Session):
     """A session that is given, and gives, what XLA needs."""
 
     def _prepared(self, module: Module) -> Module:
-        return prepare(module)
+        return prepare(module, self.ruleset.ops)
 
     def _finished(self, module: Module) -> Module:
         return finish(super()._finished(module))
 
 
-def prepare(module: Module) -> Module:
+def prepare(module: Module, ops: OpTable) -> Module:
     """A flat copy, in which variables that are only read are arguments and results have shapes."""
     module = module.copy()
     for op in module.op.walk():
@@ -68,7 +68,7 @@ def prepare(module: Module) -> Module:
         _promote_variables(function)
         _require_static_arguments(module, function)
     lists_as_tensors(module)
-    facts = infer_facts(module, BUILTIN)
+    facts = infer_facts(module, ops)
     for function in functions:
         for value in function.body.ops[-1].operands:
             value.type = facts[value].type if value in facts else value.type

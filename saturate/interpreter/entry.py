@@ -9,12 +9,15 @@ import numpy as np
 
 from saturate.errors import SaturateError
 from saturate.interpreter.inputs import arguments_of, function_name, variables_of
-from saturate.interpreter.machine import Machine, Observer, Task
+from saturate.interpreter.machine import Machine, Task
+from saturate.interpreter.observer import Observer
 from saturate.interpreter.outcome import Failed, Outcome
 from saturate.interpreter.schedule import Schedule, Seeded, Thread
 from saturate.interpreter.values import Datum, Ref, Variable, boxed
 from saturate.ir.core import Module, Op
 from saturate.ops.kernels import Array
+from saturate.ops.table import OpTable
+from saturate.rewrite.definitions import standard_ops
 
 STEP_LIMIT = 1_000_000
 
@@ -29,6 +32,7 @@ def run(
     seed: int = 0,
     step_limit: int = STEP_LIMIT,
     observer: Observer | None = None,
+    ops: OpTable | None = None,
 ) -> Outcome:
     """Run a function. For a resource or ref argument, the input is the variable's contents.
 
@@ -38,7 +42,9 @@ def run(
     """
     entry = module.functions[function_name(module, function)]
     schedule = Seeded(schedule) if isinstance(schedule, int) else schedule or Schedule()
-    machine = Machine(module, schedule, observer or Observer(), seed, step_limit)
+    machine = Machine(
+        module, schedule, observer or Observer(), seed, step_limit, ops or standard_ops()
+    )
     shared = machine.state.variables
     declared = variables_of(module) if variables else {}
     for name, value in (variables or {}).items():

@@ -12,7 +12,8 @@ import numpy as np
 from saturate.interpreter.values import TensorList, boxed, unboxed
 from saturate.ir.types import Shape
 from saturate.ops.definition import InferenceError
-from saturate.ops.facts import fits, merge_shapes
+from saturate.ops.dimensions import merge_shapes
+from saturate.ops.facts import fits
 from saturate.ops.kernels import Array, BadValue, KernelError, Unsupported
 from saturate.ops.kernels.errors import require
 from saturate.ops.kernels.indexing import check_indices

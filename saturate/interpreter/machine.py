@@ -14,11 +14,12 @@ import numpy as np
 from saturate.interpreter import containers, control_flow, state
 from saturate.interpreter.executor import run_graph
 from saturate.interpreter.lists import evaluate_list_op, is_list_op
+from saturate.interpreter.observer import Observer
 from saturate.interpreter.outcome import CannotRun, Endless, Failed, Failure, FailureKind
 from saturate.interpreter.plan import Planner
 from saturate.interpreter.schedule import EVERYTHING, OUTPUT, RaceDetector, Schedule, Thread
 from saturate.interpreter.values import Datum, Poison, Ref, Variable, unboxed
-from saturate.ir.attributes import NO_ATTRS, Attrs
+from saturate.ir.attributes import NO_ATTRS
 from saturate.ir.core import Module, Op, Region, Value
 from saturate.ir.limits import MAX_RANK
 from saturate.ops import dtypes, kernels
@@ -26,7 +27,7 @@ from saturate.ops.facts import Constant, fits
 from saturate.ops.kernels import Array, BadValue, KernelError, Unsupported
 from saturate.ops.kernels.errors import require
 from saturate.ops.kernels.registry import MAX_ELEMENTS, Call
-from saturate.ops.table import BUILTIN, EffectKind
+from saturate.ops.table import BUILTIN, EffectKind, OpTable
 from saturate.ops.traits import CONSTANTS, VARIABLES
 
 T = TypeVar("T")
@@ -36,31 +37,22 @@ Scope = dict[Value, Datum]
 _CONSTANTS = CONSTANTS | {"tf.HostConst"}
 
 
-class Observer:
-    """Sees each op's values, and may change them."""
-
-    limit = MAX_ELEMENTS
-    """A run ends before a kernel makes a tensor of more elements."""
-
-    def evaluate(
-        self, name: str, attrs: Attrs, operands: Sequence[Array], types: Sequence[str]
-    ) -> list[Array]:
-        return kernels.evaluate(name, attrs, operands, types, self.limit)
-
-    def executed(self, op: Op, operands: Sequence[Array], results: list[Array]) -> list[Array]:
-        """For an op on a variable, the old contents are an operand and the new ones a result."""
-        return results
-
-
 class Machine:
     def __init__(
-        self, module: Module, schedule: Schedule, observer: Observer, seed: int, step_limit: int
+        self,
+        module: Module,
+        schedule: Schedule,
+        observer: Observer,
+        seed: int,
+        step_limit: int,
+        ops: OpTable,
     ) -> None:
         self.module = module
         self.functions = module.functions
         self.schedule = schedule
         self.observer = observer
-        self.planner = Planner(module)
+        self.ops = ops
+        self.planner = Planner(module, ops)
         self.state = state.State(seed)
         self.detector = RaceDetector()
         self.stale_alias = False
@@ -164,7 +156,7 @@ class Machine:
         return (yield from self._run_pure(op, operands, thread))
 
     def _run_pure(self, op: Op, operands: list[Datum], thread: Thread) -> Task[Sequence[Datum]]:
-        definition = BUILTIN.lookup(op.name)
+        definition = self.ops.lookup(op.name)
         if definition is None or definition.effect not in (EffectKind.PURE, EffectKind.UNIQUE):
             raise self.cannot_run(op, f"there is no kernel for {op.name}")
         try:
@@ -188,8 +180,8 @@ class Machine:
             results = operands
         elif is_list_op(name, operands):
             results = evaluate_list_op(name, call, operands)
-        elif kernels.has_kernel(name):
-            results = self.observer.evaluate(name, call.attrs, operands, call.dtypes)
+        elif kernels.has_kernel(name) or name in self.ops.definitions:
+            results = self.observer.compute(self.ops, name, call.attrs, operands, call.dtypes)
         elif name.startswith("tf.Placeholder"):
             raise Unsupported("it is not an argument of the function, so nothing can feed it")
         else:

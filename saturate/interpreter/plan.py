@@ -11,7 +11,7 @@ from saturate.analysis.effects import Effects
 from saturate.ir.core import Module, Op, Value
 from saturate.ir.functions import with_callees
 from saturate.ir.types import CONTROL, TOKEN
-from saturate.ops.table import BUILTIN, EffectKind
+from saturate.ops.table import EffectKind, OpTable
 from saturate.topology import reachable
 
 _STRUCTURE = ("tf_executor.", "func.", "tf.Yield", "tf_device.return")
@@ -49,8 +49,8 @@ Plan = dict[Op, PlannedOp]
 class Planner:
     """Plans each graph of a module once, however often it is run."""
 
-    def __init__(self, module: Module) -> None:
-        self._module, self._functions = module, module.functions
+    def __init__(self, module: Module, ops: OpTable) -> None:
+        self._module, self._functions, self._ops = module, module.functions, ops
         self._plans: dict[Op, tuple[Plan, list[PlannedOp]]] = {}
 
     def plan(self, graph: Op) -> tuple[Plan, list[PlannedOp]]:
@@ -105,12 +105,12 @@ class Planner:
 
     @cached_property
     def _effects(self) -> Effects:
-        return Effects(self._module, BUILTIN)
+        return Effects(self._module, self._ops)
 
     def _must_run(self, island: Op, graph: Op) -> bool:
         """Whether an island that reaches no fetch runs all the same, as it would when called."""
         for op in (op for each in with_callees([island], self._functions) for op in each.walk()):
-            definition = BUILTIN.lookup(op.name)
+            definition = self._ops.lookup(op.name)
             if definition and "must_execute" in definition.traits:
                 return True
             writes = definition is None or definition.effect in _WRITING

@@ -24,7 +24,7 @@ _OP_NAME = re.compile(IDENTIFIER)
 _FLAT_DICTIONARY = re.compile(rf'\{{[^{{}}"/]*+(?>(?:{STRING}[^{{}}"/]*+)*)\}}')
 _LOCATION = re.compile(rf"loc{SPACE}(?=\()")
 _LONGEST_CACHED = 2000
-_ISOLATED = ("builtin.module", "func.func")
+_ISOLATED = ("builtin.module", "func.func", "tfr.func")
 
 HOW_TO_GO_GENERIC = (
     "print the file in generic form: `tf-opt --mlir-print-op-generic` (or mlir-opt, "

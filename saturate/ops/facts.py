@@ -15,13 +15,18 @@ from saturate.ir.limits import MAX_RANK
 from saturate.ir.types import Shape, Type, tensor
 from saturate.ops import dtypes
 from saturate.ops.definition import InferenceError
+from saturate.ops.dimensions import Dims, meet_dims, merge_shapes, show_shape, static_shape
 
-Elements = tuple[int | None, ...]
+Elements = Dims
 """The elements of an integer scalar or vector, with None for those that are not known."""
 
 
 def fits_numpy(type: Type) -> bool:
     return dtypes.has_numpy(type.dtype) and len(type.shape or ()) <= MAX_RANK
+
+
+def stored_dtype(type: Type) -> str:
+    return "i64" if type.dtype == "index" else type.dtype
 
 
 class Constant:
@@ -32,18 +37,24 @@ class Constant:
     _dense: Dense
     type: Type
 
-    def __new__(cls, dense: Dense) -> Constant:
-        key = (dense.type, tuple(dense.elements) if dense.raw is None else dense.raw)
+    def __new__(cls, dense: Dense, type: Type | None = None) -> Constant:
+        """With a `type` such as `i32` it is no tensor, but a number as the `arith` dialect has."""
+        type = type or dense.type
+        key = (type, tuple(dense.elements) if dense.raw is None else dense.raw)
         self = cls._interned.get(key)
         if self is None:
             self = cls._interned[key] = super().__new__(cls)
-            self._dense, self.type = dense, dense.type
+            self._dense, self.type = dense, type
         return self
 
     @classmethod
-    def from_attr(cls, attr: Attr) -> Constant | None:
-        """None unless it is a `dense` tensor that NumPy can hold."""
+    def from_attr(cls, attr: Attr, type: Type | None = None) -> Constant | None:
+        """None unless it is a `dense` tensor that NumPy can hold, or a number of `type`."""
         dense = attr.value
+        if type and type.element is None:
+            held = tensor(stored_dtype(type), ())
+            is_number = isinstance(dense, int | float) and fits_numpy(held)
+            return cls(Dense.of(held, [dense]), type) if is_number else None
         return cls(dense) if isinstance(dense, Dense) and fits_numpy(dense.type) else None
 
     @classmethod
@@ -72,7 +83,7 @@ class Constant:
         if dense.raw is None:
             flat = np.array(dense.elements, dtype=object)
         else:
-            flat = np.frombuffer(dense.raw, dtypes.to_numpy(self.type.dtype))
+            flat = np.frombuffer(dense.raw, dtypes.to_numpy(dense.type.dtype))
         return np.broadcast_to(flat.reshape(() if dense.is_splat else shape), shape)
 
     @property
@@ -82,10 +93,14 @@ class Constant:
 
     @cached_property
     def attr(self) -> Attr:
-        return Attr(self._dense.text)
+        return Attr(self._dense.text) if self.type.element else Attr.of(self.splat, self.type.text)
 
-    def __reduce__(self) -> tuple[object, tuple[Attr]]:
-        return Constant.from_attr, (self.attr,)
+    def as_type(self, type: Type) -> Constant:
+        """A scalar, as a tensor or as a number."""
+        return Constant(self._dense, type)
+
+    def __reduce__(self) -> tuple[object, tuple[Attr, Type]]:
+        return Constant.from_attr, (self.attr, self.type)
 
     def __repr__(self) -> str:
         return self._dense.text
@@ -95,25 +110,49 @@ class Fact:
     """A value's type, and its contents as far as they are known.
 
     `partial` is set for a vector such as the shape of a tensor with a dynamic batch size.
+    `dims` is the type's shape, with a `Size` for each dynamic dimension that has an identity.
     """
 
-    __slots__ = ("__weakref__", "constant", "partial", "type")
+    __slots__ = ("__weakref__", "constant", "dims", "partial", "type", "unnamed")
     _interned: ClassVar[WeakValueDictionary[object, Fact]] = WeakValueDictionary()
 
     type: Type
     constant: Constant | None
     partial: Elements | None
+    dims: Dims | None
+    unnamed: Fact | None
+    """The same without its `Size`s, if it has any."""
 
     def __new__(
-        cls, type: Type, constant: Constant | None = None, partial: Elements | None = None
+        cls,
+        type: Type,
+        constant: Constant | None = None,
+        partial: Elements | None = None,
+        dims: Dims | None = None,
     ) -> Fact:
-        key = (type, partial) if constant is None else constant
+        dims = None if dims == type.shape else dims
+        key = (type, partial, dims) if constant is None else constant
         self = cls._interned.get(key)
         if self is None:
             self = cls._interned[key] = super().__new__(cls)
-            self.constant = constant
+            self.constant, self.unnamed = constant, None
             self.type, self.partial = (type, partial) if constant is None else (constant.type, None)
+            self.dims = self.type.shape if constant or dims is None else dims
+            if self.dims != self.type.shape:
+                self.unnamed = cls(type)
+            elif self.partial != (elements := static_shape(self.partial)):
+                self.unnamed = cls.of_elements(type, elements or ())
         return self
+
+    def with_dims(self, dims: Dims | None) -> Fact:
+        """With what `dims` adds. A ref has no identity of size, since a write may change that."""
+        own = self.dims
+        if own is None or dims is None or len(own) != len(dims) or self.type.is_static:
+            return self
+        both = tuple(map(meet_dims, own, dims))
+        if both == own or self.type.is_ref:
+            return self
+        return Fact(tensor(self.type.element or "", static_shape(both)), dims=both)
 
     @classmethod
     def of(cls, array: NDArray[Any] | np.generic) -> Fact:
@@ -129,19 +168,17 @@ class Fact:
     @classmethod
     def of_elements(cls, type: Type, elements: Elements) -> Fact:
         """For an integer scalar or vector of static shape."""
-        if None not in elements:
+        if all(isinstance(element, int) for element in elements):
             array = np.array(elements, dtype=np.int64).astype(dtypes.to_numpy(type.dtype))
             return cls.of(array if type.shape else array.reshape(()))
         return cls(type, None, elements if any(e is not None for e in elements) else None)
 
-    def __reduce__(self) -> tuple[object, tuple[Type, Constant | None, Elements | None]]:
-        return Fact, (self.type, self.constant, self.partial)
+    def __reduce__(self) -> tuple[object, tuple[object, ...]]:
+        return Fact, (self.type, self.constant, self.partial, self.dims)
 
     def __repr__(self) -> str:
         if self.partial:
-            return (
-                f"[{', '.join('?' if e is None else str(e) for e in self.partial)}] : {self.type}"
-            )
+            return f"{show_shape(self.partial)} : {self.type}"
         return repr(self.constant or self.type)
 
 
@@ -157,24 +194,11 @@ def fits(shape: tuple[int, ...], declared: Shape) -> bool:
     return len(declared) == len(shape) and all(d in (None, n) for d, n in zip(declared, shape))
 
 
-def merge_shapes(a: Shape, b: Shape) -> Shape:
-    """The shape of a tensor that has both. Raises `InferenceError` if none can."""
-    if a is None or b is None or a == b:
-        return b if a is None else a
-    if len(a) != len(b) or any(x != y and None not in (x, y) for x, y in zip(a, b)):
-        raise InferenceError(f"shapes {show_shape(a)} and {show_shape(b)} differ")
-    return tuple(y if x is None else x for x, y in zip(a, b))
-
-
 def join_shapes(a: Shape, b: Shape) -> Shape:
     """The shape of a tensor that has one or the other."""
     if a is None or b is None or len(a) != len(b):
         return None
     return tuple(x if x == y else None for x, y in zip(a, b))
-
-
-def show_shape(shape: Shape) -> str:
-    return "*" if shape is None else f"[{', '.join('?' if d is None else str(d) for d in shape)}]"
 
 
 @cache
@@ -223,6 +247,5 @@ def meet(a: Fact, b: Fact) -> Fact | None:
     if a.constant or b.constant:
         return a if a.constant else b
     if a.partial and b.partial:
-        both = tuple(y if x is None else x for x, y in zip(a.partial, b.partial))
-        return Fact.of_elements(type, both)
-    return Fact(type, None, a.partial or b.partial)
+        return Fact.of_elements(type, tuple(map(meet_dims, a.partial, b.partial)))
+    return Fact(type, None, a.partial or b.partial).with_dims(a.dims).with_dims(b.dims)

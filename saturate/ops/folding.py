@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
 from saturate.ir.attributes import Attrs
 from saturate.ir.types import Shape, Type, tensor
 from saturate.ops import dtypes
 from saturate.ops.definition import EffectKind, OpDef
+from saturate.ops.dimensions import Dim, product, quotient, static, times, total
 from saturate.ops.facts import (
     Constant,
     Elements,
@@ -35,6 +38,11 @@ MOVES = tf_ops("""
 """)
 """Each element of a result is an element of an operand that has the result's type attribute."""
 _SPLAT_TO_SPLAT = MOVES - tf_ops("Gather GatherV2")
+_ON_SIZES: dict[str, Callable[[Dim, Dim], Dim]] = {
+    **dict.fromkeys(("tf.Add", "tf.AddV2"), lambda a, b: total((a, b))),
+    "tf.Mul": times,
+    "tf.FloorDiv": lambda a, b: quotient(a, static(b)),
+}
 _FILLS = {"tf.ZerosLike": 0, "tf.OnesLike": 1}
 
 
@@ -44,7 +52,7 @@ def fold(
     """The facts of results that have these types."""
     found = None
     if op.name in ("tf.Shape", "tf.ShapeN", "tf.VariableShape", "tf.Size", "tf.Rank"):
-        found = [_measure(op.name, fact.type, type) for fact, type in zip(operands, types)]
+        found = [_measure(op.name, fact, type) for fact, type in zip(operands, types)]
     elif op.effect is EffectKind.PURE and all(map(fits_numpy, types)):
         found = (
             _fold_empty(types)
@@ -57,14 +65,29 @@ def fold(
     return tuple(map(Fact, types))
 
 
-def _measure(name: str, operand: Type, result: Type) -> Fact:
-    measured = subtype(operand) if name == "tf.VariableShape" else operand
-    if measured is None or measured.shape is None or result.dtype not in ("i32", "i64"):
+def is_steady(facts: Sequence[Fact]) -> bool:
+    """Whether all are constants on which a kernel that takes other steps would agree."""
+    constants = [fact.constant for fact in facts if fact.constant]
+    if len(constants) < len(facts):
+        return False
+    from saturate.ops.kernels.certainty import is_ordinary
+
+    return all(is_ordinary(_one_element(c) if c.is_splat else c.array) for c in constants)
+
+
+def _measure(name: str, operand: Fact, result: Type) -> Fact:
+    held = subtype(operand.type)
+    shape = (held.shape if held else None) if name == "tf.VariableShape" else operand.dims
+    if shape is None or result.dtype not in ("i32", "i64"):
         return Fact(result)
-    shape = measured.shape
-    elements = {"tf.Size": (element_count(shape),), "tf.Rank": (len(shape),)}.get(name, shape)
-    fits = result.dtype == "i64" or all((element or 0) < 1 << 31 for element in elements)
-    return Fact.of_elements(result, elements) if fits else Fact(result)
+    elements = {"tf.Size": (product(shape),), "tf.Rank": (len(shape),)}.get(name, shape)
+    return _of_sizes(result, elements)
+
+
+def _of_sizes(type: Type, elements: Elements) -> Fact:
+    limit = 1 << (63 if type.dtype == "i64" else 31)
+    fits = all(abs(static(element) or 0) < limit for element in elements)
+    return Fact.of_elements(type, elements) if fits else Fact(type)
 
 
 def data_positions(op: OpDef, count: int) -> list[int]:
@@ -135,11 +158,9 @@ def _fold_partly(
     """Follow the known elements of shapes, by running the op on their positions."""
     if not all(t.dtype in ("i32", "i64") and t.is_static and len(t.shape or ()) < 2 for t in types):
         return None
-    if op.name == "tf.Cast" and (partial := operands[0].partial):
-        fits = all(abs(element or 0) < 1 << 31 for element in partial)
-        return [Fact.of_elements(types[0], partial)] if fits else None
     if op.name not in MOVES:
-        return None
+        elements = _computed(op.name, operands) if any(x.partial for x in operands) else None
+        return None if elements is None else [_of_sizes(types[0], elements)]
     data = data_positions(op, len(operands))
     pool: Elements = ()
     arrays = []
@@ -158,6 +179,21 @@ def _fold_partly(
         Fact.of_elements(tensor(type.dtype, picks.shape), tuple(pool[i] for i in picks.flat))
         for type, picks in zip(types, results)
     ]
+
+
+def _computed(name: str, operands: tuple[Fact, ...]) -> Elements | None:
+    """Of arithmetic on a scalar or a vector."""
+    first, last = integers(operands[0]), integers(operands[-1])
+    if first is None or last is None:
+        return None
+    if name == "tf.Cast":
+        return first
+    if name == "tf.Prod" and last in ((0,), (-1,)):
+        return (product(first),)
+    if name in _ON_SIZES and first and last:
+        count = max(len(first), len(last))
+        return tuple(map(_ON_SIZES[name], (first * count)[:count], (last * count)[:count]))
+    return None
 
 
 def _evaluate(

@@ -18,6 +18,7 @@ _PURE, _BODY = EffectKind.PURE, EffectKind.BODY
 _MLIR_ONLY: dict[str, tuple[str, str, str, EffectKind]] = {
     # Inputs and outputs (`*` marks a list, `:T` a shared dtype, `=` a fixed one), attrs, effect.
     "arith.constant": ("", "result", "value:any", _PURE),
+    "stablehlo.constant": ("", "output", "value:any", _PURE),
     "tensor.cast": ("source:T", "result:T", "", _PURE),
     "builtin.unrealized_conversion_cast": ("*inputs", "*outputs", "", _PURE),
     "func.call": ("*operands", "*results", "callee:func", _BODY),

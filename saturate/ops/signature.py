@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, pairwise, starmap
+from typing import Any
 
-from saturate.ir.attributes import Attrs
+from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
 from saturate.ir.types import Type
 from saturate.ops.definition import Arg, InferenceError, OpDef
 from saturate.ops.dtypes import ref_dtype, value_dtype
 
 Bindings = dict[str, "str | int | tuple[str, ...]"]
 """The values of attributes such as `T`, `N` and `Tin`."""
+
+
+SEGMENTS = "operandSegmentSizes"
+"""The attribute in which MLIR gives the length of each group of operands."""
 
 
 def group(args: Sequence[Arg], count: int) -> list[range]:
@@ -20,10 +26,41 @@ def group(args: Sequence[Arg], count: int) -> list[range]:
     if spare < 0 or (spare % lists if lists else spare):
         wanted = f"at least {len(args) - lists}" if lists else len(args)
         raise InferenceError(f"takes {wanted}, not {count}")
-    ranges, start = [], 0
-    for arg in args:
-        ranges.append(range(start, start := start + (spare // lists if arg.variadic else 1)))
-    return ranges
+    return _ranges(spare // lists if arg.variadic else 1 for arg in args)
+
+
+def _ranges(lengths: Iterable[int]) -> list[range]:
+    return list(starmap(range, pairwise(accumulate(lengths, initial=0))))
+
+
+def has_segments(op: OpDef) -> bool:
+    """Whether it takes lists of operands whose lengths may differ."""
+    return len({arg.count_attr or arg.list_attr for arg in op.inputs if arg.variadic}) > 1
+
+
+def operand_groups(op: OpDef, count: int, attrs: Mapping[str, Attr] = NO_ATTRS) -> list[range]:
+    """As `group`. Where lists may differ in length, attributes tell those of all but one."""
+    if not has_segments(op):
+        return group(op.inputs, count)
+
+    def length(arg: Arg) -> int | None:
+        declared = op.attrs.get(arg.count_attr)
+        attr = attrs.get(arg.count_attr) or (declared and declared.default)
+        return 1 if not arg.variadic else attr.value if attr else None
+
+    lengths: list[Any] = (
+        list(attrs[SEGMENTS].value) if SEGMENTS in attrs else list(map(length, op.inputs))
+    )
+    if lengths.count(None) == 1:
+        lengths[lengths.index(None)] = count - sum(filter(None, lengths))
+    if (
+        len(lengths) != len(op.inputs)
+        or None in lengths
+        or sum(lengths) != count
+        or min(lengths) < 0
+    ):
+        return group(op.inputs, count)
+    return _ranges(lengths)
 
 
 def result_dtypes(
@@ -31,9 +68,9 @@ def result_dtypes(
 ) -> tuple[str, ...]:
     """Check the dtypes of a new op, and complete those of its results if they are not given."""
     bound: Bindings = {}
-    _bind(op, "operands", op.inputs, [value_dtype(type.dtype) for type in operands], bound)
+    _bind(op, attrs, op.inputs, [value_dtype(type.dtype) for type in operands], bound)
     if given is not None:
-        _bind(op, "results", op.outputs, [value_dtype(dtype) for dtype in given], bound)
+        _bind(op, attrs, op.outputs, [value_dtype(dtype) for dtype in given], bound)
         return tuple(given)
     results: list[str] = []
     for arg in op.outputs:
@@ -45,9 +82,10 @@ def result_dtypes(
     return tuple(results)
 
 
-def _bind(op: OpDef, what: str, args: Sequence[Arg], dtypes: list[str], bound: Bindings) -> None:
+def _bind(op: OpDef, attrs: Attrs, args: Sequence[Arg], dtypes: list[str], bound: Bindings) -> None:
+    what, count = "operands" if args is op.inputs else "results", len(dtypes)
     try:
-        ranges = group(args, len(dtypes))
+        ranges = operand_groups(op, count, attrs) if args is op.inputs else group(args, count)
     except InferenceError as error:
         raise InferenceError(f"wrong number of {what}: {op.name} {error}") from None
     for arg, positions in zip(args, ranges):

@@ -9,11 +9,12 @@ from itertools import groupby, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
+from saturate.ir.attributes import NO_ATTRS, Attrs
 from saturate.ir.types import Shape
 from saturate.ops.definition import OpDef
 from saturate.ops.dtypes import value_dtype
 from saturate.ops.facts import Fact
-from saturate.ops.signature import group
+from saturate.ops.signature import group, operand_groups
 from saturate.ops.traits import BINARY
 
 CPU_DTYPES = Path(__file__).with_name("cpu_dtypes.tsv")
@@ -46,10 +47,13 @@ class Excess(NamedTuple):
 BROADCAST = "groups of axes that broadcast differently"
 
 
-def missing_dtype(op: OpDef, operands: Sequence[Fact], results: Sequence[Fact]) -> str | None:
+def missing_dtype(
+    op: OpDef, operands: Sequence[Fact], results: Sequence[Fact], attrs: Attrs = NO_ATTRS
+) -> str | None:
     """The dtype of an operand or result that no kernel takes."""
-    for args, facts in ((op.inputs, operands), (op.outputs, results)):
-        for arg, positions in zip(args, group(args, len(facts))):
+    groups = operand_groups(op, len(operands), attrs), group(op.outputs, len(results))
+    for args, facts, ranges in zip((op.inputs, op.outputs), (operands, results), groups):
+        for arg, positions in zip(args, ranges):
             taken = _cpu_dtypes().get((op.name, arg.type_attr))
             if taken is not None and positions:
                 dtype = value_dtype(facts[positions[0]].type.dtype).partition("<tensor")[0]

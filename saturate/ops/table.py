@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import MappingProxyType
 
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.types import Type
+from saturate.ops.composition import Composition, Definition
 from saturate.ops.definition import Arg, AttrDef, EffectKind, InferenceError, OpDef
 from saturate.ops.facts import Fact
-from saturate.ops.inference import infer_results
+from saturate.ops.inference import infer_results, with_sizes
 from saturate.ops.registry import builtin_names, builtin_op
 
 __all__ = ["BUILTIN", "Arg", "AttrDef", "EffectKind", "InferenceError", "OpDef", "OpTable"]
@@ -19,15 +20,20 @@ _MEMO_SIZE = 1 << 16
 
 
 class OpTable:
-    def __init__(self, custom: Mapping[str, OpDef] = MappingProxyType({})) -> None:
-        self.custom = dict(custom)
+    def __init__(
+        self,
+        custom: Mapping[str, OpDef] = MappingProxyType({}),
+        definitions: Mapping[str, Definition] = MappingProxyType({}),
+    ) -> None:
+        self.custom, self.definitions = dict(custom), dict(definitions)
         memoized = lru_cache(_MEMO_SIZE)
         self.with_defaults = memoized(self._with_defaults)
         self.without_defaults = memoized(self._without_defaults)
         self.infer = memoized(self._infer)
+        self.compose = memoized(self._compose)
 
-    def __reduce__(self) -> tuple[type[OpTable], tuple[dict[str, OpDef]]]:
-        return OpTable, (self.custom,)
+    def __reduce__(self) -> tuple[type[OpTable], tuple[object, ...]]:
+        return OpTable, (self.custom, self.definitions)
 
     def lookup(self, name: str) -> OpDef | None:
         return self.custom.get(name) or builtin_op(name)
@@ -64,6 +70,12 @@ class OpTable:
         )
         return attrs.without(*omitted)
 
+    def _compose(
+        self, name: str, attrs: Attrs, operands: tuple[Fact, ...], dtypes: tuple[str, ...] | None
+    ) -> Composition:
+        """For an op that has a definition. Raises `InferenceError`."""
+        return self.definitions[name](self, self.with_defaults(name, attrs), operands, dtypes)
+
     def _infer(
         self,
         name: str,
@@ -80,7 +92,13 @@ class OpTable:
         """
         op = self.lookup(name)
         if op is not None:
-            return infer_results(op, self.with_defaults(name, attrs), operands, declared, dtypes)
+            compose = partial(self.compose, name, attrs) if name in self.definitions else None
+            if any(fact.unnamed for fact in operands):  # most of the work is the same for all sizes
+                unnamed = tuple(fact.unnamed or fact for fact in operands)
+                facts = self.infer(name, attrs, unnamed, declared, dtypes)
+                return with_sizes(op, self.with_defaults(name, attrs), operands, facts, compose)
+            attrs = self.with_defaults(name, attrs)
+            return infer_results(op, attrs, operands, declared, dtypes, compose)
         if declared is None:
             raise InferenceError(f"{name} is not a known op")
         return tuple(map(Fact, declared))

@@ -49,7 +49,7 @@ FUNCTIONAL = CALLS | BRANCHES | LOOPS | REGION_FORMS | {"tf.SymbolicGradient"}
 
 REF_VARIABLES = tf_ops("Variable VariableV2")
 VARIABLES = REF_VARIABLES | {"tf.VarHandleOp"}
-CONSTANTS = frozenset({"tf.Const", "arith.constant"})
+CONSTANTS = frozenset({"tf.Const", "arith.constant", "stablehlo.constant"})
 GRADIENT_MARKERS = tf_ops("PreventGradient StopGradient")
 PRODUCTS = tf_ops("Cumprod Prod")
 

@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from saturate.passes import attributes, executor, replicas, rewriting, saved_model, shapes, symbols
+from saturate.passes import (
+    attributes,
+    executor,
+    replicas,
+    rewriting,
+    saved_model,
+    shapes,
+    symbols,
+    tfr,
+)
 from saturate.passes.control import update_control_dependencies
 
 RESTORES_ORDER = "tf-executor-update-control-dependencies"
@@ -56,4 +65,6 @@ PASSES = {
     ),
     "tf-shape-inference": Pass(shapes.infer_shapes, False, ("max-iterations",)),
     "tf-standard-pipeline": Pass(rewriting.standard_pipeline, False),
+    "tfr-decompose": Pass(tfr.decompose),
+    "tfr-raise-to-tf": Pass(tfr.raise_to_tf),
 }

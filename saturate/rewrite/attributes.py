@@ -9,9 +9,18 @@ from saturate.ir.attributes import UNIT, Attr, Attrs, Dense, ShapeAttr, Symbol
 from saturate.ir.types import Type
 from saturate.ops.definition import Arg, InferenceError, OpDef
 from saturate.ops.facts import Constant
-from saturate.ops.signature import group
+from saturate.ops.signature import SEGMENTS, group, operand_groups
 from saturate.rewrite.constants import constant_term, natural_dtype, to_constant
-from saturate.rewrite.values import Term, Unknown, constant_of, deeply_plain, known, plain, show
+from saturate.rewrite.values import (
+    Term,
+    Unknown,
+    constant_of,
+    deeply_plain,
+    dimension,
+    known,
+    plain,
+    show,
+)
 
 _SCALAR_KINDS: dict[str, type | tuple[type, ...]] = {
     "int": int,
@@ -34,7 +43,8 @@ def is_derived(op: OpDef, name: str) -> bool:
 
 def is_implied(op: OpDef, name: str) -> bool:
     """Whether a rule need not mention it: it follows from types, or from the loop of an Enter."""
-    return is_derived(op, name) or (op.name == "tf_executor.Enter" and name in op.attrs)
+    is_of_loop = op.name == "tf_executor.Enter" and name in op.attrs
+    return is_derived(op, name) or name == SEGMENTS or is_of_loop
 
 
 def is_required(op: OpDef, name: str) -> bool:
@@ -69,16 +79,12 @@ def decode(value: Any) -> Any:
         case list():
             return list(map(decode, value))
         case ShapeAttr(dims) if dims is not None:
-            return dimensions(dims)
+            return list(map(dimension, dims))
         case Dense() if constant := Constant.from_attr(Attr(value.text)):
             return constant_term(constant)
         case Type() if value.element is None:
             return value.text
     return True if value is UNIT else value
-
-
-def dimensions(dims: tuple[int | None, ...]) -> list[Any]:
-    return [Unknown("a dimension is dynamic") if dim is None else dim for dim in dims]
 
 
 def encode(value: Any, kind: str) -> Attr | None:
@@ -119,8 +125,8 @@ def read(
     op: OpDef, name: str, attrs: Attrs, operands: tuple[str, ...], results: tuple[str, ...]
 ) -> Any:
     """An attribute of a matched op, given the dtypes around it. None if it has no value."""
-    for args, dtypes in ((op.inputs, operands), (op.outputs, results)):
-        if is_derived(op, name) and (value := _derived(name, args, dtypes)) is not None:
+    for args, dtypes in ((op.inputs, operands), (op.outputs, results)) * is_derived(op, name):
+        if (value := _derived(op, name, attrs, args, dtypes)) is not None:
             return value
     if name in attrs:
         return decode(attrs[name].value)
@@ -129,9 +135,12 @@ def read(
     return False if name in op.attrs and op.attrs[name].kind == "unit" else None
 
 
-def _derived(name: str, args: tuple[Arg, ...], dtypes: tuple[str, ...]) -> Any:
+def _derived(
+    op: OpDef, name: str, attrs: Attrs, args: tuple[Arg, ...], dtypes: tuple[str, ...]
+) -> Any:
     try:
-        ranges = group(args, len(dtypes))
+        count = len(dtypes)
+        ranges = operand_groups(op, count, attrs) if args is op.inputs else group(args, count)
     except InferenceError:
         return None
     for arg, positions in zip(args, ranges):

@@ -10,7 +10,7 @@ from typing import Any
 
 from dsl import checker, tree
 from dsl.checker import kinds
-from dsl.checker.environment import AttributeInfo, Function, NoValue, OpInfo
+from dsl.checker.environment import BUILT_IN, AttributeInfo, Function, NoValue, OpInfo
 from dsl.diagnostics import Diagnostic
 from saturate.errors import SourceError
 from saturate.files import read_text
@@ -18,7 +18,7 @@ from saturate.ir.attributes import Attr
 from saturate.ops.definition import EffectKind, OpDef
 from saturate.ops.table import BUILTIN
 from saturate.ops.traits import TRAITS
-from saturate.rewrite import custom_ops
+from saturate.rewrite import custom_ops, fields
 from saturate.rewrite.attributes import is_required
 from saturate.rewrite.builtins import BUILTINS
 from saturate.rewrite.evaluator import DTYPES, PREDEFINED, Evaluator, Exhausted
@@ -71,6 +71,7 @@ def _info(op: OpDef) -> OpInfo:
             attr.kind,
             is_required(op, attr.name),
             attr.allowed if attr.kind == "string" else (),
+            fields.declared(op, name),
         )
         for name, attr in op.attrs.items()
     }
@@ -115,9 +116,9 @@ class _Environment:
     def op_names(self) -> Collection[str]:
         return self._unit.ops.names()
 
-    def origin(self, op: str) -> str | None:
-        if BUILTIN.lookup(op):
-            return "the op table"
+    def origin(self, op: str, is_defined: bool) -> str | None:
+        if BUILTIN.lookup(op) and not is_defined and op != "stablehlo.constant":  # files declare it
+            return BUILT_IN
         return next((unit.file.path for unit in self._imported if op in unit.ops.custom), None)
 
     def imported_rules(self) -> dict[str, str]:

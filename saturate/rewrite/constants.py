@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from saturate.ir.attributes import NO_ATTRS
+from saturate.ir.attributes import NO_ATTRS, Attrs
+from saturate.ir.types import Type, tensor
 from saturate.ops import dtypes
-from saturate.ops.facts import Constant, Fact
+from saturate.ops.facts import Constant, Fact, stored_dtype
 from saturate.rewrite.query import Signature
 from saturate.rewrite.values import Made, Term, Unknown, deeply_plain, show
 
@@ -19,7 +20,19 @@ CONST = Signature("tf.Const", 0, 1)
 
 def constant_term(constant: Constant) -> Term:
     fact = Fact(constant.type, constant)
+    if constant.type.element is None:
+        return Term(fact, Made(*spelling("arith", constant), (), (fact,)))
     return Term(fact, Made(CONST, NO_ATTRS, (), (fact,)))
+
+
+def spelling(dialect: str, constant: Constant) -> tuple[Signature, Attrs]:
+    """Of the op that makes it in `arith` or `stablehlo`."""
+    return Signature(f"{dialect}.constant", 0, 1), Attrs({"value": constant.attr}, ["value"])
+
+
+def number_term(value: Any, type: Type) -> Term:
+    """For a type that is no tensor."""
+    return constant_term(to_constant(value, stored_dtype(type), ()).as_type(type))
 
 
 def flatten(value: Any) -> list[Any]:
@@ -78,6 +91,8 @@ def has_value(constant: Constant, value: Any, splat: bool = False) -> bool:
     """Whether a constant is `value` in its own dtype. NaNs are alike, and zeros have signs."""
     if splat and isinstance(value, int | float) and value in (0, 1, -1) and constant.splat != value:
         return False  # the usual question and answer; no dtype rounds these numbers
+    if constant.type.element is None:
+        constant = constant.as_type(tensor(stored_dtype(constant.type), ()))
     try:
         shape = constant.array.shape if splat else None
         wanted = to_constant(value, constant.type.dtype, shape)

@@ -10,6 +10,7 @@ from saturate.ir.attributes import Attrs
 from saturate.ir.types import Type, tensor
 from saturate.ops.definition import Arg, AttrDef, EffectKind, InferenceError, OpDef
 from saturate.ops.facts import Fact
+from saturate.ops.signature import operand_groups
 from saturate.ops.table import BUILTIN
 from saturate.rewrite import attributes
 from saturate.rewrite.builtins.registry import as_dtype
@@ -31,11 +32,9 @@ class _ResultTypes:
     def __call__(self, attrs: Attrs, operands: tuple[Fact, ...]) -> list[Type]:
         env: Env = {name: attributes.decode(attr.value) for name, attr in attrs.items()}
         terms: list[Any] = [Term(fact, slot) for slot, fact in enumerate(operands)]
-        for position, operand in enumerate(self.declaration.operands):
-            if isinstance(operand, tree.Spread):
-                end = position + len(operands) - len(self.declaration.operands) + 1
-                terms[position:end] = [Repeated(terms[position:end])]
-        env |= zip(map(_operand_name, self.declaration.operands), terms)
+        op = self.unit.ops.custom[self.declaration.name.id]
+        for arg, at in zip(op.inputs, operand_groups(op, len(terms), attrs)):
+            env[arg.name] = Repeated(terms[at.start : at.stop]) if arg.variadic else terms[at.start]
         try:
             types = Evaluator(self.unit, self.unit.ops).items(self.declaration.results, env)
             return [t if isinstance(t, Type) else tensor(as_dtype(t), None) for t in types]
@@ -62,18 +61,19 @@ def define(declaration: tree.OpDeclaration, unit: Unit) -> OpDef:
     results = [result for result in declaration.results if not _is_word(result, "nothing")]
     outputs = tuple(
         Arg(f"result{index}", list_attr="Tresults" if isinstance(result, tree.Spread) else "")
-        for index, result in enumerate(results)
+        for index, result in enumerate(results if declaration.results else declaration.body)
     )
     is_stated = declaration.results and not any(_is_word(n, "_") for n in tree.walk(tuple(results)))
     entries = declaration.attributes.entries if declaration.attributes else ()
     traits = [trait.id for trait in declaration.traits]
+    unstated = EffectKind.PURE if declaration.body else EffectKind.ANY
     return OpDef(
         declaration.name.id,
         inputs,
-        outputs if declaration.results else (Arg("result"),),
+        outputs if declaration.results or declaration.body else (Arg("result"),),
         {entry.name.id: _attribute(entry, unit) for entry in entries},
         frozenset(traits) - EFFECTS.keys(),
-        next((EFFECTS[trait] for trait in traits if trait in EFFECTS), EffectKind.ANY),
+        next((EFFECTS[trait] for trait in traits if trait in EFFECTS), unstated),
         _ResultTypes(declaration._replace(results=tuple(results)), unit) if is_stated else None,
     )
 

@@ -5,24 +5,27 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
 from dsl import tree
 from saturate.ir.attributes import Attr
 from saturate.ir.types import Type
 from saturate.ops.definition import OpDef
+from saturate.ops.dimensions import Dim, quotient, static, times, total
 from saturate.ops.dtypes import TF_NAMES
+from saturate.ops.signature import SEGMENTS, has_segments
 from saturate.ops.table import OpTable
 from saturate.ops.traits import TRAITS
-from saturate.rewrite import attributes, new_ops
+from saturate.rewrite import analyses, attributes, fields, new_ops
 from saturate.rewrite.builtins import BUILTINS
-from saturate.rewrite.builtins.registry import as_int, as_list, as_term
+from saturate.rewrite.builtins.registry import as_dim, as_int, as_list, as_term
 from saturate.rewrite.constants import constant_term
 from saturate.rewrite.query import Head, Program, Setting
 from saturate.rewrite.values import (
     KEEP,
     MAX_ITEMS,
+    Dynamic,
     Made,
     OpName,
     Repeated,
@@ -31,6 +34,8 @@ from saturate.rewrite.values import (
     Term,
     Unknown,
     decide,
+    deeply_plain,
+    dimension,
     equal,
     known,
     plain,
@@ -64,6 +69,11 @@ _ARITHMETIC: dict[str, tuple[Callable[[Any, Any], Any], str]] = {
     "*": (operator.mul, "tf.Mul"),
     "/": (lambda a, b: a // b if type(a + b) is int and a % b == 0 else a / b, "tf.RealDiv"),
     "%": (operator.mod, "tf.FloorMod"),
+}
+_ON_SIZES: dict[str, Callable[[Dim, Dim], Dim]] = {
+    "+": lambda a, b: total((a, b)),
+    "*": times,
+    "/": lambda a, b: quotient(a, static(b)),
 }
 
 
@@ -109,15 +119,15 @@ class Evaluator:
 
     def value(self, node: tree.Expr, env: Env) -> Any:
         """Raises `Unknown` if there is none."""
+        result = self.value_or_unknown(node, env)
+        return known(result) if isinstance(result, Unknown) else result
+
+    def value_or_unknown(self, node: tree.Expr, env: Env) -> Any:
         self._fuel -= _STEP
         if self._fuel < 0:
             raise Exhausted
-        result = _HANDLERS[type(node)](self, node, env)
-        return known(result) if type(result) is Unknown else result
-
-    def value_or_unknown(self, node: tree.Expr, env: Env) -> Any:
         try:
-            return self.value(node, env)
+            return _HANDLERS[type(node)](self, node, env)
         except Unknown as unknown:
             return unknown.with_traceback(None)
 
@@ -228,12 +238,16 @@ class Evaluator:
                     yield from self._mapped_names(part, env)
 
     def _call(self, node: tree.Call, env: Env) -> Any:
-        name, args = node.callee.id, self.items(node.args, env)
+        groups = [self.items((arg,), env) for arg in node.args]
+        name, args = node.callee.id, [value for each in groups for value in each]
         if name in BUILTINS and name not in env and name not in self.unit.scope:
             return self.weighed(BUILTINS[name].call(self, args))
         if op := self.op_called(node.callee, env):
             stated = self._stated_types(node.result, env) if node.result else None
             attrs = self._attributes(op, node.attributes, env) if node.attributes else {}
+            spreads = [type(arg) is tree.Spread for arg in node.args]
+            if spreads.count(True) > 1 and spreads == [arg.variadic for arg in op.inputs]:
+                attrs |= {SEGMENTS: new_ops.segments(map(len, groups))} if has_segments(op) else {}
             self.charge(10 * _STEP + weight(args, self._fuel))
             return new_ops.build(self.ops, op, args, attrs, stated)
         if name in self.unit.scope:
@@ -245,15 +259,28 @@ class Evaluator:
     def _defined(self, name: str, args: list[Any] | None) -> Any:
         declaration, unit = self.unit.scope[name]
         if isinstance(declaration, tree.Analysis):
-            if args and unit.mark(name) in as_term(args[0]).marks:
+            marks = as_term(args[0]).marks if args else frozenset()
+            if unit.mark(name) in marks:
                 return True
+            if found := analyses.findings(unit.mark(name), marks):
+                return reduce(partial(self.joined, declaration, unit), found)
             raise Unknown(f"no case of `{name}` applies")
         parameters = [parameter.id for parameter in declaration.parameters or ()]
         if len(parameters) != len(args or ()):
             raise Unknown(f"`{name}` takes {len(parameters)} arguments")
         caller, self.unit = self.unit, unit
         try:
-            return self.value(declaration.body, dict(zip(parameters, args or ())))
+            return self.value_or_unknown(declaration.body, dict(zip(parameters, args or ())))
+        finally:
+            self.unit = caller
+
+    def joined(self, analysis: tree.Analysis, unit: Unit, a: Any, b: Any) -> Any:
+        assert analysis.join
+        name, caller, self.unit = analysis.join.id, self.unit, unit
+        try:
+            if name in unit.scope:
+                return deeply_plain(self._defined(name, [a, b]))
+            return BUILTINS[name].call(self, [a, b])
         finally:
             self.unit = caller
 
@@ -271,11 +298,18 @@ class Evaluator:
             if not isinstance(rest, attributes.Rest):
                 raise Unknown(f"`{node.rest.id}` does not hold attributes")
             attrs |= rest.for_op(op)
-        for name, value, _ in node.entries:
-            if name.id not in op.attrs and not attributes.travels(name.id):
-                raise Unknown(f"{op.name} has no attribute `{name.id}`", "type")
-            kind = op.attrs[name.id].kind if name.id in op.attrs else "any"
-            attrs[name.id] = attributes.encode(self.weighed(self.value(value, env)), kind)
+        structured: dict[str, fields.Fields] = {}
+        for entry in node.entries:
+            name, _, field = entry.name.id.partition(".")
+            if name not in op.attrs and not attributes.travels(name):
+                raise Unknown(f"{op.name} has no attribute `{name}`", "type")
+            value = self.weighed(self.value(entry.value, env))
+            if field:
+                structured.setdefault(name, {})[field] = value
+            else:
+                kind = op.attrs[name].kind if name in op.attrs else "any"
+                attrs[name] = attributes.encode(value, kind)
+        attrs |= {n: fields.changed(op, n, attrs.get(n), new) for n, new in structured.items()}
         return {name: attr for name, attr in attrs.items() if attr}
 
     def _index(self, node: tree.Index, env: Env) -> Any:
@@ -306,7 +340,10 @@ class Evaluator:
             sides = (partial(self.holds, side, env) for side in (node.left, node.right))
             return decide(sides, node.operator == "or")
         function, op = _ARITHMETIC[node.operator]
-        left, right = self.value(node.left, env), self.value(node.right, env)
+        left, right = self.value_or_unknown(node.left, env), self.value_or_unknown(node.right, env)
+        if node.operator in _ON_SIZES and Dynamic in (type(left), type(right)):
+            return dimension(_ON_SIZES[node.operator](as_dim(left), as_dim(right)))
+        left, right = (known(x) if isinstance(x, Unknown) else x for x in (left, right))
         joins = node.operator == "+" and (isinstance(left, list) or isinstance(right, list))
         if (_is_tensor(left) or _is_tensor(right)) and not joins:
             return self._constant(self.build(op, left, right))
@@ -337,7 +374,8 @@ class Evaluator:
         return value
 
     def _conditional(self, node: tree.Conditional, env: Env) -> Any:
-        return self.value(node.then if self.holds(node.condition, env) else node.otherwise, env)
+        chosen = node.then if self.holds(node.condition, env) else node.otherwise
+        return self.value_or_unknown(chosen, env)
 
     def _prefixed(self, node: tree.Prefixed, env: Env) -> Any:
         value = self.value(node.value, env)
@@ -361,7 +399,7 @@ class Evaluator:
 
 
 def _is_tensor(value: Any) -> bool:
-    return isinstance(value, Term) and value.fact.type.shape != ()
+    return isinstance(value, Term) and value.fact.type.shape != () and bool(value.fact.type.element)
 
 
 def _number(value: Any) -> Any:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence, Set
 from functools import cached_property
+from itertools import combinations, count, pairwise
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from dsl import tree
 from saturate.ops.table import OpTable
-from saturate.rewrite.fitting import Fitter, Site
+from saturate.rewrite.fitting import Fitter, Partial, Site
 from saturate.rewrite.query import Query, Signature
 from saturate.rewrite.rule import Alternative, Rule
 
@@ -23,6 +25,8 @@ class Reading(NamedTuple):
     """The names that are bound under `...`, and how many values each has."""
     fixed: Set[str]
     """The names that are compared where others would be bound."""
+    shared: Mapping[str, int] = MappingProxyType({})
+    """For one of any number of roots, the slots of the terms that all have in common."""
 
 
 class Variant:
@@ -32,6 +36,14 @@ class Variant:
         self.rule = rule
         # Of two orders in which a right side comes out, the first is kept: the one as written.
         self.readings = sorted(readings, key=lambda r: sum(site.is_swapped for site in r.sites))
+        self._joined: dict[Hashable, tuple[Query, list[list[int]]]] = {}
+
+    def joined(self, roots: Sequence[tuple[Query, Reading]]) -> tuple[Query, list[list[int]]]:
+        """The query for several roots of a rule that has any number, and where their slots went."""
+        key = tuple(id(reading) for _, reading in roots)
+        if key not in self._joined:
+            self._joined[key] = _joined(self.rule, roots)
+        return self._joined[key]
 
     @cached_property
     def only_passes_position(self) -> bool:
@@ -43,6 +55,37 @@ class Variant:
         names = [getattr(each.position, "id", None) for each in (picks[0], right[0])]  # type: ignore[union-attr]
         used = [node.id for node in tree.walk((left, right, clauses)) if type(node) is tree.Name]
         return names[0] == names[1] and used.count(names[0] or "") == 2
+
+
+def _joined(rule: Rule, roots: Sequence[tuple[Query, Reading]]) -> tuple[Query, list[list[int]]]:
+    whole, numbers, renumberings = Partial(), count(), []
+    shared: dict[str, int] = {}
+    for repetition, (query, reading) in enumerate(roots):
+        kept = {slot: shared[name] for name, slot in reading.shared.items() if name in shared}
+        slots = [kept[slot] if slot in kept else next(numbers) for slot in range(query.slots)]
+        shared = {name: slots[slot] for name, slot in reading.shared.items()}
+        for site in reading.sites:
+            at = len(whole.atoms) + site.at if type(site.node) is tree.Call else slots[site.at]
+            whole.sites.append(site._replace(at=at, repetition=repetition))
+        whole.atoms += (atom.renumbered(slots) for atom in query.atoms)
+        whole.projections += (each.renumbered(slots) for each in query.projections)
+        whole.constants += (each.renumbered(slots) for each in query.constants)
+        whole.roots.append(slots[0])
+        renumberings.append(slots)
+    whole.slots, lists = next(numbers), dict.fromkeys(reading.lists, len(roots))
+    reading = reading._replace(sites=tuple(whole.sites), roots=tuple(whole.roots), lists=lists)
+    query = _query(rule, whole)._replace(distinct=tuple(pairwise(whole.roots)))
+    return query._replace(variant=Variant(rule, [reading])), renumberings
+
+
+def _query(rule: Rule, done: Partial) -> Query:
+    return Query(
+        rule.name,
+        done.slots,
+        tuple(done.atoms),
+        tuple(dict.fromkeys(done.projections)),
+        tuple(sorted(set(done.constants), key=lambda c: (c.slot, str(c.splat)))),
+    )
 
 
 def variant_of(query: Query) -> Variant:
@@ -83,18 +126,17 @@ class Expansion:
         self, alternative: Alternative, present: Mapping[str, Sequence[Signature]]
     ) -> list[tuple[Query, Reading]]:
         fitter, found = Fitter(self._rule, alternative, present, self._ops), []
+        repeats = fitter.lists_of_roots is not None
         for done in fitter.partials():
-            if self._prunes and done.lists and not fitter.allows_lengths(done.lists):
+            if self._prunes and done.lists and not (repeats or fitter.allows_lengths(done.lists)):
                 continue
-            roots = tuple(done.roots)
-            query = Query(
-                self._rule.name,
-                done.slots,
-                tuple(done.atoms),
-                tuple(dict.fromkeys(done.projections)),
-                tuple(sorted(set(done.constants), key=lambda c: (c.slot, str(c.splat)))),
-                distinct=tuple((a, b) for i, a in enumerate(roots) for b in roots[i + 1 :]),
+            distinct = tuple(combinations(done.roots, 2))
+            query = _query(self._rule, done)._replace(distinct=distinct, repeats=repeats)
+            shared = {
+                name: slot for (name, at), slot in done.names.items() if repeats and at is None
+            }
+            sites, roots = tuple(done.sites), tuple(done.roots)
+            found.append(
+                (query, Reading(alternative, sites, roots, done.lists, fitter.fixed, shared))
             )
-            reading = Reading(alternative, tuple(done.sites), roots, done.lists, fitter.fixed)
-            found.append((query, reading))
         return found

@@ -33,6 +33,8 @@ class Site(NamedTuple):
     """Which of the operands under a `...` it belongs to."""
     is_swapped: bool = False
     """Whether a commutative op's operands are read in the other order."""
+    runs: tuple[int, ...] = ()
+    """How many operands each `...` of an op takes."""
 
 
 class Partial:
@@ -82,9 +84,13 @@ class Fitter:
         self.unit, self.alternative, self.present, self.ops = rule.unit, alternative, present, ops
         self.fixed = fixed_names(rule, alternative)
         self._op = cache(self._look_up)
+        is_repeated = isinstance(alternative.left[0], tree.Spread)
+        self.lists_of_roots = patterns.lists_of_roots(rule.tree) if is_repeated else None
 
     @cached_property
     def list_names(self) -> frozenset[str]:
+        if self.lists_of_roots is not None:
+            return self.lists_of_roots
         return patterns.list_names(self._binders(self.alternative.left))
 
     def partials(self) -> list[Partial]:
@@ -125,9 +131,13 @@ class Fitter:
         return patterns.binders(roots, self.fixed, self._has_several_results)
 
     def _root(self, pattern: tree.Expr, query: Partial) -> list[Partial]:
-        slot = self._slot(pattern, None, query)
+        """Of any number of roots, it fits one."""
+        repetition = None
+        if isinstance(pattern, tree.Spread):
+            pattern, repetition, query.lists = pattern.value, 0, dict.fromkeys(self.list_names, 1)
+        slot = self._slot(pattern, repetition, query)
         query.roots.append(slot)
-        return self._whole(pattern, slot, None, query)
+        return self._whole(pattern, slot, repetition, query)
 
     def _slot(self, pattern: tree.Expr, repetition: int | None, query: Partial) -> int:
         """The slot of a term: that of one of its names if it has been seen, or else a new one."""
@@ -286,7 +296,7 @@ class Fitter:
             slots = [self._operand_slots(operand, fork) for operand in operands]
             own_token = fork.new_slot() if signature.effect and token is None else token
             flat = tuple(each for some in slots for each in some[:: order if len(some) > 1 else 1])
-            fork.sites.append(Site(pattern, len(fork.atoms), repetition, order < 0))
+            fork.sites.append(Site(pattern, len(fork.atoms), repetition, order < 0, counts))
             fork.atoms.append(Atom(signature, slot, flat, own_token))
             partials = [fork]
             for operand, some in zip(operands, slots):

@@ -6,13 +6,15 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from dsl import tree
+from dsl import patterns, tree
 from dsl.diagnostics import Diagnostic, DiagnosticError, suggest
 from saturate.errors import SaturateError
 from saturate.files import read_text
+from saturate.ir.reader import parse_module
 from saturate.rewrite import cache
 from saturate.rewrite.rule import Rule, Summary, summarize
 from saturate.rewrite.units import Unit, shipped_files, shipped_folder
+from saturate.transforms.tfr import Library
 
 MAX_FILE_SIZE = 1 << 20
 _MAX_IMPORT_DEPTH = 50
@@ -77,7 +79,8 @@ class Loader:
             self._loading.append(resolved)
             try:
                 shown = resolved if resolved.parent == shipped_folder() else path
-                self._loaded[resolved] = self._load(str(shown), read_rules(path), resolved)
+                load = self._load_library if path.suffix == ".mlir" else self._load
+                self._loaded[resolved] = load(str(shown), read_rules(path), resolved)
             except RuleError as error:
                 self._loaded[resolved] = error
             finally:
@@ -86,6 +89,17 @@ class Loader:
         if isinstance(loaded, RuleError):
             raise loaded
         return loaded
+
+    def _load_library(self, path: str, text: str, resolved: Path) -> Unit:
+        from saturate.rewrite.tfr_rules import rules_of
+
+        library = Library(parse_module(text, path))
+        if not library.functions:
+            raise SaturateError(f"{path} has no tfr.func, so it is not a library of composite ops")
+        rules, warnings = rules_of(library)
+        unit = self._load(path, rules, resolved)
+        unit.library, unit.warnings = library, tuple(warnings)
+        return unit
 
     def _load(self, path: str, text: str, resolved: Path) -> Unit:
         key = cache.key(resolved, is_shipped=resolved.parent == shipped_folder())
@@ -153,16 +167,27 @@ def _checked(unit: Unit, unread: list[Diagnostic]) -> _Checked:
         own = sorted(each for each in diagnostics if each.path == unit.file.path)
         raise RuleError([each for each in diagnostics if each.path != unit.file.path] + own)
     declarations = unit.file.declarations
-    others = tuple(each for each in declarations if not isinstance(each, tree.Rule))
+    others = tuple(
+        _without_body(each) if isinstance(each, tree.OpDeclaration) else each
+        for each in declarations
+        if not isinstance(each, tree.Rule)
+    )
     return _Checked(
         unit.file._replace(declarations=others, comments=()),
         _digests(unit.imports),
-        tuple(summarize(each, unit) for each in declarations if isinstance(each, tree.Rule)),
+        tuple(summarize(each, unit) for each in patterns.rules_in(unit.file)),
         tuple(summarize(each, unit) for each in declarations if isinstance(each, tree.Analysis)),
         tuple(summarize(each, unit) for each in declarations if isinstance(each, tree.Cost)),
         tuple(summarize(each, unit) for each in declarations if isinstance(each, tree.Avoid)),
         tuple(map(str, diagnostics)),
     )
+
+
+def _without_body(op: tree.OpDeclaration) -> tree.OpDeclaration:
+    """Its rule holds that. Only the number of results is needed here."""
+    blank = tree.Name("_", op.span)
+    body = tuple(tree.Spread(blank, op.span) if type(e) is tree.Spread else blank for e in op.body)
+    return op._replace(body=body, clauses=(), tests=())
 
 
 def _filled(unit: Unit, checked: _Checked) -> Unit:

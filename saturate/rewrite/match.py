@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import cycle
 from typing import Any
 
 from dsl import patterns, tree
@@ -11,15 +12,16 @@ from saturate.ir.types import Shape, tensor
 from saturate.ops.definition import InferenceError, OpDef
 from saturate.ops.facts import Fact, meet
 from saturate.ops.gradients import order_decides_gradient
+from saturate.ops.signature import has_segments, operand_groups
 from saturate.ops.table import OpTable
-from saturate.rewrite import attributes, blame
+from saturate.rewrite import attributes, blame, fields
 from saturate.rewrite.constants import has_value
 from saturate.rewrite.evaluator import Env, Evaluator, Exhausted
 from saturate.rewrite.expansion import Reading, variant_of
 from saturate.rewrite.fitting import Site
 from saturate.rewrite.new_ops import has_several_results
 from saturate.rewrite.query import Head, Program, Query, Rejection, Setting, TermInfo
-from saturate.rewrite.rule import assume_flags, expand_assumptions
+from saturate.rewrite.rule import ASSUMPTIONS, FAST_MATH, assume_flags, expand_assumptions
 from saturate.rewrite.values import Repeated, Results, Term, Unknown, element_of, equal, plain, show
 
 
@@ -72,6 +74,9 @@ class Match:
 
     def bind(self) -> None:
         """Raises `Rejected` unless the attributes, devices and constants fit the pattern."""
+        if self.query.repeats:
+            reason = "no other op shares its terms and fits the rule"
+            raise self.reject("guard", reason, self.reading.alternative.left[0])
         if self.query.distinct:
             self._refuse_own_ops()
         for site in self.reading.sites:
@@ -111,10 +116,19 @@ class Match:
                 case tree.Assumes(names, condition):
                     if condition is None or self._decide(condition) is not False:
                         needed |= dict.fromkeys(expand_assumptions([n.id for n in names]), clause)
+        for name in self._waived():
+            needed.pop(name, None)
         if missing := frozenset(needed) - self.setting.granted:
             reason = f"it needs {assume_flags(missing)}"
             raise self.reject("assumption", reason, needed[min(missing)])
         return frozenset(needed)
+
+    def _waived(self) -> Sequence[str]:
+        """An op that must go has no other spelling than its definition."""
+        op, is_illegal = self.rule.summary.defines, self.setting.is_illegal
+        if not (op and is_illegal and is_illegal(op)):
+            return ()
+        return FAST_MATH if self.setting.for_runtime else ASSUMPTIONS
 
     def guarded(self, step: Callable[[], Any]) -> Any:
         """The result of `step`, or the `Rejection` that ends it."""
@@ -168,10 +182,6 @@ class Match:
         assert isinstance(term.source, int)
         return facts(term.source)[term.index or 0].type.shape
 
-    @property
-    def own_mark(self) -> str:
-        return f"made by {self.rule.name}"
-
     def _swapped_at_ties(self) -> Iterator[tree.Expr]:
         """The ops whose gradient changes because the rule reads their operands in reverse."""
         for site in self.reading.sites if isinstance(self.rule.tree, tree.Rule) else ():
@@ -181,8 +191,8 @@ class Match:
 
     def _refuse_own_ops(self) -> None:
         """Merging two ops gives a third that could merge with either, and so on without end."""
-        for slot, pattern in zip(self.reading.roots, self.reading.alternative.left):
-            if self.own_mark in self.terms[slot].marks:
+        for slot, pattern in zip(self.reading.roots, cycle(self.reading.alternative.left)):
+            if self.rule.own_mark in self.terms[slot].marks:
                 reason = "a rule with several roots does not match an op that it made itself"
                 raise self.reject("guard", reason, pattern)
 
@@ -279,8 +289,11 @@ class Match:
             )
             reason = f"{op.name} is on device {here}, and the root on {there}"
             raise self.reject("device", reason, node)
+        if site.runs and has_segments(op):
+            self._require_groups(op, node, site)
         entries, rest = node.attributes[:2] if node.attributes else ((), None)
-        for name, pattern, _ in entries:
+        structured = self._bind_fields(op, node, site)
+        for name, pattern, _ in (entry for entry in entries if "." not in entry.name.id):
             facts = (self.terms[slot].fact for slot in atom.operands)
             dtypes = tuple(fact.type.dtype if fact else "" for fact in facts)
             value = attributes.read(op, name.id, head.attrs, dtypes, head.dtypes)
@@ -288,7 +301,7 @@ class Match:
                 raise self.reject("attribute", f"{op.name} has no `{name.id}`", name)
             fits = _same_attribute(op, name.id, value)
             self._bind_value("attribute", f"`{name.id}` of {op.name}", pattern, value, site, fits)
-        mentioned = {entry.name.id for entry in entries}
+        mentioned = {entry.name.id for entry in entries} | (set() if rest else structured)
         others = {
             name: attr
             for name, attr in head.attrs.items()
@@ -306,6 +319,33 @@ class Match:
         if node.result:
             dtypes_made = head.dtypes[0] if len(head.dtypes) == 1 else list(head.dtypes)
             self._bind_value("type", f"the dtype of {op.name}", node.result, dtypes_made, site)
+
+    def _bind_fields(self, op: OpDef, node: tree.Call, site: Site) -> set[str]:
+        """Returns the attributes whose fields the pattern names. One that is left out is empty."""
+        entries, rest = node.attributes[:2] if node.attributes else ((), None)
+        unnamed: dict[str, fields.Fields] = {}
+        for name, pattern, _ in (entry for entry in entries if "." in entry.name.id):
+            owner, _, field = name.id.partition(".")
+            if owner not in unnamed:
+                attr = self.heads[site.at].attrs.get(owner)
+                if (found := fields.read(owner, attr) if attr else None) is None:
+                    raise self.reject("attribute", f"{op.name} has no `{name.id}`", name)
+                unnamed[owner] = found
+            value = unnamed[owner].pop(field, [])
+            self._bind_value("attribute", f"`{name.id}` of {op.name}", pattern, value, site)
+        for owner, others in () if rest else unnamed.items():
+            if field := next((key for key, value in others.items() if value != []), ""):
+                reason = f"{op.name} has `{owner}.{field}`, which is not in the pattern"
+                raise self.reject("attribute", reason, node)
+        return set(unnamed)
+
+    def _require_groups(self, op: OpDef, node: tree.Call, site: Site) -> None:
+        """A pattern with a `...` for each of an op's lists of operands matches list by list."""
+        if [type(arg) is tree.Spread for arg in node.args] == [arg.variadic for arg in op.inputs]:
+            signature, attrs, _ = self.heads[site.at]
+            groups = zip(op.inputs, operand_groups(op, signature.operands, attrs))
+            if site.runs != tuple(len(at) for arg, at in groups if arg.variadic):
+                raise self.reject("device", f"{op.name} groups its operands otherwise", node)
 
 
 def _device(head: Head) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, Literal
 
@@ -11,10 +11,10 @@ from saturate.ir.types import Type
 from saturate.ops import dtypes
 from saturate.ops.definition import Arg, EffectKind, InferenceError, OpDef
 from saturate.ops.facts import Constant, Fact, meet
-from saturate.ops.signature import group, result_dtypes
+from saturate.ops.signature import SEGMENTS, has_segments, operand_groups, result_dtypes
 from saturate.ops.table import OpTable
 from saturate.rewrite import attributes
-from saturate.rewrite.constants import constant_term, natural_dtype, to_constant
+from saturate.rewrite.constants import constant_term, natural_dtype, number_term, to_constant
 from saturate.rewrite.query import Signature
 from saturate.rewrite.values import Made, Results, Term, Unknown, Untyped, known, show
 
@@ -37,9 +37,12 @@ def build(
 ) -> Term | Results | Untyped:
     """A new op. `attrs` may set derived attributes; `stated` are result types or dtypes."""
     try:
-        args = [arg for arg, at in zip(op.inputs, group(op.inputs, len(operands))) for _ in at]
+        groups = operand_groups(op, len(operands), attrs)
     except InferenceError as error:
         raise Unknown(f"wrong number of operands: {op.name} {error}", "type") from None
+    args = [arg for arg, at in zip(op.inputs, groups) for _ in at]
+    if has_segments(op):
+        attrs = {**attrs, SEGMENTS: segments(map(len, groups))}
     _check_attributes(op, attrs)
     operands = [_single(operand) for operand in operands]
     given = tuple(t.dtype if isinstance(t, Type) else t for t in stated) if stated else None
@@ -50,12 +53,11 @@ def build(
     facts = tuple(term.fact for term in terms)
     own = Attrs({name: a for name, a in attrs.items() if not attributes.is_derived(op, name)})
     own = table.with_defaults(op.name, own)
-    is_open = (
-        not stated and not op.result_types and not all(_is_fixed(a, fixed) for a in op.outputs)
-    )
+    is_typed = bool(op.result_types) or (op.name in table.custom and op.name in table.definitions)
+    is_open = not stated and not is_typed and not all(_is_fixed(a, fixed) for a in op.outputs)
     retyped = partial(build, table, op, operands, attrs)
     try:
-        if given is None and not op.result_types and attrs.keys() - own.keys():
+        if given is None and not is_typed and attrs.keys() - own.keys():
             given = result_dtypes(op, Attrs(attrs), [fact.type for fact in facts], None)
         results = _refined(op, table.infer(op.name, own, facts, None, given), stated)
     except InferenceError as error:
@@ -69,6 +71,10 @@ def build(
     if len(op.outputs) == 1 and not has_several_results(op):
         return Term(results[0], made, 0)
     return Results((Term(fact, made, index) for index, fact in enumerate(results)), made)
+
+
+def segments(lengths: Iterable[int]) -> Attr:
+    return Attr(f"array<i32: {', '.join(map(str, lengths))}>")
 
 
 def _check_attributes(op: OpDef, attrs: Mapping[str, Attr]) -> None:
@@ -129,6 +135,9 @@ def _operand(
     if isinstance(operand, Untyped):
         built = operand.build([dtype]) if dtype else operand  # type: ignore[list-item]
         return _single(known(built))  # type: ignore[no-any-return]
+    types = (each.fact.type for each in operands if isinstance(each, Term))
+    if op.name.startswith("arith.") and (number := next((t for t in types if not t.element), None)):
+        return number_term(operand, number)
     if dtype is None and not arg.type_attr and op.traits & {"elementwise", "commutative"}:
         dtype = next((o.fact.type.dtype for o in operands if isinstance(o, Term)), None)
     if dtype is None:

@@ -6,7 +6,7 @@ Both number the terms of a match as *slots*. A recipe depends only on the heads 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
@@ -110,6 +110,10 @@ class Atom(NamedTuple):
     def children(self) -> tuple[int, ...]:
         return self.operands if self.token is None else (*self.operands, self.token)
 
+    def renumbered(self, slots: Sequence[int]) -> Atom:
+        token = None if self.token is None else slots[self.token]
+        return Atom(self.signature, slots[self.slot], tuple(slots[x] for x in self.operands), token)
+
 
 WIDENED = "(widened)"
 """Marks a class of which some node needs an operand that the others lack, and so knows too much."""
@@ -122,12 +126,18 @@ class Projection(NamedTuple):
     of: int
     index: int | None  # type: ignore[assignment]
 
+    def renumbered(self, slots: Sequence[int]) -> Projection:
+        return Projection(slots[self.slot], slots[self.of], self.index)
+
 
 class IsConstant(NamedTuple):
     """`slot` holds a known value; with `splat`, one whose elements all equal that number."""
 
     slot: int
     splat: float | None = None
+
+    def renumbered(self, slots: Sequence[int]) -> IsConstant:
+        return IsConstant(slots[self.slot], self.splat)
 
 
 class Query(NamedTuple):
@@ -144,6 +154,8 @@ class Query(NamedTuple):
     island: bool = False
     distinct: tuple[tuple[int, int], ...] = ()
     """Pairs of slots that must hold different terms: the roots of a rule that has several."""
+    repeats: bool = False
+    """It is one root of a rule that has any number."""
     variant: Hashable = None
     """Private to `saturate.rewrite`: how to bind the rule's names from the slots."""
 

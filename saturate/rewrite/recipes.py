@@ -8,15 +8,16 @@ from typing import Any
 
 from dsl import tree
 from saturate.ir.attributes import Attr, Attrs
+from saturate.ops.dimensions import Dim, Size
 from saturate.ops.facts import join_shapes, meet
 from saturate.ops.shapes import SHAPE_FUNCTIONS
 from saturate.ops.table import OpTable
 from saturate.ops.traits import CONSTANTS
-from saturate.rewrite import attributes
+from saturate.rewrite import analyses, attributes
 from saturate.rewrite.builtins.program import Inline
 from saturate.rewrite.builtins.registry import as_term
 from saturate.rewrite.builtins.tensors import full
-from saturate.rewrite.constants import constant_term, to_constant
+from saturate.rewrite.constants import CONST, constant_term, number_term, spelling, to_constant
 from saturate.rewrite.expansion import variant_of
 from saturate.rewrite.match import Match
 from saturate.rewrite.query import (
@@ -34,7 +35,18 @@ from saturate.rewrite.query import (
     TermInfo,
 )
 from saturate.rewrite.runnable import require_kernel
-from saturate.rewrite.values import KEEP, Made, Results, Splat, Term, Unknown, Untyped, known, show
+from saturate.rewrite.values import (
+    KEEP,
+    Made,
+    Results,
+    Splat,
+    Term,
+    Unknown,
+    Untyped,
+    deeply_plain,
+    known,
+    show,
+)
 from saturate.topology import reachable
 
 STAGES = ("device", "constant", "attribute", "guard", "assumption", "type", "conflict")
@@ -77,11 +89,21 @@ def _extended(recipe: Recipe, match: Match) -> Recipe:
     if not right:
         return recipe._replace(marks=((0, match.rule.unit.mark(match.rule.name)),))
     try:
+        if isinstance(match.rule.tree, tree.Analysis):
+            return recipe._replace(marks=(*recipe.marks, *((0, mark) for mark in _found(match))))
         return _Replacer(match, recipe).replace(right)
     except Unknown as unknown:
         raise match.reject(
             unknown.kind, f"the right side has no value: {unknown}", right[0]
         ) from None
+
+
+def _found(match: Match) -> list[str]:
+    """What a case tells of its root."""
+    evaluator, rule = match.evaluator, match.rule
+    value = deeply_plain(evaluator.value(match.reading.alternative.right[0], match.env))
+    join = partial(evaluator.joined, rule.tree, rule.unit)
+    return analyses.news(rule.unit.mark(rule.name), evaluator.marks, value, join)
 
 
 class Writer:
@@ -157,7 +179,9 @@ class _Replacer(Writer):
 
     def head(self, made: Made) -> Head:
         head, root = super().head(made), self.match.root
-        signature = head.signature
+        signature, dialect = head.signature, root.signature.op.partition(".")[0] if root else ""
+        if signature == CONST and dialect in ("arith", "stablehlo") and made.results[0].constant:
+            return Head(*spelling(dialect, made.results[0].constant), head.dtypes)
         for matched in (each.signature for each in self.match.heads):
             if matched.op == signature.op:
                 if matched.regions:
@@ -202,7 +226,7 @@ class _Replacer(Writer):
         """For a rule with several roots, on the new ops that could be its roots in turn."""
         roots = {a.signature.op for a in self.query.atoms if a.slot in self.match.reading.roots}
         return tuple(
-            (self._slots[step], self.match.own_mark)
+            (self._slots[step], self.match.rule.own_mark)
             for step in self.steps
             if isinstance(step, NewOp) and step.head.signature.op in roots
             if self._slots[step] not in replacements
@@ -256,7 +280,13 @@ class _Replacer(Writer):
     def _would_teach_shape(self, old: Term, new: Term) -> bool:
         """`stack([x, y])[0]` has the shape of `y`. Where nothing fetches it, `x` need not."""
         shape, terms = new.fact.type.shape, self.match.terms
-        if old.fact.type.shape == shape or self._writes() or self.match.setting.runs_all:
+        if self._writes() or self.match.setting.runs_all:
+            return False
+        if old.fact.unnamed and any(
+            map(partial(_renames, new), old.fact.dims or (), new.fact.dims or ())
+        ):
+            return True
+        if old.fact.type.shape == shape:
             return False
         root_gains = join_shapes(old.fact.type.shape, shape) != shape and not new.fact.constant
         if root_gains and any(WIDENED in term.marks for term in terms):
@@ -267,6 +297,13 @@ class _Replacer(Writer):
             return False  # the right side's shape is as certain, though not inferred
         implied = self.match.implied_shape(old)
         return join_shapes(implied, shape) != implied
+
+
+def _renames(new: Term, old: Dim, own: Dim) -> bool:
+    """Whether an axis of `new` would take on a size that it has only if the matched ops run."""
+    if not isinstance(old, Size) or isinstance(own, int):
+        return False
+    return old < own if own else not (old.is_of_value or isinstance(new.source, Made))
 
 
 def retyped(value: Any, olds: Sequence[Term]) -> Any:
@@ -286,6 +323,8 @@ def as_replacement(value: Any, old: Term) -> Term:
     value, type = known(retyped(value, [old])), old.fact.type
     if isinstance(value, Term | Results):
         return as_term(value)
+    if type.element is None:
+        return number_term(value, type)
     if isinstance(value, Splat):
         return full(type.shape, value.element, type.dtype)
     if not isinstance(value, int | float | complex | str | list):

@@ -36,7 +36,7 @@ class Alternative(NamedTuple):
 
     left: tuple[tree.Expr, ...]
     right: tuple[tree.Expr, ...]
-    """Empty for the case of an analysis and for `avoid`; the value for a cost."""
+    """For a cost or the case of an analysis, its value if it has one. Empty for `avoid`."""
     clauses: tuple[tree.Clause, ...]
     family: Env
     ops: tuple[str, ...]
@@ -59,6 +59,8 @@ class Summary(NamedTuple):
     """For a place rule, the strings and the names of functions in it and in what it calls."""
     restructures: bool
     """Whether its right side is a change that is made between rounds."""
+    defines: str
+    """The op whose definition it is, if any."""
     packed: bytes
 
 
@@ -84,6 +86,11 @@ class Rule:
         return self._unpacked[1]
 
     @property
+    def own_mark(self) -> str:
+        """On the ops that a rule with several roots has made."""
+        return f"made by {self.name}"
+
+    @property
     def is_place_rule(self) -> bool:
         return self.summary.island_words is not None
 
@@ -97,15 +104,18 @@ def summarize(declaration: Matching, unit: Unit) -> Summary:
     assumed = [n for n in nodes if is_rule and isinstance(n, tree.Assumes) and not n.condition]
     mentions = frozenset(n.id for n in nodes if isinstance(n, tree.Name) and n.id in unit.scope)
     is_place_rule = any(patterns.is_island(each.left[0]) for each in alternatives)
+    ops = (each for each in unit.file.declarations if isinstance(each, tree.OpDeclaration))
+    defines = next((op.name.id for op in ops if op.span == declaration.span), "")
     return Summary(
         declaration.name.id if isinstance(declaration, tree.Rule | tree.Analysis) else "",
         unit.file.line(declaration.span),
         declaration.doc,
         frozenset(frozenset(each.ops) for each in alternatives),
-        expand_assumptions([name.id for clause in assumed for name in clause.names]),
+        expand_assumptions([name.id for clause in assumed for name in clause.names if not defines]),
         mentions,
         _words(nodes, mentions, unit) if is_place_rule else None,
         any(isinstance(n, tree.Call) and _changes(n.callee.id, unit) for n in nodes),
+        defines,
         pickle.dumps((declaration, alternatives)),
     )
 
@@ -127,7 +137,10 @@ def _alternatives(declaration: Matching, unit: Unit) -> Iterator[Alternative]:
     if isinstance(declaration, tree.Rule):
         forms = [(left, right, declaration) for left, right in patterns.directions(declaration)]
     elif isinstance(declaration, tree.Analysis):
-        forms = [((case.pattern,), (), case) for case in declaration.cases]
+        forms = [
+            ((case.pattern,), (case.value,) if case.value else (), case)
+            for case in declaration.cases
+        ]
     elif isinstance(declaration, tree.Avoid):
         forms = [((declaration.pattern,), (), declaration)]
     else:

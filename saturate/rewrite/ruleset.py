@@ -11,9 +11,9 @@ from dsl import tree
 from saturate.errors import SaturateError
 from saturate.ir.attributes import Attrs
 from saturate.ops.facts import Fact
-from saturate.ops.table import BUILTIN, OpTable
 from saturate.rewrite import recipes
 from saturate.rewrite.builtins.registry import as_number
+from saturate.rewrite.definitions import op_table
 from saturate.rewrite.expansion import Expansion, Reading, Variant, variant_of
 from saturate.rewrite.fitting import Site, fixed_names
 from saturate.rewrite.match import Match
@@ -50,8 +50,9 @@ class RuleSet:
         self.setting = Setting(assumptions)
         self.phases = tuple(map(tuple, [self.rules] if phases is None else phases))
         self.warnings = (*(warning for unit in units for warning in unit.warnings), *warnings)
-        custom = {name: op for unit in units for name, op in unit.ops.custom.items()}
-        self.ops = OpTable(custom) if custom else BUILTIN
+        self.ops = op_table(units)
+        self.without_kernel = {r.summary.defines for r in self.rules.values() if r.unit.library}
+        """The composites of TFR libraries, which must be expanded."""
         self._costs = [cost for unit in reversed(units) for cost in unit.costs]
         self.costed = {op for cost in self._costs for ops in cost.summary.needs for op in ops}
         places = [rule for rule in self._usable(None) if rule.is_place_rule]

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from saturate.ops import support
 from saturate.ops.facts import Fact
+from saturate.ops.signature import has_segments
 from saturate.ops.traits import UNARY
 from saturate.rewrite.match import Match
 from saturate.rewrite.values import Made, Term, Unknown
@@ -17,9 +18,9 @@ def require_kernel(made: Made, match: Match) -> None:
     if op is None or name in match.ops.custom:
         return
     operands = _facts(made.operands)
-    if dtype := support.missing_dtype(op, operands, made.results):
+    if dtype := support.missing_dtype(op, operands, made.results, made.attrs):
         alike = ((_facts(terms), results) for n, terms, results in _matched(match) if n == name)
-        if all(support.missing_dtype(op, *each) != dtype for each in alike):
+        if has_segments(op) or all(support.missing_dtype(op, *each) != dtype for each in alike):
             raise Unknown(f"TensorFlow has no CPU kernel of {name} for {dtype}", "type")
     if excess := support.excess_axes(name, operands, made.results):
         shapes = _shapes(made.operands, match)

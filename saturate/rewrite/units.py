@@ -15,6 +15,7 @@ from saturate.rewrite.rule import Rule
 
 if TYPE_CHECKING:
     from dsl.checker.environment import Function
+    from saturate.transforms.tfr import Library
 
 
 class Symbol(NamedTuple):
@@ -40,6 +41,8 @@ class Unit:
         self.analyses: dict[str, Rule] = {}
         self.costs: list[Rule] = []
         self.avoided: list[Rule] = []
+        self.library: Library | None = None
+        """The TFR functions that it was made from."""
         self.warnings: tuple[str, ...] = ()
         self.definitions: dict[str, Function] | None = None
         """Their kinds, once a file that imports this one has been checked."""

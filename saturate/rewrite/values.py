@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 from saturate.ir.attributes import Attrs
 from saturate.ir.types import Type
+from saturate.ops.dimensions import Dim, Size
 from saturate.ops.facts import Constant, Fact
 from saturate.rewrite.query import Signature
 
@@ -25,6 +26,28 @@ class Unknown(Exception):
     def __init__(self, reason: str, kind: Literal["guard", "type", "constant"] = "guard") -> None:
         super().__init__(reason)
         self.reason, self.kind = reason, kind
+
+
+class Dynamic(Unknown):
+    """A size that is unknown, but known to equal itself. It is a value, and is never raised."""
+
+    def __init__(self, size: Size) -> None:
+        super().__init__("a dimension is dynamic")
+        self.size = size
+
+
+def dimension(dim: Dim) -> Any:
+    """As rules see it."""
+    if isinstance(dim, Size):
+        return Dynamic(dim)
+    return Unknown("a dimension is dynamic") if dim is None else dim
+
+
+def size_in(value: Any) -> Size | None:
+    """That of a dynamic dimension, or of a scalar that holds one."""
+    if isinstance(value, Term) and value.fact.partial and not value.fact.type.shape:
+        value = dimension(value.fact.partial[0])
+    return value.size if isinstance(value, Dynamic) else None
 
 
 class OpName(str):
@@ -130,7 +153,7 @@ def plain(value: Any) -> Any:
     if not isinstance(value, Term):
         return known(value)
     if value.fact.partial and value.fact.type.shape:
-        return [Unknown("an element is not known") if e is None else e for e in value.fact.partial]
+        return list(map(dimension, value.fact.partial))
     constant = constant_of(value)
     if constant.size > MAX_ITEMS or max(constant.array.shape, default=0) > MAX_ITEMS:
         raise Unknown(f"{constant.type} is too large to compute with")
@@ -178,6 +201,8 @@ def decide(tests: Iterable[Callable[[], bool]], decisive: bool) -> bool:
 def equal(a: Any, b: Any) -> bool:
     if type(a) in _SCALARS and type(b) in _SCALARS:
         return bool(a == b)
+    if (size := size_in(a)) and size == size_in(b):
+        return True
     if isinstance(a, Term) and isinstance(b, Term):
         if a.fact.constant is None and (a.source, a.index) == (b.source, b.index):
             return True

@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from saturate.equiv.tolerance import breaks_assumptions
 from saturate.errors import SaturateError
+from saturate.interpreter.observer import breaks_assumptions
 from saturate.runtime import process
 from saturate.runtime.calls import BACKWARD, FORWARD, Call, Seen, Setting
 from saturate.runtime.noise import Gap, gaps, is_moderate, nudged

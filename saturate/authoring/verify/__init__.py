@@ -10,12 +10,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache, partial
+from importlib.util import find_spec
 from itertools import starmap
 from pathlib import Path
 
 from saturate.authoring.verify.modules import acts_on_programs, verify_on_programs
 from saturate.authoring.verify.report import STATUSES, Refutation, RuleReport
-from saturate.authoring.verify.terms import TermVerifier
+from saturate.authoring.verify.terms import TermVerifier, needs_tensorflow
 from saturate.errors import SaturateError
 from saturate.lifetime import when_orphaned
 from saturate.rewrite.library import RuleSet, Spec, load_rules, rule_files
@@ -63,6 +64,7 @@ def verify_rules(
 
 
 def _verify(rules: RuleSet, rule: Rule, seed: int, effort: int, tensorflow: bool) -> RuleReport:
+    tensorflow = tensorflow or (needs_tensorflow(rule) and find_spec("tensorflow") is not None)
     if tensorflow:
         process.start()
     if acts_on_programs(rule):

@@ -15,9 +15,11 @@ from saturate.authoring.verify.instance import CONST, INPUT, sizes
 from saturate.authoring.verify.programs import steps_of
 from saturate.equiv.cases import draw_array
 from saturate.interpreter.comparison import same_elements
+from saturate.interpreter.observer import Observer
 from saturate.ops import dtypes, kernels
 from saturate.ops.kernels import Array
 from saturate.ops.kernels.operands import kind_of
+from saturate.rewrite.definitions import standard_ops
 
 _POSITIONS = 1024
 _SUSPECTS = 3
@@ -40,8 +42,10 @@ def suspects(
         if step.op not in (INPUT, CONST):
             operands = [values[operand.step] for operand in step.operands]
             try:
-                values += kernels.evaluate(step.op, step.attrs, operands, [fact.type.dtype])
-            except (kernels.KernelError, KeyError):
+                values += Observer().compute(
+                    standard_ops(), step.op, step.attrs, operands, [fact.type.dtype]
+                )
+            except kernels.KernelError:
                 return
         elif fact.constant is not None and fact.constant.size:
             values.append(np.resize(fact.constant.array.flat[:1], 3 * _POSITIONS))

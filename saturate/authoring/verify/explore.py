@@ -12,6 +12,7 @@ from itertools import cycle, islice
 from random import Random
 
 from dsl import tree
+from dsl.patterns import lists_of_roots
 from saturate.authoring.verify.firing import Firing, Matcher, Miss
 from saturate.authoring.verify.instance import SMALL, Instance, contents, largest, sizes, weight
 from saturate.authoring.verify.mutation import STRETCHES, Axis, Variation
@@ -133,7 +134,9 @@ class Explorer:
         sketcher = PatternSketcher(self.rule.unit, self.rules.ops, alternative.family, self.rng)
         sketcher.length = arity or sketcher.length
         try:
-            sketch = sketcher.sketch(alternative.left, alternative.clauses)
+            sketch = sketcher.sketch(
+                alternative.left, alternative.clauses, lists_of_roots(self.rule.tree)
+            )
         except (InferenceError, Unknown):
             return iter(())
         self.free |= dict.fromkeys(open_attributes(sketch))

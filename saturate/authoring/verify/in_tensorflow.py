@@ -75,11 +75,11 @@ class TensorFlowCheck:
     def ask(self, firings: Sequence[Firing]) -> Disagreement | None:
         runnable = [firing for firing in firings if _is_suitable(firing)]
         smooth = [firing for firing in runnable if _has_gradients(firing)]
-        for_values = _varied(runnable, _FOR_VALUES * self.effort)
-        for_values += _varied([*filter(None, map(_in_layer, runnable))], _FOR_VALUES * self.effort)
+        for_values = varied(runnable, _FOR_VALUES * self.effort)
+        for_values += varied([*filter(None, map(_in_layer, runnable))], _FOR_VALUES * self.effort)
         # Where little can be fused, Grappler and oneDNN are only switched together.
         fuses = any(not _FUSED.isdisjoint(firing.ops) for firing in runnable)
-        for_gradients = _varied(smooth, _FOR_GRADIENTS * self.effort)
+        for_gradients = varied(smooth, _FOR_GRADIENTS * self.effort)
         for chosen, styles, settings in (
             (for_values, _VALUE_STYLES, FORWARD if fuses else (PLAIN, DEFAULT)),
             (for_gradients, _GRADIENT_STYLES, BACKWARD if fuses else BACKWARD[:1]),
@@ -92,31 +92,12 @@ class TensorFlowCheck:
 
     def _trial(self, firing: Firing, styles: Sequence[str]) -> Trial:
         wanted = [*styles] * self.effort if firing.inputs else styles[:1]
-        drawn = (self._drawn(firing, x) for x in wanted if x != "edge" or _takes_edges(firing))
+        drawn = (
+            draw_inputs(firing, x, self._random)
+            for x in wanted
+            if x != "edge" or _takes_edges(firing)
+        )
         return Trial(firing, [inputs for inputs in drawn if self._is_fair(firing, inputs)])
-
-    def _drawn(self, firing: Firing, style: str) -> list[Array]:
-        """Gradients are ambiguous where elements equal each other, or the rule's constants."""
-        landmarks, random = landmarks_of(firing), self._random
-        near = [x for x in landmarks if abs(x) < 100 and is_moderate(np.asarray(x))]
-        ties = random.choice([*_TIES, *near, *near], 2)
-
-        def array(dtype: str, shape: Sizes) -> Array:
-            if style == "ties" and dtypes.is_float(dtype):
-                return np.asarray(random.choice(ties, shape), dtypes.to_numpy(dtype))
-            if style == "ordinary" and dtypes.is_float(dtype):
-                values = random.uniform(0.25, 4, shape) * random.choice((1, 1, -1), shape)
-                return np.asarray(values, dtypes.to_numpy(dtype))
-            small = draw_array(dtype, shape, random, "small")
-            if style != "edge":
-                return small
-            edges = draw_array(dtype, shape, random, style, firing.assumed, landmarks)
-            is_floating = dtypes.is_float(dtype) or dtypes.is_complex(dtype)
-            if is_floating and _is_inexact(firing):
-                return np.where(np.isfinite(edges) | dtypes.is_complex(dtype), small, edges)
-            return edges
-
-        return firing.fed(array)
 
     def _is_fair(self, firing: Firing, inputs: Sequence[Array]) -> bool:
         """TensorFlow cannot see a NaN inside A, or that the result hangs on what is left open."""
@@ -142,6 +123,30 @@ class TensorFlowCheck:
             inputs = mismatch.call.arrays if mismatch.call else trials[0].inputs[0]
             return Disagreement(trials[0].firing, inputs, str(mismatch))
         return None
+
+
+def draw_inputs(firing: Firing, style: str, random: np.random.Generator) -> list[Array]:
+    """Gradients are ambiguous where elements equal each other, or the rule's constants."""
+    landmarks = landmarks_of(firing)
+    near = [x for x in landmarks if abs(x) < 100 and is_moderate(np.asarray(x))]
+    ties = random.choice([*_TIES, *near, *near], 2)
+
+    def array(dtype: str, shape: Sizes) -> Array:
+        if style == "ties" and dtypes.is_float(dtype):
+            return np.asarray(random.choice(ties, shape), dtypes.to_numpy(dtype))
+        if style == "ordinary" and dtypes.is_float(dtype):
+            values = random.uniform(0.25, 4, shape) * random.choice((1, 1, -1), shape)
+            return np.asarray(values, dtypes.to_numpy(dtype))
+        small = draw_array(dtype, shape, random, "small")
+        if style != "edge":
+            return small
+        edges = draw_array(dtype, shape, random, style, firing.assumed, landmarks)
+        is_floating = dtypes.is_float(dtype) or dtypes.is_complex(dtype)
+        if is_floating and _is_inexact(firing):
+            return np.where(np.isfinite(edges) | dtypes.is_complex(dtype), small, edges)
+        return edges
+
+    return firing.fed(array)
 
 
 def _split(trials: Sequence[Trial], error: str) -> tuple[Sequence[Trial], Sequence[Trial]]:
@@ -188,7 +193,7 @@ def has_kernels(firing: Firing) -> bool:
         if op and step.operands:
             if len(operands) < _LEAST_OPERANDS.get(step.op, 0):
                 return False
-            if support.missing_dtype(op, operands, step.actual):
+            if support.missing_dtype(op, operands, step.actual, step.attrs):
                 return False
             if support.excess_axes(step.op, operands, step.actual):
                 return False
@@ -262,7 +267,7 @@ def _in_layer(firing: Firing) -> Firing | None:
     return replace(firing, steps=tuple(steps), left=ends[0], right=ends[1], is_in_layer=True)
 
 
-def _varied(firings: Sequence[Firing], count: int) -> list[Firing]:
+def varied(firings: Sequence[Firing], count: int) -> list[Firing]:
     """One of each family member, and `count` more, each the one that shows the most that is new."""
     unseen = {x: set(_features(x)) for x in sorted(firings, key=_usual, reverse=True)}
     members = {id(x.alternatives[0]): x for x in reversed(unseen)}

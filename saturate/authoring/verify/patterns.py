@@ -78,12 +78,20 @@ class PatternSketcher:
         self.length = rng.choice((1, 2, 2, 2, 3))
         """Of a run of operands."""
 
-    def sketch(self, roots: Sequence[tree.Expr], clauses: Sequence[tree.Clause]) -> Sketch:
-        self.lists = list_names(binders(roots, self.family, self._has_several_results))
+    def sketch(
+        self,
+        roots: Sequence[tree.Expr],
+        clauses: Sequence[tree.Expr | tree.Clause],
+        lists: frozenset[str] | None = None,
+    ) -> Sketch:
+        """`lists` is given for a rule with any number of roots."""
+        self.lists = lists or list_names(binders(roots, self.family, self._has_several_results))
         self._find_analysed(clauses)
+        if isinstance(roots[0], tree.Spread):
+            return [self._use(roots[0].value, index) for index in range(max(self.length, 2))]
         return [self._use(root, 0) for root in roots]
 
-    def _find_analysed(self, clauses: Sequence[tree.Clause]) -> None:
+    def _find_analysed(self, clauses: Sequence[tree.Expr | tree.Clause]) -> None:
         """A name that a guard may ask an analysis about is often built from one of its cases."""
         unit = self.evaluator.unit
         for clause in clauses:
@@ -168,7 +176,7 @@ class PatternSketcher:
         case, ops = self.rng.choice(analysis.cases), self.evaluator.ops
         family = self.rng.choice(list(Evaluator(unit, ops).iterate(case.families, {})) or [{}])
         sketcher = PatternSketcher(unit, ops, family, self.rng, self.depth + 1)
-        return sketcher.sketch([case.pattern], case.clauses)[0]
+        return sketcher.sketch([case.pattern], [*case.clauses, *filter(None, [case.value])])[0]
 
     def _apply(self, node: tree.Call, repetition: int) -> Apply:
         op = self._op(node.callee)
@@ -210,8 +218,8 @@ class PatternSketcher:
     def _set_attributes(self, applied: Apply, node: tree.Attributes | None) -> None:
         op, named = applied.op, set()
         for name, value, _ in node.entries if node else ():
-            named.add(name.id)
-            if (fixed := self._fixed(value)) is not _OPEN:
+            named.add(name.id.partition(".")[0])
+            if "." not in name.id and (fixed := self._fixed(value)) is not _OPEN:
                 definition = op.attrs.get(name.id)
                 if definition is not None and definition.derived:
                     applied.attrs[name.id] = fixed

@@ -14,11 +14,12 @@ from saturate.authoring.verify.instance import INPUT, sizes
 from saturate.authoring.verify.programs import steps_of
 from saturate.equiv.smt.scalars import is_encodable
 from saturate.equiv.smt.solver import Budget
-from saturate.equiv.smt.terms import AllElements, OneElement, Term
+from saturate.equiv.smt.terms import AllElements, OneElement, Term, applied
 from saturate.ir.types import tensor
 from saturate.ops import dtypes, kernels
 from saturate.ops.facts import Fact
 from saturate.ops.kernels import Array, Precision
+from saturate.ops.table import OpTable
 from saturate.ops.traits import tf_ops
 
 # At an effort of 1. Steps, unlike seconds, give the same verdict on every machine.
@@ -43,8 +44,8 @@ class Attempt(NamedTuple):
 class Prover:
     """Once the solver has failed on some types, wider ones are only simplified."""
 
-    def __init__(self, granted: frozenset[str], effort: int) -> None:
-        self.granted, self.effort = granted, effort
+    def __init__(self, granted: frozenset[str], effort: int, ops: OpTable) -> None:
+        self.granted, self.effort, self._ops = granted, effort, ops
         self.suspicious: list[Attempt] = []
         self._wasted: Counter[bool] = Counter()
 
@@ -81,7 +82,7 @@ class Prover:
         is_hopeless = self._wasted[has_floats] >= _WASTED_CALLS * self.effort
         seconds = 0 if is_hopeless or _approximates(firing) else _SOLVER_SECONDS * self.effort
         budget = Budget(seconds, _SOLVER_STEPS * self.effort)
-        attempt = _attempt(firing, firing.assumed | self.granted, budget)
+        attempt = _attempt(firing, firing.assumed | self.granted, budget, self._ops)
         self._wasted[has_floats] += budget.was_wasted
         self.suspicious += [attempt] * (attempt.suspects is not None)
         return attempt
@@ -119,17 +120,17 @@ def _encodable(fact: Fact, firing: Firing) -> Fact:
     return Fact(tensor("i64", fact.type.shape)) if ops <= _COPYING else fact
 
 
-def _attempt(firing: Firing, assumed: frozenset[str], budget: Budget) -> Attempt:
+def _attempt(firing: Firing, assumed: frozenset[str], budget: Budget, ops: OpTable) -> Attempt:
     if "rounding" in assumed or any(step.effect for step in firing.steps):
         return Attempt(firing)
     terms: list[list[Term]] = []
     for step in firing.steps:
         operands = tuple(terms[at][position] for at, position in step.operands)
         facts = [_encodable(fact, firing) for fact in step.actual]
-        op = None if step.op == INPUT else step.op
-        terms.append(
-            [Term(op, step.attrs, operands, f, i, len(facts)) for i, f in enumerate(facts)]
-        )
+        if step.op == INPUT:
+            terms.append([Term(None, step.attrs, (), facts[0])])
+        else:
+            terms.append(applied(ops, assumed, step.op, step.attrs, operands, facts))
     by_element = firing.is_elementwise and not firing.has_tables
     encoding = OneElement if by_element else AllElements
     for sides in zip(firing.left.results, firing.right.results):

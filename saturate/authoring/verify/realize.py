@@ -19,7 +19,7 @@ from saturate.ops import dtypes
 from saturate.ops.definition import Arg, InferenceError, OpDef
 from saturate.ops.facts import Fact
 from saturate.ops.kernels import Array
-from saturate.ops.signature import group
+from saturate.ops.signature import operand_groups
 from saturate.ops.table import OpTable
 
 DTYPES = (
@@ -196,7 +196,10 @@ class _Realizer:
             shape = sizes(self.builder.actual(ref))
             self.settle(arg, ref, types)
         uses = [each for use in uses for each in self.spread(use, _Want(self.dtype, shape))]
-        args = [arg for arg, at in zip(op.inputs, group(op.inputs, len(uses))) for _ in at]
+        stated = {name: x for name, x in node.attrs.items() if isinstance(x, Attr)}
+        args = [
+            arg for arg, at in zip(op.inputs, operand_groups(op, len(uses), stated)) for _ in at
+        ]
         for tries_left in reversed(range(_TRIES_PER_OP)):
             settled = set(self.leaves)
             try:

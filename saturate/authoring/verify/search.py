@@ -36,7 +36,7 @@ _PAST_16_BITS = (2**16 + 1, 2**16 + 2**8 + 1)
 
 
 def search(explorer: Explorer, briefly: bool = False) -> Iterator[Found]:
-    """`briefly` is for a rule that has been proved for every shape."""
+    """`briefly` is for a rule that is proved for every shape, or of which only a sample runs."""
     yield from explorer.explore()
     # Tall and large instances come last, or their offspring would crowd out the small ones.
     small = _casts, _attributes, _arities, Explorer.mutated, _empty, _ranks, _broadcasts

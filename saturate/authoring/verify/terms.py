@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import chain, combinations, cycle, islice
 
-from saturate.authoring.verify import extent
+from saturate.authoring.verify import extent, in_xla
 from saturate.authoring.verify.cases import cases
 from saturate.authoring.verify.explore import Explorer
 from saturate.authoring.verify.firing import Firing, Miss
@@ -21,7 +21,8 @@ from saturate.authoring.verify.report import Refutation, RuleReport
 from saturate.authoring.verify.search import search
 from saturate.authoring.verify.trials import Failure, Trials
 from saturate.interpreter.literals import LARGE, literal
-from saturate.ops.kernels import Array
+from saturate.ops.kernels import Array, has_kernel
+from saturate.ops.table import BUILTIN
 from saturate.rewrite.library import RuleSet
 from saturate.rewrite.rule import FAST_MATH, Rule
 
@@ -35,16 +36,22 @@ _ALIKE = 4
 _NO_OPS = "it matches no ops: its family is empty, or it is built in"
 
 
+def needs_tensorflow(rule: Rule) -> bool:
+    """Whether it is a definition that the interpreter would only compare with itself."""
+    op = rule.summary.defines
+    return bool(BUILTIN.lookup(op)) and not has_kernel(op)
+
+
 class TermVerifier:
     def __init__(
         self, rules: RuleSet, rule: Rule, seed: int, effort: int, tensorflow: bool = False
     ) -> None:
         self.ops, self.rule, self.seed, self.effort = rules.ops, rule, seed, effort
         self._cases = cases(rule, self.ops) or []
-        self._prover = cache(lambda granted: Prover(granted, effort))
+        self._prover = cache(lambda granted: Prover(granted, effort, rules.ops))
         self._general = cache(lambda granted: self._prover(granted).of_cases(self._cases))
         self.explorer = Explorer(rules, rule, seed, effort)
-        self.trials = Trials(seed)
+        self.trials = Trials(seed, ops=self.ops)
         self.tensorflow = TensorFlowCheck(self.trials, effort) if tensorflow else None
         self.firings: list[Firing] = []
         self.conflicts: list[Miss] = []
@@ -54,9 +61,13 @@ class TermVerifier:
     def verify(self) -> RuleReport:
         if not self.rule.alternatives:
             return RuleReport.on(self.rule, "unchecked", _NO_OPS)
+        if needs_tensorflow(self.rule):
+            return self._of_definition()
         failure = self._look(self.trials)
         if self.conflicts and not failure:
             return self._conflict(min(self.conflicts, key=lambda miss: _size(miss.firing)))
+        if not failure and any(map(in_xla.is_lowering, self.firings)):
+            return self._in_xla()
         if not failure and (reason := self._custom_op_obstacle()):
             return RuleReport.on(self.rule, "unchecked", reason)
         if failure := failure or self._look_closer(self.trials):
@@ -75,12 +86,38 @@ class TermVerifier:
             self.rule, members, self.trials, self.proofs, self.tensorflow, self.ops
         )
 
+    def _of_definition(self) -> RuleReport:
+        if not self.tensorflow:
+            return RuleReport.on(self.rule, "unchecked", "only TensorFlow can check its own op")
+        firings = list(self._unseen)
+        if self.conflicts:
+            return self._conflict(min(self.conflicts, key=lambda miss: _size(miss.firing)))
+        if found := self.tensorflow.ask(firings):
+            return self._refutation(found.firing, found.difference, found.inputs).of(self.rule)
+        if not (count := len(self.tensorflow.agreed)):
+            return RuleReport.on(self.rule, "unchecked", "TensorFlow could run no instance")
+        report = RuleReport.on(self.rule, "tested", f"on {count} instances in TensorFlow")
+        return replace(report, instances=count, in_tensorflow=count)
+
+    def _in_xla(self) -> RuleReport:
+        if not in_xla.is_installed():
+            return RuleReport.on(self.rule, "unchecked", "StableHLO ops need jax and jaxlib to run")
+        xla = in_xla.XlaCheck(self.ops, self.seed, self.effort)
+        if found := xla.ask(self.firings):
+            return self._refutation(found.firing, found.difference, found.inputs).of(self.rule)
+        if not xla.agreed:
+            return RuleReport.on(self.rule, "unchecked", self._obstacle())
+        detail = f"on {len(xla.agreed)} instances, under XLA"
+        return replace(RuleReport.on(self.rule, "tested", detail), instances=len(xla.agreed))
+
     def _explore(self) -> Iterator[Firing]:
         hopeless = _HOPELESS + 3 * len(self.rule.alternatives)
-        is_proved = 0 < len(self._general(frozenset())) == len(self._cases)
-        for found in search(self.explorer, briefly=is_proved):
+        briefly = needs_tensorflow(self.rule) or 0 < len(self._general(frozenset())) == len(
+            self._cases
+        )
+        for found in search(self.explorer, briefly):
             is_hopeless = len(self.trials.unrunnable) == len(self.firings) == hopeless
-            if is_hopeless and not (self.tensorflow and any(map(has_kernels, self.firings))):
+            if is_hopeless and not self._may_run_elsewhere():
                 return
             if isinstance(found, Firing):
                 earlier = self.firings[-_ALIKE:]
@@ -89,6 +126,11 @@ class TermVerifier:
                     yield found
             elif len(self.conflicts) < _ENOUGH_CONFLICTS and _can_run(found.firing):
                 self.conflicts.append(found)
+
+    def _may_run_elsewhere(self) -> bool:
+        if any(map(in_xla.is_lowering, self.firings)):
+            return in_xla.is_installed()
+        return self.tensorflow is not None and any(map(has_kernels, self.firings))
 
     def _look(self, trials: Trials) -> Failure | None:
         """An input for each firing. The exploration goes only as far as it has to."""
@@ -114,7 +156,7 @@ class TermVerifier:
         is_whole = 0 < len(general) == len(self._cases)
         rest = [x for x in trials.passed if not is_whole and x.dtypes not in settled]
         sampled: list[Attempt] = []
-        for attempt in Prover(trials.granted, self.effort).of_firings(rest):
+        for attempt in Prover(trials.granted, self.effort, self.ops).of_firings(rest):
             sampled.append(attempt)
             if attempt.suspects and (failure := trials.judge(attempt.firing, attempt.suspects)):
                 return failure
@@ -134,7 +176,7 @@ class TermVerifier:
         missing = [name for name in FAST_MATH if name not in failure.firing.assumed]
         for count in range(1, len(missing) + 1):
             for granted in combinations(missing, count):
-                trials = Trials(self.seed, granted)
+                trials = Trials(self.seed, granted, self.ops)
                 found = (
                     trials.judge(failure.firing, failure.finding.case.inputs)
                     or trials.try_hard(failure.firing)

@@ -22,6 +22,7 @@ from saturate.equiv.tolerance import Inconclusive
 from saturate.interpreter import CannotRun
 from saturate.ops import dtypes
 from saturate.ops.kernels import Array
+from saturate.ops.table import OpTable
 
 _STYLES = ("edge", "small", "mixed", "spread", "edge", "splat", "edge")
 _PLAIN_STYLES = ("small", "spread", "mixed")
@@ -39,8 +40,10 @@ class Failure(NamedTuple):
 class Trials:
     """`granted` is assumed on top of what each firing assumes."""
 
-    def __init__(self, seed: int, granted: Collection[str] = ()) -> None:
-        self.seed, self.granted = seed, frozenset(granted)
+    def __init__(
+        self, seed: int, granted: Collection[str] = (), ops: OpTable | None = None
+    ) -> None:
+        self.seed, self.granted, self.ops = seed, frozenset(granted), ops
         self.passed: Counter[Firing] = Counter()
         self.unrunnable: dict[Firing, str] = {}
         self.obstacles: Counter[str] = Counter()
@@ -52,7 +55,9 @@ class Trials:
         if firing not in self._comparers:
             left, right = to_modules([firing])
             assumed = firing.assumed | self.granted
-            self._comparers[firing] = RunComparer(left, right, "main", assumed, strict=True)
+            self._comparers[firing] = RunComparer(
+                left, right, "main", assumed, strict=True, ops=self.ops
+            )
         return self._comparers[firing]
 
     def judge(self, firing: Firing, inputs: Sequence[Array]) -> Failure | None:

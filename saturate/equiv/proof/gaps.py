@@ -105,7 +105,7 @@ class Solver:
         return inner
 
     def _term(self, inner: list[int], terms: dict[int, Term]) -> Term:
-        from saturate.equiv.smt import Term
+        from saturate.equiv.smt.terms import Term, applied
 
         egraph = self._egraph
 
@@ -118,7 +118,6 @@ class Solver:
             operands, head = self._operands(eclass), egraph.kind[eclass].head
             fact = egraph.info[eclass].fact
             if operands is not None and head and fact and eclass not in terms:
-                terms[eclass] = Term(
-                    head.signature.op, head.attrs, tuple(map(leaf, operands)), fact
-                )
+                used, ops = list(map(leaf, operands)), egraph.kinds.table
+                (terms[eclass],) = applied(ops, (), head.signature.op, head.attrs, used, [fact])
         return leaf(inner[0])

@@ -65,7 +65,6 @@ def _numeric(
         "Maximum": maximum,
         "Minimum": minimum,
         "Relu": relu,
-        "Relu6": lambda x: minimum(relu(x), _constant(6, x)),
         "ZerosLike": lambda x: _constant(0, x),
         "OnesLike": lambda x: _constant(1, x),
     }
@@ -161,16 +160,8 @@ def _divide(x: Expr, y: Expr) -> Expr:
     return z3.fpDiv(NEAREST, x, y)
 
 
-def _zero_if_last_is(operation: Formula) -> Formula:
-    return lambda x, y: z3.If(z3.fpIsZero(y), _constant(0, y), operation(x, y))
-
-
 def _subtract(x: Expr, y: Expr) -> Expr:
     return _add(x, z3.simplify(z3.fpNeg(y)))
-
-
-def leaky_relu(alpha: Expr, x: Expr) -> Expr:
-    return z3.If(z3.fpGT(x, _constant(0, x)), x, _multiply(x, alpha))
 
 
 _FLOAT: dict[str, Formula] = _numeric(
@@ -184,8 +175,6 @@ _FLOAT: dict[str, Formula] = _numeric(
     "Abs": z3.fpAbs,
     "Div": _divide,
     "RealDiv": _divide,
-    "DivNoNan": _zero_if_last_is(_divide),
-    "MulNoNan": _zero_if_last_is(_multiply),
     "Sqrt": partial(z3.fpSqrt, NEAREST),
     "Floor": partial(z3.fpRoundToIntegral, z3.RTN()),
     "Ceil": partial(z3.fpRoundToIntegral, z3.RTP()),

@@ -18,10 +18,11 @@ from saturate.equiv.smt.tensors import Tensor, checked_size
 from saturate.ir.attributes import Attrs
 from saturate.ir.types import tensor
 from saturate.ops import dtypes, kernels
+from saturate.ops.composition import Part
 from saturate.ops.facts import Constant, Fact
 from saturate.ops.folding import MOVES, data_positions
 from saturate.ops.kernels.certainty import evaluate_surely
-from saturate.ops.table import BUILTIN, InferenceError
+from saturate.ops.table import BUILTIN, InferenceError, OpTable
 from saturate.ops.traits import GRADIENT_MARKERS, tf_ops
 
 _MOVES = MOVES | tf_ops("EnsureShape MirrorPad Pad PadV2")
@@ -46,8 +47,9 @@ class Encoder:
     """Encodes the ops of the programs under comparison. What it cannot describe becomes an
     unknown that equal operands share, which is enough for a proof but not for a refutation."""
 
-    def __init__(self, assume: Collection[str] = ()) -> None:
-        self.assume = assume
+    def __init__(self, assume: Collection[str] = (), ops: OpTable = BUILTIN) -> None:
+        """Definitions in `ops` count whatever they assume, which only suits a search."""
+        self.assume, self._ops = assume, ops
         self.is_exact = True
         """Whether every model of the formulas describes a real run."""
         self._unknowns: dict[Hashable, tuple[Expr, Sequence[Expr]]] = {}
@@ -62,9 +64,6 @@ class Encoder:
             rounds = dtypes.is_float(result) and result != operands[0]
             truncates = rounds and attrs.value("Truncate", False)
             return None if truncates else partial(cast, source=operands[0], target=result)
-        if name == "tf.LeakyRelu" and "alpha" in attrs:
-            alpha = cast(literal(attrs.value("alpha"), "f32"), "f32", result)
-            return partial(elementwise.leaky_relu, z3.simplify(alpha))
         if not attrs.value("incompatible_shape_error", True):
             return None
         if name in GRADIENT_MARKERS and "no_gradients" in self.assume:
@@ -85,6 +84,8 @@ class Encoder:
         try:
             if len(arrays) == len(operands) and kernels.has_kernel(name):
                 return [Tensor.of(a) for a in evaluate_surely(name, attrs, arrays, results)], []
+            if name in self._ops.definitions and not kernels.has_kernel(name):
+                return self._composed(name, attrs, operands, results)
             if name in _MOVES and (moved := _move(name, attrs, operands, results)):
                 return moved, []
             shapes = _result_shapes(name, attrs, operands, results)
@@ -97,6 +98,22 @@ class Encoder:
                 divisors = operands[1].broadcast(shapes[0]) if can_fail else []
                 return [Tensor(results[0], shapes[0], elements)], [x == 0 for x in divisors]
         return self._opaque(name, attrs, operands, list(zip(results, shapes)))
+
+    def _composed(
+        self, name: str, attrs: Attrs, operands: Sequence[Tensor], results: Sequence[str]
+    ) -> tuple[list[Tensor], list[Expr]]:
+        def apply(part: Part, used: list[Tensor]) -> list[Tensor]:
+            if part.op == "tf.Const" and (constant := part.results[0].constant):
+                return [Tensor.of(constant.array)]
+            made, conditions = self.apply(part.op, part.attrs, used, part.dtypes)
+            failures.extend(conditions)
+            return made
+
+        failures: list[Expr] = []
+        found = self._ops.compose(name, attrs, _facts(operands), tuple(results)).run(
+            operands, apply
+        )
+        return [x or Tensor.fresh(dtype, ()) for x, dtype in zip(found, results)], failures
 
     def _elements(
         self, name: str, attrs: Attrs, operands: Sequence[Tensor], dtype: str, shape: Sequence[int]
@@ -193,15 +210,18 @@ class Encoder:
         return [x != y for x, y in pairs]
 
 
-def _result_shapes(
-    name: str, attrs: Attrs, operands: Sequence[Tensor], results: Sequence[str]
-) -> list[tuple[int, ...]]:
-    facts = tuple(
+def _facts(operands: Sequence[Tensor]) -> tuple[Fact, ...]:
+    return tuple(
         Fact(tensor(x.dtype, x.shape), None if x.array is None else Constant.from_array(x.array))
         for x in operands
     )
+
+
+def _result_shapes(
+    name: str, attrs: Attrs, operands: Sequence[Tensor], results: Sequence[str]
+) -> list[tuple[int, ...]]:
     shapes = []
-    for fact in BUILTIN.infer(name, attrs, facts, dtypes=tuple(results)):
+    for fact in BUILTIN.infer(name, attrs, _facts(operands), dtypes=tuple(results)):
         if not fact.type.is_static:
             raise Unsupported(f"the shape that {name} gives is not known")
         shapes.append(tuple(size or 0 for size in fact.type.shape or ()))

@@ -21,7 +21,9 @@ from saturate.ir.core import Block, Module, Op, Value
 from saturate.ir.types import CONTROL, Type
 from saturate.ops.facts import Constant
 from saturate.ops.kernels import Array
+from saturate.ops.table import OpTable
 from saturate.ops.traits import CALLEE_KEYS, CALLS, CONSTANTS
+from saturate.rewrite.definitions import standard_ops
 
 _DYNAMIC_SIZE = 2
 _MAX_NESTING = 32
@@ -30,11 +32,16 @@ _TRUE = z3.BoolVal(True)
 
 
 def distinguishing_inputs(
-    a: Module, b: Module, function: str, assume: Collection[str] = (), timeout: float = 1.0
+    a: Module,
+    b: Module,
+    function: str,
+    assume: Collection[str] = (),
+    timeout: float = 1.0,
+    ops: OpTable | None = None,
 ) -> list[Array] | None:
     """An array for each argument of `function`; for a resource, its initial contents."""
     budget = Budget(timeout)
-    encoder = Encoder(assume)
+    encoder = Encoder(assume, ops or standard_ops())
     entry = a.functions[function]
     try:
         inputs = [_arbitrary(argument.type) for argument in entry.body.args]

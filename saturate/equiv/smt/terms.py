@@ -19,10 +19,11 @@ from saturate.equiv.smt.scalars import Expr, Unsupported, literal
 from saturate.equiv.smt.solver import Budget, tell_apart
 from saturate.equiv.smt.tensors import Tensor
 from saturate.ir.attributes import Attrs
-from saturate.ops import dtypes
+from saturate.ops import dtypes, kernels
 from saturate.ops.facts import Fact
 from saturate.ops.gradients import UNSMOOTH, has_gradient
 from saturate.ops.kernels import Array
+from saturate.ops.table import InferenceError, OpTable
 from saturate.topology import dependencies_first, reachable
 
 _MAX_LISTED_VALUES = 64
@@ -50,6 +51,31 @@ class Term:
     @property
     def is_leaf(self) -> bool:
         return self.op is None or self.fact.constant is not None
+
+
+def applied(
+    ops: OpTable,
+    assume: Collection[str],
+    name: str,
+    attrs: Attrs,
+    operands: Sequence[Term],
+    results: Sequence[Fact],
+) -> list[Term]:
+    """The results of an op, spelled out if it has a definition that holds under `assume`."""
+    whole = [Term(name, attrs, tuple(operands), f, i, len(results)) for i, f in enumerate(results)]
+    if name not in ops.definitions or kernels.has_kernel(name):
+        return whole
+    try:
+        facts, dtypes = tuple(x.fact for x in operands), tuple(x.dtype for x in whole)
+        composition = ops.compose(name, attrs, facts, dtypes)
+    except InferenceError:
+        return whole
+    if not composition.assumed <= {*assume, "no_gradients"}:  # `_is_smooth` sees to those
+        return whole
+    parts = composition.run(
+        operands, lambda part, used: applied(ops, assume, part.op, part.attrs, used, part.results)
+    )
+    return [part or own for part, own in zip(parts, whole)]
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ A reader is called after the op's name. A printer gives the text from the name o
 an op that its syntax cannot express, which is then printed in generic form.
 """
 
-from saturate.ir.syntax import device, executor, standard
+from saturate.ir.syntax import device, executor, standard, tfr
 
-_SYNTAX = standard.SYNTAX | executor.SYNTAX | device.SYNTAX
+_SYNTAX = standard.SYNTAX | executor.SYNTAX | device.SYNTAX | tfr.SYNTAX
 
 READERS = {name: read for name, (read, _) in _SYNTAX.items()}
 PRINTERS = {name: show for name, (_, show) in _SYNTAX.items()}

@@ -89,7 +89,7 @@ def print_function(printer: Printer, op: Op) -> str:
         arguments = [f"{printer.values([a])}: {text}" for a, text in zip(op.body.args, arguments)]
     visibility = f"{op.attrs.value('sym_visibility')} " if "sym_visibility" in op.attrs else ""
     text = (
-        f"func.func {visibility}@{quote_name(op.attrs.value('sym_name'))}({', '.join(arguments)})"
+        f"{op.name} {visibility}@{quote_name(op.attrs.value('sym_name'))}({', '.join(arguments)})"
     )
     if results:
         plain = returned == [type.text for type in results]
@@ -98,7 +98,7 @@ def print_function(printer: Printer, op: Op) -> str:
 
 
 def read_call(reader: OpReader, name: str) -> Op:
-    direct = name == "func.call"
+    direct = name != "func.call_indirect"
     callee = {"callee": Attr.of(Symbol(reader.symbol_name()))} if direct else {}
     uses = [] if direct else [reader.use()]
     uses += reader.enclosed("(", reader.use)

@@ -48,6 +48,14 @@ def evaluate_surely(
     return results
 
 
+def is_ordinary(x: Array) -> bool:
+    """Whether it has no floats but wide ones of moderate size, and no -0."""
+    with np.errstate(all="ignore"):
+        return all(
+            p.itemsize >= 4 and _is_moderate(p) and not _has_minus_zero(p) for p in _floats([x])
+        )
+
+
 def _floats(arrays: Sequence[Array]) -> list[Array]:
     """Complex numbers count as their parts."""
     inexact = (x for x in arrays if kind_of(x) in INEXACT)

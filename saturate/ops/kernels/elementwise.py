@@ -37,13 +37,6 @@ def _elementwise(
         return function(*(map(widened, operands) if widens else operands))
 
 
-def _gradient(names: str, precision: Precision, function: Function) -> None:
-    @kernel(names, FLOAT, precision)
-    def apply(call: Call, *operands: Array) -> Any:
-        same_shapes(*operands)
-        return function(*operands)  # not widened: TensorFlow rounds each step
-
-
 def _nonzero(divisor: Array, dividend: Array) -> Array:
     if dividend.size and not divisor.all():
         raise BadValue("integer division by zero")
@@ -97,33 +90,6 @@ def _sigmoid(x: Array) -> Any:
     return np.exp(-np.logaddexp(0.0, -x.astype(np.float64)))
 
 
-def _elu(x: Array, alpha: float = 1) -> Any:
-    return np.where(x < 0, alpha * np.expm1(x), x)
-
-
-def _sigmoid_gradient(y: Array, dy: Array) -> Any:
-    first, second = dy * y * (1 - y), dy * (y * (1 - y))
-    if (np.isfinite(first) != np.isfinite(second)).any():
-        raise Unsupported("whether it overflows depends on the kernel")
-    return first
-
-
-def _unless_zero(gradient: Function) -> Function:
-    """A zero that comes in goes out, whatever the derivative."""
-
-    def apply(y: Array, dy: Array) -> Any:
-        sizes = np.abs(widened(y))
-        least = float_limits(sizes.dtype).tiny ** 0.5
-        is_extreme = (sizes > 0) & (sizes < np.inf) & ((sizes < least) | (sizes > 1 / least))
-        if (is_extreme & (dy != 0)).any():
-            raise Unsupported("a step may give a denormal, which TensorFlow may take for 0")
-        return np.where(dy == 0, np.zeros_like(dy), gradient(y, dy))
-
-    return apply
-
-
-_SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
-
 _elementwise("Add", NUMBER + "O", EXACT, np.add)
 _elementwise("AddV2", NUMBER, EXACT, np.add)
 _elementwise("Sub", NUMBER, EXACT, np.subtract)
@@ -132,11 +98,6 @@ _elementwise("Div RealDiv", NUMBER, EXACT, _divide)
 _elementwise("TruncateDiv", INTEGER, EXACT, _divide)
 _elementwise("Mod TruncateMod", REAL, EXACT, _remainder)
 _elementwise("FloorMod", REAL, EXACT, _floor_remainder)
-_elementwise("DivNoNan", FLOAT, EXACT, lambda x, y: np.where(y == 0, 0, x / y))
-_elementwise("MulNoNan", FLOAT, EXACT, lambda x, y: np.where(y == 0, 0, x * y))
-_elementwise("Xdivy", FLOAT, ZERO_TIE, lambda x, y: np.where(x == 0, 0, x / y))
-_elementwise("Xlogy", FLOAT, APPROXIMATE, lambda x, y: np.where(x == 0, 0, x * np.log(y)))
-_elementwise("Xlog1py", FLOAT, APPROXIMATE, lambda x, y: np.where(x == 0, 0, x * np.log1p(y)))
 _elementwise("Pow", REAL, APPROXIMATE, _power)
 _elementwise("Atan2", FLOAT, APPROXIMATE, np.arctan2)
 _elementwise("Maximum", REAL, ZERO_TIE, np.maximum)
@@ -175,7 +136,6 @@ _elementwise("IsNan", FLOAT, EXACT, np.isnan)
 _elementwise("IsInf", FLOAT, EXACT, np.isinf)
 _elementwise("IsFinite", FLOAT, EXACT, np.isfinite)
 _elementwise("Relu", REAL, ZERO_TIE, lambda x: np.maximum(x, 0))
-_elementwise("Relu6", REAL, ZERO_TIE, lambda x: np.minimum(np.maximum(x, 0), 6))
 _elementwise("Real", "c", Precision.MOVED, np.real)
 _elementwise("Imag", "c", Precision.MOVED, np.imag)
 _elementwise("Conj", "c", Precision.MOVED, np.conj)
@@ -202,39 +162,9 @@ _TRANSCENDENTAL: dict[str, Function] = {
     "Erf": _erf,
     "Erfc": _by_element(math.erfc),
     "Sigmoid": _sigmoid,
-    "Softsign": lambda x: x / (np.abs(x) + 1),
 }
 for _name, _function in _TRANSCENDENTAL.items():
     _elementwise(_name, FLOAT, APPROXIMATE, _function)
-
-_elementwise("Softplus", FLOAT, Precision.COMPOSITE, lambda x: np.logaddexp(x, 0))
-_elementwise("Elu", FLOAT, Precision.COMPOSITE, _elu)
-_elementwise("Selu", FLOAT, Precision.COMPOSITE, lambda x: _SELU_SCALE * _elu(x, _SELU_ALPHA))
-
-_gradient("SigmoidGrad", Precision.COMPOSITE, _sigmoid_gradient)
-_gradient("TanhGrad", Precision.COMPOSITE, lambda y, dy: dy * (1 - y * y))
-_gradient("SqrtGrad", APPROXIMATE, _unless_zero(lambda y, dy: 0.5 * dy / y))
-_gradient("RsqrtGrad", APPROXIMATE, _unless_zero(lambda y, dy: -0.5 * (dy * y) * (y * y)))
-_gradient("ReciprocalGrad InvGrad", APPROXIMATE, _unless_zero(lambda y, dy: -dy * (y * y)))
-_gradient("EluGrad", Precision.COMPOSITE, lambda dy, y: np.where(y < 0, (y + 1) * dy, dy))
-_gradient("SoftplusGrad", Precision.COMPOSITE, lambda dy, x: dy / (np.exp(-x) + 1))
-_gradient("ReluGrad", ZERO_TIE, lambda dy, x: dy * (x > 0))
-_gradient("Relu6Grad", ZERO_TIE, lambda dy, x: dy * ((x > 0) & (x < 6)))
-
-
-@kernel("LeakyRelu", FLOAT, EXACT)
-def leaky_relu(call: Call, x: Array) -> Any:
-    return np.where(x > 0, x, _leaked(call, x))
-
-
-@kernel("LeakyReluGrad", FLOAT, EXACT)
-def leaky_relu_grad(call: Call, dy: Array, x: Array) -> Any:
-    same_shapes(dy, x)
-    return np.where(x > 0, dy, _leaked(call, dy))
-
-
-def _leaked(call: Call, x: Array) -> Any:
-    return x * np.asarray(np.float32(call.attr("alpha")), x.dtype)
 
 
 @kernel("ClipByValue", REAL, ZERO_TIE)

@@ -42,24 +42,6 @@ def bias_add_grad(call: Call, dy: Array) -> Any:
     return rows.sum(tuple(range(1, dy.ndim)), rows.dtype)
 
 
-@kernel("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", FLOAT, Precision.COMPOSITE)
-def fused_batch_norm(call: Call, x: Array, *parameters: Array) -> list[Any]:
-    """The results after the third are for the gradient: the mean and variance that were used."""
-    scale, offset, *running = parameters
-    used = running
-    if call.attr("is_training", True):
-        used = [_over_batch(call, x, np.mean), _over_batch(call, x, np.var)]
-        count, factor = x.size // scale.size, call.attr("exponential_avg_factor", 1.0)
-        fresh = [used[0], used[1] * (count / max(count - 1, 1))]
-        running = [
-            new if factor == 1 else (1 - factor) * old + factor * new
-            for old, new in zip(running, fresh)
-        ]
-    scale, offset, mean, variance = (_per_channel(call, x, v) for v in (scale, offset, *used))
-    y = (widened(x) - mean) * (scale / np.sqrt(variance + call.attr("epsilon"))) + offset
-    return [y, *running, *used, 0][: len(call.dtypes)]
-
-
 @kernel("FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3", FLOAT, Precision.COMPOSITE)
 def fused_batch_norm_grad(call: Call, dy: Array, x: Array, *parameters: Array) -> list[Any]:
     same_shapes(dy, x)

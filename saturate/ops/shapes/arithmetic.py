@@ -5,16 +5,18 @@ from __future__ import annotations
 import re
 from functools import reduce
 
-from saturate.ir.types import Shape
 from saturate.ops.definition import InferenceError
-from saturate.ops.shapes.site import (
+from saturate.ops.dimensions import (
     Dim,
-    Site,
     broadcast_shapes,
+    merge_dims,
+)
+from saturate.ops.shapes.site import (
+    Shape,
+    Site,
     check,
     concatenate,
     from_front,
-    merge_dims,
     shape_of,
     splice,
     unknown_dims,
@@ -57,20 +59,20 @@ def arg_reduction(site: Site) -> Shape:
 def range_(site: Site) -> Shape:
     start, limit, step = (site.scalar(i) for i in range(3))
     if start is None or limit is None or not step:
-        return (None,)
+        return (site.size(1) if (start, step) == (0, 1) else None,)
     return (len(range(start, limit, step)),)
 
 
 @shape_of("TopKV2")
 def top_k(site: Site) -> Shape:
     shape = site.shape(0)
-    return shape and (*shape[:-1], site.scalar(1))
+    return shape and (*shape[:-1], site.size(1))
 
 
 @shape_of("UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum")
 def unsorted_segments(site: Site) -> Shape:
     data, ids = site.shape(0), site.shape(1)
-    return None if data is None or ids is None else (site.scalar(2), *data[len(ids) :])
+    return None if data is None or ids is None else (site.size(2), *data[len(ids) :])
 
 
 @shape_of("MatMul")

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
-from saturate.ir.types import Shape
-from saturate.ops.shapes.site import Dim, Site, check, from_front, shape_of, total, unknown_dims
+from saturate.ops.dimensions import (
+    Dim,
+    static,
+    static_shape,
+    total,
+)
+from saturate.ops.shapes.site import Shape, Site, check, from_front, shape_of, unknown_dims
 
 
 @shape_of("Slice")
@@ -11,18 +16,22 @@ def slice_(site: Site) -> Shape:
     sizes = site.ints(2)
     if sizes is None:
         return unknown_dims(site.shape(0))
-    starts = site.ints(1) or (None,) * len(sizes)
+    starts = static_shape(site.ints(1)) or (None,) * len(sizes)
     dims = []
     for dim, start, size in zip(site.ranked(0, len(sizes)), starts, sizes, strict=True):
         left = None if start is None else total((dim, -start))
-        check((start or 0) >= 0 and (left is None or left >= (size or 0)), "out of range")
+        check(
+            (start or 0) >= 0 and (not isinstance(left, int) or left >= (static(size) or 0)),
+            "out of range",
+        )
         dims.append(left if size == -1 else size)
     return tuple(dims)
 
 
 @shape_of("StridedSlice")
 def strided_slice(site: Site) -> Shape:
-    shape, begins, ends, strides = site.shape(0), site.ints(1), site.ints(2), site.ints(3)
+    shape = site.shape(0)
+    begins, ends, strides = (static_shape(site.ints(index)) for index in (1, 2, 3))
     if shape is None or begins is None or ends is None or strides is None:
         return None
 
@@ -42,8 +51,9 @@ def strided_slice(site: Site) -> Shape:
         else:
             dim, from_start, to_end = left.pop(0), marked("begin", i), marked("end", i)
             known = (from_start or begin is not None) and (to_end or end is not None)
-            if dim is None or stride is None or not known:
-                dims.append(None)
+            if not isinstance(dim, int) or stride is None or not known:
+                is_whole = (from_start or (begin, stride) == (0, 1)) and to_end
+                dims.append(dim if is_whole and stride in (1, -1) else None)
             else:
                 picked = slice(None if from_start else begin, None if to_end else end, stride)
                 dims.append(len(range(dim)[picked]))
@@ -66,7 +76,7 @@ def resource_gather(site: Site) -> Shape:
     return _gather(site.held, site.shape(1), batch, batch) if batch >= 0 else None
 
 
-def _gather(params: Shape, indices: Shape, axis: Dim, batch: int) -> Shape:
+def _gather(params: Shape, indices: Shape, axis: int | None, batch: int) -> Shape:
     if params is None or indices is None or axis is None:
         return None
     axis = from_front(axis, len(params))
@@ -76,9 +86,9 @@ def _gather(params: Shape, indices: Shape, axis: Dim, batch: int) -> Shape:
 @shape_of("GatherNd")
 def gather_nd(site: Site) -> Shape:
     params, indices = site.shape(0), site.shape(1)
-    if params is None or not indices or indices[-1] is None:
+    if params is None or not indices or (depth := static(indices[-1])) is None:
         return None
-    return (*indices[:-1], *params[indices[-1] :])
+    return (*indices[:-1], *params[depth:])
 
 
 @shape_of("MatrixDiag")

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from saturate.ir.types import Shape
-from saturate.ops.facts import merge_shapes
-from saturate.ops.shapes.site import (
+from saturate.ops.dimensions import (
     Dim,
     Dims,
-    Site,
     broadcast_shapes,
-    check,
     divide,
     merge_dims,
-    shape_of,
-    splice,
+    merge_shapes,
+    static,
     times,
 )
+from saturate.ops.shapes.site import Shape, Site, check, shape_of, splice
 
 
 def _channel_axis(site: Site, rank: int) -> int:
@@ -34,7 +31,9 @@ def _slide(site: Site, image: Dims, window: Sequence[Dim], channels: Dim) -> Sha
     pads = site.attrs.value("explicit_paddings") if padding == "EXPLICIT" else [0] * 2 * rank
     dims = list(splice(image, channel, channels))
     for axis, size in zip((a for a in range(1, rank) if a != channel), window, strict=True):
-        dim = image[axis]
+        dim, size = static(image[axis]), static(size)
+        if padding == "SAME" and strides[axis] == 1:
+            continue
         if dim is not None and padding == "SAME":
             dims[axis] = -(-dim // strides[axis])
         elif dim is not None and size is not None:
@@ -120,6 +119,13 @@ def batch_norm(site: Site) -> list[Shape]:
     """The reserve spaces differ by device."""
     image = site.ranked(0, len(site.attrs.value("data_format")))
     channels = merge_dims(image[_channel_axis(site, len(image))], site.ranked(1, 1)[0])
+    for index in range(2, 5):  # in training, the statistics may be empty
+        (size,) = site.ranked(index, 1)
+        channels = (
+            channels
+            if index > 2 and site.attrs.value("is_training")
+            else merge_dims(channels, size)
+        )
     return [image, (channels,), (channels,), *[None] * (len(site.dtypes) - 3)]
 
 

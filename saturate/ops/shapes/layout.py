@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
-from saturate.ir.types import Shape
-from saturate.ops.dtypes import bit_width
-from saturate.ops.facts import element_count, merge_shapes
-from saturate.ops.shapes.site import (
-    Dim,
-    Site,
+from saturate.ops.dimensions import (
     broadcast_shapes,
-    check,
     divide,
+    merge_dims,
+    merge_shapes,
+    product,
+    static,
+    static_shape,
+    times,
+    total,
+)
+from saturate.ops.dtypes import bit_width
+from saturate.ops.facts import element_count
+from saturate.ops.shapes.site import (
+    Shape,
+    Site,
+    check,
     from_front,
     inserted,
     merge_all,
-    merge_dims,
     shape_of,
     splice,
-    times,
-    total,
     unknown_dims,
 )
 
@@ -26,26 +31,33 @@ from saturate.ops.shapes.site import (
 @shape_of("Reshape")
 def reshape(site: Site) -> Shape:
     check(len(site.shape(1) or ()) <= 1, "the shape must be a vector")
-    target, size = site.ints(1), element_count(site.shape(0))
+    target, size = site.ints(1), product(site.shape(0))
     if target is None:
         return None
-    check(target.count(-1) <= 1 and all((d or 0) >= -1 for d in target), "not a valid shape")
+    check(
+        target.count(-1) <= 1 and all((static(d) or 0) >= -1 for d in target), "not a valid shape"
+    )
     dims = tuple(None if dim == -1 else dim for dim in target)
-    others = element_count(tuple(dim for dim in dims if dim is not None))
-    if None not in dims:
-        check(size in (None, others), f"{size} elements cannot be reshaped to {others}")
-    elif dims.count(None) == 1 and others:
-        return splice(dims, dims.index(None), divide(size, others))
+    dynamic = [axis for axis, dim in enumerate(dims) if static(dim) is None]
+    if not dynamic:
+        count = product(dims)
+        check(static(size) in (None, count), f"{size} elements cannot be reshaped to {count}")
+    elif len(dynamic) == 1 or -1 in target:  # the operand decides it, whatever the target says
+        axis = target.index(-1) if -1 in target else dynamic[0]
+        others = product(splice(dims, axis))
+        return splice(dims, axis, divide(size, others)) if others else dims
     return dims
 
 
 @shape_of("Squeeze")
 def squeeze(site: Site) -> Shape:
     shape, axes = site.shape(0), site.attrs.value("squeeze_dims")
-    if shape is None or (not axes and None in shape):
+    if shape is None or (not axes and None in map(static, shape)):
         return None
     dropped = {from_front(axis, len(shape)) for axis in axes}
-    check(all(shape[axis] in (1, None) for axis in dropped), "a squeezed dimension is not 1")
+    check(
+        all(static(shape[axis]) in (1, None) for axis in dropped), "a squeezed dimension is not 1"
+    )
     return tuple(d for i, d in enumerate(shape) if (i not in dropped if axes else d != 1))
 
 
@@ -64,7 +76,7 @@ def transpose(site: Site) -> Shape:
 @shape_of("BroadcastTo")
 def broadcast_to(site: Site) -> Shape:
     target = site.dims(1)
-    return merge_shapes(target, broadcast_shapes(site.shape(0), target))
+    return merge_shapes(target, static_shape(broadcast_shapes(site.shape(0), target)))
 
 
 @shape_of("Bitcast")
@@ -106,7 +118,7 @@ def concat(site: Site) -> Shape:
     return _concat(site.shapes[1:], site.scalar(0))
 
 
-def _concat(shapes: list[Shape], axis: Dim) -> Shape:
+def _concat(shapes: list[Shape], axis: int | None) -> Shape:
     blank = merge_all(map(unknown_dims, shapes))
     if blank is None or axis is None:
         return blank
@@ -147,7 +159,7 @@ def split_v(site: Site) -> Shape | list[Shape]:
     axis = from_front(axis, len(shape))
     if sizes is None:
         return splice(shape, axis, None)
-    given, whole = total(size for size in sizes if size != -1), shape[axis]
+    given, whole = static(total(size for size in sizes if size != -1)), static(shape[axis])
     rest = None if given is None or whole is None else whole - given
     check(rest is None or (rest >= 0 if -1 in sizes else rest == 0), "the sizes do not add up")
     return [splice(shape, axis, rest if size == -1 else size) for size in sizes]

@@ -2,7 +2,11 @@
 
 from functools import reduce
 
-from saturate.ops.facts import join_shapes, merge_shapes
+from saturate.ops.dimensions import (
+    merge_shapes,
+    static_shape,
+)
+from saturate.ops.facts import join_shapes
 from saturate.ops.shapes.site import declare, inserted, merge_all, rank_of
 from saturate.ops.traits import SAME_SHAPE, UNARY, tf_ops
 
@@ -40,7 +44,10 @@ declare(
         tf_ops(_LIKE_FIRST) | UNARY | {"tensor.cast"}: lambda site: site.shape(0),
         frozenset(f"tf_executor.{name}" for name in _ROUTES.split()): lambda site: site.shape(0),
         _SWITCHES: lambda site: site.ranked(1, 0) or site.shape(0),
-        frozenset({"tf_executor.Merge"}): lambda site: [reduce(join_shapes, site.shapes), ()],
+        frozenset({"tf_executor.Merge"}): lambda site: [
+            reduce(join_shapes, map(static_shape, site.shapes)),
+            (),
+        ],
         "Assign StackPushV2": lambda site: site.shape(1),
         "IdentityN": lambda site: site.shapes,
         SAME_SHAPE | {"tf.AccumulateNV2"}: lambda site: merge_all(site.shapes),
@@ -51,14 +58,14 @@ declare(
         "Unique": lambda site: [(None,), site.ranked(0, 1)],
         # An operand's, with one more axis
         "ExpandDims": lambda site: inserted(site.shape(0), site.scalar(1), 1),
-        "OneHot": lambda site: inserted(site.shape(0), site.attrs.value("axis"), site.scalar(1)),
+        "OneHot": lambda site: inserted(site.shape(0), site.attrs.value("axis"), site.size(1)),
         # Held by an operand
         "ReadVariableOp TensorListGetItem": lambda site: site.held,
         "TensorListPopBack": lambda site: [(), site.held],
         # Spelled by an operand
         _SPELLED_BY_FIRST: lambda site: site.dims(0),
         "ScatterNd": lambda site: site.dims(2),
-        "LinSpace": lambda site: (site.scalar(2),),
+        "LinSpace": lambda site: (site.size(2),),
         "Conv3DBackpropInputV2": lambda site: merge_shapes(site.dims(0), (None,) * 5),
         _FILTER_GRADIENTS: lambda site: merge_shapes(site.dims(1), (None,) * 4),
         # With an element for each axis of an operand

@@ -1,21 +1,19 @@
-"""What a shape function is given, and arithmetic on partly known dimensions."""
+"""What a shape function is given, and what several of them do to shapes."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
-from itertools import zip_longest
 from typing import NamedTuple
 
 from saturate.ir.attributes import Attrs
-from saturate.ir.types import Shape
 from saturate.ops.definition import InferenceError
+from saturate.ops.dimensions import Dim, Dims, merge_shapes, static
 from saturate.ops.dtypes import is_int
-from saturate.ops.facts import Elements, Fact, element_count, merge_shapes, show_shape, subtype
+from saturate.ops.facts import Elements, Fact, element_count, subtype
 from saturate.ops.traits import tf_ops
 
-Dim = int | None
-Dims = tuple[Dim, ...]
+Shape = Dims | None
 
 MAX_RANK = 254
 """TensorFlow's own limit. Longer vectors are not shapes, and their elements are not tracked."""
@@ -31,7 +29,7 @@ class Site(NamedTuple):
 
     @property
     def shapes(self) -> list[Shape]:
-        return [fact.type.shape for fact in self.operands]
+        return [fact.dims for fact in self.operands]
 
     @property
     def held(self) -> Shape:
@@ -40,7 +38,7 @@ class Site(NamedTuple):
         return held.shape if held else None
 
     def shape(self, index: int) -> Shape:
-        return self.operands[index].type.shape
+        return self.operands[index].dims
 
     def ranked(self, index: int, rank: int) -> Dims:
         """The dimensions of an operand that must have this rank."""
@@ -53,11 +51,14 @@ class Site(NamedTuple):
     def known(self, index: int) -> tuple[int, ...] | None:
         """An integer operand's elements, if all are known."""
         elements = self.ints(index)
-        if elements is None or None in elements:
-            return None
-        return tuple(element or 0 for element in elements)
+        known = tuple(element for element in elements or () if isinstance(element, int))
+        return known if known == elements else None
 
-    def scalar(self, index: int) -> Dim:
+    def scalar(self, index: int) -> int | None:
+        return static(self.size(index))
+
+    def size(self, index: int) -> Dim:
+        """As `scalar`, for a number that is the size of an axis."""
         elements = self.ints(index)
         check(elements is None or len(elements) == 1, "expected one number")
         return elements[0] if elements else None
@@ -65,7 +66,7 @@ class Site(NamedTuple):
     def dims(self, index: int) -> Shape:
         """The shape that an operand spells."""
         dims = self.ints(index)
-        check(all(d is None or d >= 0 for d in dims or ()), "a dimension is negative")
+        check(all((static(d) or 0) >= 0 for d in dims or ()), "a dimension is negative")
         return dims
 
 
@@ -117,7 +118,7 @@ def splice(dims: Dims, axis: int, *new: Dim) -> Dims:
     return (*dims[:axis], *new, *dims[axis + 1 :])
 
 
-def inserted(shape: Shape, axis: Dim, new: Dim) -> Shape:
+def inserted(shape: Shape, axis: int | None, new: Dim) -> Shape:
     if shape is None or axis is None:
         return unknown_dims(shape, 1)
     axis = from_front(axis, len(shape) + 1)
@@ -132,37 +133,5 @@ def concatenate(*shapes: Shape) -> Shape:
     return None if None in shapes else tuple(dim for shape in shapes for dim in shape or ())
 
 
-def total(dims: Iterable[Dim]) -> Dim:
-    known = list(dims)
-    return None if None in known else sum(dim or 0 for dim in known)
-
-
-def times(a: Dim, b: Dim) -> Dim:
-    return element_count((a, b))
-
-
-def divide(a: Dim, b: Dim) -> Dim:
-    if a is None or b is None:
-        return None
-    check(b > 0 and a % b == 0, f"{a} is not a multiple of {b}")
-    return a // b
-
-
-def merge_dims(a: Dim, b: Dim) -> Dim:
-    check(a == b or a is None or b is None, f"dimensions {a} and {b} differ")
-    return b if a is None else a
-
-
 def merge_all(shapes: Iterable[Shape]) -> Shape:
     return reduce(merge_shapes, shapes, None)
-
-
-def broadcast_shapes(a: Shape, b: Shape) -> Shape:
-    if a is None or b is None:
-        return None
-    dims = []
-    for x, y in zip_longest(reversed(a), reversed(b), fillvalue=1):
-        if x != y and {x, y}.isdisjoint((1, None)):
-            raise InferenceError(f"shapes {show_shape(a)} and {show_shape(b)} do not broadcast")
-        dims.append(y if x == 1 or (x is None and y != 1) else x)
-    return tuple(reversed(dims))

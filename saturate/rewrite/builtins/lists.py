@@ -6,14 +6,24 @@ import math
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from saturate.rewrite.builtins.registry import as_list, as_number, builtin
-from saturate.rewrite.values import MAX_ITEMS, Unknown, Untyped, decide, deeply_plain, equal, truth
+from saturate.ops.dimensions import product, total
+from saturate.rewrite.builtins.registry import as_dim, as_list, as_number, builtin
+from saturate.rewrite.values import (
+    MAX_ITEMS,
+    Unknown,
+    Untyped,
+    decide,
+    deeply_plain,
+    dimension,
+    equal,
+    size_in,
+    truth,
+)
 
 if TYPE_CHECKING:
     from saturate.rewrite.evaluator import Evaluator
 
 builtin("len(list) -> number")(len)
-builtin("sum(numbers) -> number")(sum)
 builtin("sorted(numbers) -> list")(sorted)
 builtin("reversed(list) -> list")(lambda items: items[::-1])
 builtin("enumerate(list) -> list")(lambda items: list(map(list, enumerate(items))))
@@ -38,8 +48,18 @@ def _pow(base: float, exponent: float) -> float:
     return base**exponent if exact else approximate
 
 
-@builtin("product(numbers) -> number")
-def _product(numbers: list[float]) -> float:
+@builtin("sum(list) -> number")
+def _sum(items: list[Any]) -> Any:
+    if any(map(size_in, items)):
+        return dimension(total(map(as_dim, items)))
+    return sum(map(as_number, items))
+
+
+@builtin("product(list) -> number")
+def _product(items: list[Any]) -> Any:
+    if any(map(size_in, items)):
+        return dimension(product(map(as_dim, items)))
+    numbers = list(map(as_number, items))
     if math.isinf(math.prod(map(float, filter(None, numbers)))):
         raise OverflowError
     return math.prod(numbers)

@@ -67,6 +67,14 @@ def _stays_on_device(evaluator: Evaluator, term: Term) -> bool:
     return evaluator.device in ("", _device(evaluator, term))
 
 
+@builtin("tfr(op, list) -> list", contextual=True)
+def _tfr(evaluator: Evaluator, op: str, operands: list[Term]) -> list[Term]:
+    """A TFR library is read as definitions that call this."""
+    from saturate.rewrite.tfr_rules import expanded
+
+    return expanded(evaluator, op, operands)
+
+
 @builtin("has_attribute(string) -> bool", contextual=True)
 def _has_attribute(evaluator: Evaluator, name: str) -> bool:
     return evaluator.root is not None and name in evaluator.root.attrs

@@ -7,10 +7,21 @@ from itertools import chain, cycle
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from saturate.ir.attributes import FuncAttr, ShapeAttr, Symbol
-from saturate.ir.types import Shape, Type
+from saturate.ir.types import Type
+from saturate.ops.dimensions import Dim, Dims, static
 from saturate.ops.dtypes import TF_NAMES
 from saturate.rewrite.query import IslandInfo
-from saturate.rewrite.values import Graph, OpName, Results, Term, Unknown, known, plain, show
+from saturate.rewrite.values import (
+    Graph,
+    OpName,
+    Results,
+    Term,
+    Unknown,
+    known,
+    plain,
+    show,
+    size_in,
+)
 
 if TYPE_CHECKING:
     from saturate.rewrite.evaluator import Evaluator
@@ -53,13 +64,16 @@ def as_dtype(value: Any) -> str:
     return as_type(value).dtype
 
 
-def as_shape(value: Any) -> Shape:
+def as_dim(value: Any) -> Dim:
+    return size_in(value) or (None if isinstance(value, Unknown) else as_int(value))
+
+
+def as_dims(value: Any) -> Dims | None:
     if isinstance(value, ShapeAttr):
         return value.dims
-    if not isinstance(value, list) or isinstance(value, Results):
-        return as_type(value).shape
-    dims = tuple(None if isinstance(dim, Unknown) else as_int(dim) for dim in value)
-    return tuple(None if dim is None or dim < 0 else dim for dim in dims)
+    if isinstance(value, list) and not isinstance(value, Results):
+        return tuple(None if (static(dim) or 0) < 0 else dim for dim in map(as_dim, value))
+    return value.shape if isinstance(value, Type) else as_term(value).fact.dims
 
 
 def _as_function(value: Any) -> str:
@@ -79,7 +93,7 @@ _CONVERSIONS: dict[str, Callable[[Any], Any]] = {
     "term": as_term,
     "type": as_type,
     "dtype": as_dtype,
-    "shape": as_shape,
+    "shape": as_dims,
     "op": lambda value: _expect(value, OpName, "an op"),
     "function": _as_function,
     "island": lambda value: _expect(value, IslandInfo, "an island"),

@@ -3,17 +3,27 @@
 from __future__ import annotations
 
 import math
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
-from saturate.ir.types import Shape, Type, tensor
+from saturate.ir.types import Type, tensor
 from saturate.ops import dtypes
-from saturate.ops.facts import element_count, show_shape
-from saturate.rewrite.attributes import dimensions
-from saturate.rewrite.builtins.registry import as_int, as_shape, builtin
-from saturate.rewrite.values import Term, Unknown, plain
+from saturate.ops.definition import InferenceError
+from saturate.ops.dimensions import (
+    Dim,
+    Dims,
+    Size,
+    broadcast_shapes,
+    merge_dims,
+    product,
+    show_shape,
+    static_shape,
+)
+from saturate.ops.facts import element_count
+from saturate.ops.shapes.site import Shape
+from saturate.rewrite.builtins.registry import as_dims, as_int, builtin
+from saturate.rewrite.values import Term, Unknown, dimension, plain
 
 for _test in (
     dtypes.is_float,
@@ -35,11 +45,11 @@ builtin("lowest(dtype) -> number")(lambda dtype: _range_of(dtype)[0])
 builtin("highest(dtype) -> number")(lambda dtype: _range_of(dtype)[1])
 
 builtin("has_rank(shape) -> bool")(lambda shape: shape is not None)
-builtin("is_static(shape) -> bool")(lambda shape: element_count(shape) is not None)
+builtin("is_static(shape) -> bool")(lambda shape: element_count(static_shape(shape)) is not None)
 builtin("is_scalar(shape) -> bool")(lambda shape: not _ranked(shape))
-builtin("shape(shape) -> list")(lambda shape: dimensions(_ranked(shape)))
+builtin("shape(shape) -> list")(lambda shape: list(map(dimension, _ranked(shape))))
 builtin("rank(shape) -> number")(lambda shape: len(_ranked(shape)))
-builtin("dim(shape, int) -> number")(lambda shape, axis: dimensions(_ranked(shape))[axis])
+builtin("dim(shape, int) -> number")(lambda shape, axis: dimension(_ranked(shape)[axis]))
 builtin("axis_of(shape, int) -> number")(lambda shape, axis: range(len(_ranked(shape)))[axis])
 
 
@@ -81,21 +91,21 @@ def _holds_all(wide: str, narrow: str) -> bool:
 
 @builtin("tensor_type(shape, dtype) -> type")
 def _tensor_type(shape: Shape, dtype: str) -> Type:
-    return tensor(dtype, shape)
+    return tensor(dtype, static_shape(shape))
 
 
-def _ranked(shape: Shape) -> tuple[int | None, ...]:
+def _ranked(shape: Shape) -> Dims:
     if shape is None:
         raise Unknown("the rank is not known")
     return shape
 
 
 @builtin("size(shape) -> number")
-def _size(shape: Shape) -> int:
-    count = 0 if 0 in _ranked(shape) else element_count(shape)
+def _size(shape: Shape) -> Any:
+    count = 0 if 0 in _ranked(shape) else product(shape)
     if count is None:
         raise Unknown(f"the size of shape {show_shape(shape)} is not known")
-    return count
+    return dimension(count)
 
 
 @builtin("axes_of(shape, any) -> list")
@@ -114,41 +124,42 @@ def _is_same_term(a: Any, b: Any) -> bool:
 def _same_shape(a: Any, b: Any) -> bool:
     if _is_same_term(a, b):
         return True
-    first, second = _ranked(as_shape(a)), _ranked(as_shape(b))
-    pairs = list(zip(first, second))
-    if len(first) != len(second) or any(x != y for x, y in pairs if None not in (x, y)):
+    first, second = _ranked(as_dims(a)), _ranked(as_dims(b))
+    doubt = f"shapes {show_shape(first)} and {show_shape(second)} may differ"
+    return len(first) == len(second) and _are_equal(list(zip(first, second)), doubt)
+
+
+def _are_equal(pairs: list[tuple[Dim, Dim]], doubt: str) -> bool:
+    if any(x != y for x, y in pairs if isinstance(x, int) and isinstance(y, int)):
         return False
-    if None in first + second:
-        raise Unknown(f"shapes {show_shape(first)} and {show_shape(second)} may differ")
+    if any(x is None or x != y for x, y in pairs):
+        raise Unknown(doubt)
     return True
 
 
 @builtin("broadcast(shape, shape) -> list")
 def _broadcast(a: Shape, b: Shape) -> list[Any]:
-    dims: list[int | None] = []
-    for pair in zip_longest(_ranked(a)[::-1], _ranked(b)[::-1], fillvalue=1):
-        (fixed,) = set(pair) - {None, 1} or {None if None in pair else 1}
-        dims.append(fixed)
-    return dimensions(tuple(dims[::-1]))
+    try:
+        return list(map(dimension, _ranked(broadcast_shapes(a, b))))
+    except InferenceError as error:
+        raise Unknown(str(error)) from None
 
 
 @builtin("broadcasts_to(any, any) -> bool")
 def _broadcasts_to(a: Any, b: Any) -> bool:
-    small = as_shape(a)
+    small = as_dims(a)
     if small == () or _is_same_term(a, b):
         return True
-    small, large = _ranked(small), _ranked(as_shape(b))
+    small, large = _ranked(small), _ranked(as_dims(b))
     pairs = [(x, y) for x, y in zip(small[::-1], large[::-1]) if x != 1]
-    if len(small) > len(large) or any(x != y for x, y in pairs if None not in (x, y)):
-        return False
-    if any(None in pair for pair in pairs):
-        raise Unknown(f"shape {show_shape(small)} may not broadcast to {show_shape(large)}")
-    return True
+    pairs = [(merge_dims(x, y) if type(x) is type(y) is Size else x, y) for x, y in pairs]
+    doubt = f"shape {show_shape(small)} may not broadcast to {show_shape(large)}"
+    return len(small) <= len(large) and _are_equal(pairs, doubt)
 
 
 @builtin("reshape_target(shape) -> list")
 def _reshape_target(shape: Shape) -> list[int]:
-    dims = [-1 if dim is None else dim for dim in _ranked(shape)]
+    dims = [dim if isinstance(dim, int) else -1 for dim in _ranked(shape)]
     if dims.count(-1) > 1 or (-1 in dims and math.prod(dims) == 0):
         raise Unknown(f"Reshape cannot resolve shape {show_shape(shape)}")
     return dims

@@ -9,11 +9,12 @@ import numpy as np
 
 from saturate.errors import SaturateError
 from saturate.ir.attributes import Attr
-from saturate.ir.types import Shape, Type
 from saturate.ops import dtypes
+from saturate.ops.dimensions import Dims, static_shape
 from saturate.rewrite.builtins.registry import builtin
 from saturate.rewrite.builtins.shapes import float_info
 from saturate.rewrite.constants import constant_term, flatten, has_value, to_constant
+from saturate.rewrite.fields import spell
 from saturate.rewrite.values import Term, Unknown, constant_of, deeply_plain, plain
 
 if TYPE_CHECKING:
@@ -36,7 +37,8 @@ def _is_splat(term: Term, *element: Any) -> bool:
 
 
 @builtin("full(shape, any, dtype) -> const")
-def full(shape: Shape, element: Any, dtype: str) -> Term:
+def full(dims: Dims | None, element: Any, dtype: str) -> Term:
+    shape = static_shape(dims)
     if shape is None or None in shape:
         raise Unknown("a constant needs a static shape", "constant")
     if isinstance(plain(element), list):
@@ -87,21 +89,9 @@ def _mlir(evaluator: Evaluator, template: str, *args: Any) -> Attr:
     *pieces, last = template.split("{}")
     if len(pieces) != len(args):
         raise Unknown(f"{template!r} has room for {len(pieces)} arguments, not {len(args)}")
-    spelled = (evaluator.weighed(_spell(arg)) for arg in args)
+    spelled = (evaluator.weighed(spell(arg)) for arg in args)
     text = "".join(piece + each for piece, each in zip(pieces, spelled)) + last
     try:
         return Attr(Attr(text).key)
     except SaturateError:
         raise Unknown(f"`{text[:80]}` is not an MLIR attribute", "type") from None
-
-
-def _spell(value: Any, nested: bool = False) -> str:
-    value = plain(value)
-    if isinstance(value, list):
-        items = ", ".join(_spell(item, nested=True) for item in value)
-        return f"[{items}]" if nested else items
-    if isinstance(value, float):
-        return Attr.of(value, "f64").text.removesuffix(" : f64")
-    if isinstance(value, Attr | Type):
-        return value.text
-    return str(value).lower() if isinstance(value, bool) else str(value)

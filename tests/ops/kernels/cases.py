@@ -129,6 +129,7 @@ def _(d):
 
 
 @case("SigmoidGrad TanhGrad SqrtGrad RsqrtGrad ReciprocalGrad InvGrad EluGrad SoftplusGrad")
+@case("SeluGrad SoftsignGrad")
 def _(d):
     x = d.tensor(FLOATS, tame=True)
     return [x, d.like(x, tame=True)], {}

@@ -7,12 +7,15 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from saturate.interpreter.comparison import same_elements
+from saturate.interpreter.observer import Observer
 from saturate.ir.attributes import Attr, Attrs, ShapeAttr
 from saturate.ops.dtypes import from_numpy
-from saturate.ops.kernels import KernelError, Precision, Unsupported, evaluate, precision
+from saturate.ops.facts import Fact
+from saturate.ops.kernels import KernelError, Precision, Unsupported, precision
 from saturate.ops.kernels.operands import kind_of
 from saturate.ops.kernels.registry import KERNELS
 from saturate.ops.table import BUILTIN
+from saturate.rewrite.definitions import standard_ops
 from tests.ops.kernels.cases import CASES, Draw
 
 EXAMPLES = 15
@@ -20,6 +23,21 @@ EXAMPLES = 15
 
 def test_every_kernel_has_cases():
     assert set(KERNELS) - set(CASES) == {"tensor.cast"}
+
+
+def evaluate(*use):
+    return Observer().compute(standard_ops(), *use)
+
+
+def precision_of(name, attrs, operands, results):
+    """A definition is exact, up to the sign of a zero, unless it says otherwise."""
+    dtypes = tuple(from_numpy(x.dtype) for x in results)
+    if name in KERNELS:
+        return precision(name, dtypes[0])
+    facts = tuple(map(Fact.of, operands))
+    assumed = standard_ops().compose(name, attrs, facts, dtypes).assumed
+    is_exact = "rounding" not in assumed and "BatchNorm" not in name
+    return Precision.ZERO_TIE if is_exact else Precision.COMPOSITE
 
 
 def in_tensorflow(tf, name, operands, attrs):
@@ -42,11 +60,11 @@ def as_mlir(name, attrs):
     return BUILTIN.with_defaults(name, Attrs(spelled))
 
 
-def agrees(name, ours, theirs, operands):
+def agrees(level, ours, theirs, operands):
     same = same_elements(ours, theirs)
     if kind_of(ours) not in "fc":
         return same.all()
-    level, limits = precision(name, from_numpy(ours.dtype)), ml_dtypes.finfo(ours.dtype)
+    limits = ml_dtypes.finfo(ours.dtype)
     a, b = ours.astype(complex), theirs.astype(complex)
     tiny = float(limits.tiny)
     same |= (np.abs(a) < tiny) & (np.abs(b) < tiny) & ((a != b) | (level is not Precision.EXACT))
@@ -93,11 +111,12 @@ def test_kernel(tf, name):
             )
         except Unsupported:
             return
+        level = precision_of(name, as_mlir(name, attrs), flat, results)
         # A batch norm's other results are scratch space for its gradient.
         for ours, theirs in list(zip(results, expected))[: 3 if "BatchNorm" in name else None]:
             assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape), (operands, attrs)
             with np.errstate(all="ignore"):
-                assert agrees(name, ours, theirs, flat), (operands, attrs, ours, theirs)
+                assert agrees(level, ours, theirs, flat), (operands, attrs, ours, theirs)
         compared.append(True)
 
     check()

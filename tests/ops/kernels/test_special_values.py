@@ -9,12 +9,12 @@ import pytest
 
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ops.dtypes import from_numpy, to_numpy
-from saturate.ops.kernels import KernelError, Precision, Unsupported, evaluate, precision
+from saturate.ops.kernels import KernelError, Precision, Unsupported, precision
 from saturate.ops.kernels.certainty import evaluate_surely
 from saturate.ops.kernels.registry import KERNELS
 from saturate.ops.table import BUILTIN
 from saturate.ops.traits import TRAITS, tf_ops
-from tests.ops.kernels.test_against_tensorflow import as_mlir, in_tensorflow
+from tests.ops.kernels.test_against_tensorflow import as_mlir, evaluate, in_tensorflow
 
 ELEMENTWISE = sorted(TRAITS["elementwise"] & set(KERNELS) - tf_ops("AddN Cast Complex SelectV2"))
 F32, BF16, AXIS = np.float32, to_numpy("bf16"), np.array(0, np.int32)
