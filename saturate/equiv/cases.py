@@ -27,7 +27,7 @@ from saturate.ir.core import Module
 from saturate.ir.types import Shape
 from saturate.ops import dtypes
 from saturate.ops.facts import Constant
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 
 _STYLES = ("small", "spread", "edge", "small", "mixed", "splat", "edge")
 _DYNAMIC_SIZES = (2, 3, 1, 4, 2, 0, 6, 3)

@@ -23,8 +23,8 @@ from saturate.interpreter.observer import Observer, breaks_assumptions
 from saturate.interpreter.pairs import Contents
 from saturate.interpreter.schedule import Schedule, Scripted
 from saturate.ir.core import Module
-from saturate.ops.kernels import Array
-from saturate.ops.kernels.registry import MAX_ELEMENTS
+from saturate.ops.primitives import Array
+from saturate.ops.primitives.registry import MAX_ELEMENTS
 from saturate.ops.table import OpTable
 from saturate.rewrite.definitions import standard_ops
 

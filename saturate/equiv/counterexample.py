@@ -16,7 +16,7 @@ from saturate.interpreter.inputs import (
     variables_of,
 )
 from saturate.interpreter.literals import SHOWN_ELEMENTS, literal
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 
 
 def counterexample(

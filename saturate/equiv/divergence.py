@@ -12,7 +12,7 @@ from saturate.interpreter.literals import show_tensor
 from saturate.interpreter.observer import Observer
 from saturate.interpreter.state import PRINTS
 from saturate.ir.core import Op
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 
 
 class _Event(NamedTuple):

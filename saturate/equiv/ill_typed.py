@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from saturate.ir.core import Module, Op
-from saturate.ops import kernels
+from saturate.ops import primitives
 from saturate.ops.facts import Fact
 from saturate.ops.table import BUILTIN, InferenceError
 from saturate.rewrite.definitions import standard_ops
@@ -28,6 +28,6 @@ def new_type_error(a: Module, b: Module) -> str | None:
 def _kinds(module: Module) -> dict[Hashable, Op]:
     """One op for each name, attributes and operand types, of those that rules may compute with."""
     defined = standard_ops().definitions
-    ops = (op for op in module.op.walk() if kernels.has_kernel(op.name) or op.name in defined)
+    ops = (op for op in module.op.walk() if primitives.has_kernel(op.name) or op.name in defined)
     ops = (op for op in ops if op.name != "tensor.cast")
     return {(op.name, op.attrs, *(value.type for value in op.operands)): op for op in ops}

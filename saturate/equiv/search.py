@@ -17,7 +17,7 @@ from saturate.errors import SaturateError
 from saturate.interpreter.outcome import Endless
 from saturate.interpreter.pairs import Contents
 from saturate.ir.core import Module
-from saturate.ops.kernels.registry import MAX_ELEMENTS
+from saturate.ops.primitives.registry import MAX_ELEMENTS
 from saturate.ops.table import OpTable
 
 _HOPELESS = 40  # inconclusive inputs, with no other kind, after which the search gives up

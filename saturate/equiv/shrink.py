@@ -12,8 +12,8 @@ from saturate.equiv.tolerance import Inconclusive
 from saturate.interpreter.inputs import arguments_of, function_name
 from saturate.interpreter.literals import SHOWN_ELEMENTS
 from saturate.ir.types import Shape
-from saturate.ops.kernels import Array
-from saturate.ops.kernels.operands import kind_of
+from saturate.ops.primitives import Array
+from saturate.ops.primitives.operands import kind_of
 
 _ATTEMPTS = 300
 

@@ -16,11 +16,11 @@ from saturate.interpreter.comparison import same_elements
 from saturate.interpreter.observer import Observer, breaks_assumptions
 from saturate.ir.attributes import Attrs
 from saturate.ir.core import Op
-from saturate.ops import dtypes, kernels
+from saturate.ops import dtypes, primitives
 from saturate.ops.composition import Composition
-from saturate.ops.kernels import Array, Precision, Unsupported
-from saturate.ops.kernels.operands import is_inexact, kind_of
-from saturate.ops.kernels.registry import MAX_ELEMENTS
+from saturate.ops.primitives import Array, Precision, Unsupported
+from saturate.ops.primitives.operands import is_inexact, kind_of
+from saturate.ops.primitives.registry import MAX_ELEMENTS
 from saturate.ops.table import OpTable
 from saturate.ops.traits import PRODUCTS
 
@@ -70,12 +70,12 @@ class Variant(Watchdog):
     def evaluate(
         self, name: str, attrs: Attrs, operands: Sequence[Array], types: Sequence[str]
     ) -> list[Array]:
-        if kernels.moves_elements(name):
-            return kernels.evaluate(name, attrs, operands, types)
+        if primitives.moves_elements(name):
+            return primitives.evaluate(name, attrs, operands, types)
         operands = [_by_parts(self._flushed, x) for x in operands]
 
         def applied(arrays: Sequence[Array]) -> list[Array]:
-            return kernels.evaluate(name, attrs, arrays, types)
+            return primitives.evaluate(name, attrs, arrays, types)
 
         results = applied(operands)
         if "rounding" in self._assume:
@@ -120,7 +120,7 @@ class Variant(Watchdog):
     def _varied(self, name: str, applied: _Applied, operands: Sequence[Array], x: Array) -> Array:
         """Without a name, for an op that may round otherwise than its definition."""
         dtype = dtypes.from_numpy(x.dtype)
-        precision = kernels.precision(name, dtype) if name else Precision.COMPOSITE
+        precision = primitives.precision(name, dtype) if name else Precision.COMPOSITE
         if name in self.rounded_once and kind_of(x) == "f":
             precision = Precision.EXACT
         rounds, limits = "rounding" in self._assume, dtypes.float_limits(x.dtype)

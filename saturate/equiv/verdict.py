@@ -10,7 +10,7 @@ from saturate.errors import SaturateError
 
 if TYPE_CHECKING:
     from saturate.interpreter import Outcome
-    from saturate.ops.kernels import Array
+    from saturate.ops.primitives import Array
 
 Status = Literal["equivalent", "different", "unknown"]
 EXIT_CODES: dict[Status, int] = {"equivalent": 0, "different": 1, "unknown": 3}

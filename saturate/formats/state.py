@@ -10,7 +10,7 @@ from saturate.interpreter.pairs import Contents, Pairing
 from saturate.interpreter.state import shared_name
 from saturate.ir.attributes import Attr
 from saturate.ir.core import Module, Op
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 
 _OF_THE_NODE = ("_class", "debug_name", "use_node_name_sharing")
 

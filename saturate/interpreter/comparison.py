@@ -10,8 +10,8 @@ import numpy as np
 from saturate.interpreter.literals import literal
 from saturate.interpreter.outcome import Outcome
 from saturate.interpreter.values import TensorList, Variable, unboxed
-from saturate.ops.kernels import Array
-from saturate.ops.kernels.operands import kind_of, widened
+from saturate.ops.primitives import Array
+from saturate.ops.primitives.operands import kind_of, widened
 
 
 class Difference(NamedTuple):

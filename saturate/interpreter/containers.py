@@ -10,11 +10,11 @@ import numpy as np
 from saturate.interpreter.lists import allow_length, stacked
 from saturate.ir.core import Op
 from saturate.ir.types import Shape
-from saturate.ops.kernels import Array, BadValue, Unsupported
-from saturate.ops.kernels.errors import require
-from saturate.ops.kernels.indexing import check_indices
-from saturate.ops.kernels.operands import same_shapes, scalar, vector, zeros
-from saturate.ops.kernels.registry import Call
+from saturate.ops.primitives import Array, BadValue, Unsupported
+from saturate.ops.primitives.errors import require
+from saturate.ops.primitives.indexing import check_indices
+from saturate.ops.primitives.operands import same_shapes, scalar, vector, zeros
+from saturate.ops.primitives.registry import Call
 
 _FLOW = np.zeros((), np.float32)  # only there to order the ops
 

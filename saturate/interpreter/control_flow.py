@@ -10,7 +10,7 @@ from saturate.interpreter.schedule import Thread
 from saturate.interpreter.values import Datum
 from saturate.ir.attributes import FuncAttr, Symbol
 from saturate.ir.core import Op, Region
-from saturate.ops.kernels.elementwise import truth
+from saturate.ops.primitives.elementwise import truth
 from saturate.ops.traits import CALLS, CASES, IFS, LOOPS
 
 if TYPE_CHECKING:

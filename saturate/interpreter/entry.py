@@ -15,7 +15,7 @@ from saturate.interpreter.outcome import Failed, Outcome
 from saturate.interpreter.schedule import Schedule, Seeded, Thread
 from saturate.interpreter.values import Datum, Ref, Variable, boxed
 from saturate.ir.core import Module, Op
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 from saturate.ops.table import OpTable
 from saturate.rewrite.definitions import standard_ops
 

@@ -23,8 +23,8 @@ from saturate.interpreter.literals import literal, parse_literal
 from saturate.interpreter.outcome import Outcome
 from saturate.ir.core import Module
 from saturate.ops import dtypes
-from saturate.ops.kernels import Array
-from saturate.ops.kernels.operands import widened
+from saturate.ops.primitives import Array
+from saturate.ops.primitives.operands import widened
 
 _NAMED = re.compile(r"""([^\s="\[]+)=(.*)""", re.DOTALL)
 

@@ -18,8 +18,8 @@ from saturate.ir.limits import MAX_RANK
 from saturate.ir.types import Type, tensor
 from saturate.ops import dtypes
 from saturate.ops.facts import fits, subtype
-from saturate.ops.kernels import Array
-from saturate.ops.kernels.registry import MAX_ELEMENTS
+from saturate.ops.primitives import Array
+from saturate.ops.primitives.registry import MAX_ELEMENTS
 from saturate.ops.traits import VARIABLES
 
 _DYNAMIC_SIZE = 2

@@ -14,11 +14,11 @@ from saturate.ir.types import Shape
 from saturate.ops.definition import InferenceError
 from saturate.ops.dimensions import merge_shapes
 from saturate.ops.facts import fits
-from saturate.ops.kernels import Array, BadValue, KernelError, Unsupported
-from saturate.ops.kernels.errors import require
-from saturate.ops.kernels.indexing import check_indices
-from saturate.ops.kernels.operands import same_shapes, scalar, vector, zeros
-from saturate.ops.kernels.registry import Call
+from saturate.ops.primitives import Array, BadValue, KernelError, Unsupported
+from saturate.ops.primitives.errors import require
+from saturate.ops.primitives.indexing import check_indices
+from saturate.ops.primitives.operands import same_shapes, scalar, vector, zeros
+from saturate.ops.primitives.registry import Call
 
 MAX_LENGTH = 2**17
 """Each element is an array of its own, so a list costs far more than a tensor of its size."""

@@ -12,7 +12,7 @@ from saturate.errors import SaturateError
 from saturate.interpreter.values import TensorList, unboxed
 from saturate.ir.types import tensor
 from saturate.ops import dtypes
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 
 SHOWN_ELEMENTS = 64
 LARGE = 4096

@@ -22,11 +22,11 @@ from saturate.interpreter.values import Datum, Poison, Ref, Variable, unboxed
 from saturate.ir.attributes import NO_ATTRS
 from saturate.ir.core import Module, Op, Region, Value
 from saturate.ir.limits import MAX_RANK
-from saturate.ops import dtypes, kernels
+from saturate.ops import dtypes, primitives
 from saturate.ops.facts import Constant, fits
-from saturate.ops.kernels import Array, BadValue, KernelError, Unsupported
-from saturate.ops.kernels.errors import require
-from saturate.ops.kernels.registry import MAX_ELEMENTS, Call
+from saturate.ops.primitives import Array, BadValue, KernelError, Unsupported
+from saturate.ops.primitives.errors import require
+from saturate.ops.primitives.registry import MAX_ELEMENTS, Call
 from saturate.ops.table import BUILTIN, EffectKind, OpTable
 from saturate.ops.traits import CONSTANTS, VARIABLES
 
@@ -180,7 +180,7 @@ class Machine:
             results = operands
         elif is_list_op(name, operands):
             results = evaluate_list_op(name, call, operands)
-        elif kernels.has_kernel(name) or name in self.ops.definitions:
+        elif primitives.has_kernel(name) or name in self.ops.definitions:
             results = self.observer.compute(self.ops, name, call.attrs, operands, call.dtypes)
         elif name.startswith("tf.Placeholder"):
             raise Unsupported("it is not an argument of the function, so nothing can feed it")

@@ -9,13 +9,13 @@ import numpy as np
 from saturate.ir.attributes import Attrs
 from saturate.ir.core import Op
 from saturate.ir.types import tensor
-from saturate.ops import dtypes, kernels
+from saturate.ops import dtypes, primitives
 from saturate.ops.composition import Composition, Part, Undefined
 from saturate.ops.facts import Fact
-from saturate.ops.kernels import Array, KernelError, Unsupported
-from saturate.ops.kernels.operands import is_inexact
-from saturate.ops.kernels.registry import MAX_ELEMENTS
-from saturate.ops.shapes.site import MAX_RANK
+from saturate.ops.primitives import Array, KernelError, Unsupported
+from saturate.ops.primitives.operands import is_inexact
+from saturate.ops.primitives.registry import MAX_ELEMENTS
+from saturate.ops.primitives.site import MAX_RANK
 from saturate.ops.table import InferenceError, OpTable
 
 
@@ -34,7 +34,7 @@ class Observer:
         self, name: str, attrs: Attrs, operands: Sequence[Array], types: Sequence[str]
     ) -> list[Array]:
         """An op that has a kernel."""
-        return kernels.evaluate(name, attrs, operands, types, self.limit)
+        return primitives.evaluate(name, attrs, operands, types, self.limit)
 
     def executed(self, op: Op, operands: Sequence[Array], results: list[Array]) -> list[Array]:
         """For an op on a variable, the old contents are an operand and the new ones a result."""
@@ -44,7 +44,7 @@ class Observer:
         self, ops: OpTable, name: str, attrs: Attrs, operands: Sequence[Array], types: Sequence[str]
     ) -> list[Array]:
         """Any pure op. Raises `KernelError`."""
-        if kernels.has_kernel(name):
+        if primitives.has_kernel(name):
             return self.evaluate(name, attrs, operands, types)
         if name not in ops.definitions:
             raise Unsupported(f"there is no kernel for {name}")

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from saturate.errors import SaturateError
 from saturate.interpreter.literals import SHOWN_ELEMENTS, show_tensor, tensor_to_json
 from saturate.ir.core import Module, Op
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 
 FailureKind = Literal["assertion", "dead_result", "stuck", "bad_operand", "bad_value"]
 

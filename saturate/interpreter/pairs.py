@@ -11,7 +11,7 @@ from saturate.ir.attributes import Attr
 from saturate.ir.core import Module, Op
 from saturate.ir.functions import signature_of
 from saturate.ops.facts import meet_types
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 
 Contents = Mapping[str, Array]
 """What variables hold, by shared name."""

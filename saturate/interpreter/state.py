@@ -13,12 +13,12 @@ from saturate.interpreter.literals import literal
 from saturate.interpreter.values import Ref, Variable, boxed
 from saturate.ir.attributes import Attrs
 from saturate.ir.core import Op
-from saturate.ops.kernels import Array, BadValue, Unsupported
-from saturate.ops.kernels import random as philox
-from saturate.ops.kernels.errors import require
-from saturate.ops.kernels.indexing import check_indices, gather
-from saturate.ops.kernels.operands import same_shapes, scalar
-from saturate.ops.kernels.registry import Call
+from saturate.ops.primitives import Array, BadValue, Unsupported
+from saturate.ops.primitives import random as philox
+from saturate.ops.primitives.errors import require
+from saturate.ops.primitives.indexing import check_indices, gather
+from saturate.ops.primitives.operands import same_shapes, scalar
+from saturate.ops.primitives.registry import Call
 
 UNINITIALIZED = "is not initialized"
 _COUNTERS_PER_ELEMENT = 256  # what a random op reserves of its stream for each call

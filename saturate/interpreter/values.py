@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from saturate.ir.types import Shape
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 
 
 @dataclass(eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 
 from saturate.ir.attributes import Attrs
 from saturate.ir.types import Shape, Type, tensor
-from saturate.ops import dtypes
+from saturate.ops import dtypes, primitives
 from saturate.ops.definition import EffectKind, OpDef
 from saturate.ops.dimensions import Dim, product, quotient, static, times, total
 from saturate.ops.facts import (
@@ -20,7 +20,8 @@ from saturate.ops.facts import (
     meet_types,
     subtype,
 )
-from saturate.ops.shapes.site import integers
+from saturate.ops.primitives.certainty import evaluate_surely, is_ordinary
+from saturate.ops.primitives.site import integers
 from saturate.ops.signature import group
 from saturate.ops.traits import GRADIENT_MARKERS, tf_ops
 
@@ -68,11 +69,8 @@ def fold(
 def is_steady(facts: Sequence[Fact]) -> bool:
     """Whether all are constants on which a kernel that takes other steps would agree."""
     constants = [fact.constant for fact in facts if fact.constant]
-    if len(constants) < len(facts):
-        return False
-    from saturate.ops.kernels.certainty import is_ordinary
-
-    return all(is_ordinary(_one_element(c) if c.is_splat else c.array) for c in constants)
+    arrays = (_one_element(each) if each.is_splat else each.array for each in constants)
+    return len(constants) == len(facts) and all(map(is_ordinary, arrays))
 
 
 def _measure(name: str, operand: Fact, result: Type) -> Fact:
@@ -199,12 +197,9 @@ def _computed(name: str, operands: tuple[Fact, ...]) -> Elements | None:
 def _evaluate(
     op: OpDef, attrs: Attrs, arrays: list[np.ndarray], types: tuple[Type, ...], limit: int
 ) -> list[np.ndarray] | None:
-    from saturate.ops import kernels  # slow to import, and many programs have nothing to fold
-    from saturate.ops.kernels.certainty import evaluate_surely
-
-    if not kernels.has_kernel(op.name):
+    if not primitives.has_kernel(op.name):
         return None
     try:
         return evaluate_surely(op.name, attrs, arrays, [type.dtype for type in types], limit)
-    except kernels.KernelError:  # the op stays, and TensorFlow decides
+    except primitives.KernelError:  # the op stays, and TensorFlow decides
         return None

@@ -13,8 +13,9 @@ from saturate.ops.dimensions import Dims, static_shape
 from saturate.ops.dtypes import RESOURCE
 from saturate.ops.facts import Constant, Fact, meet, meet_types, subtype
 from saturate.ops.folding import FORWARDS, fold, is_steady
+from saturate.ops.primitives import SHAPE_FUNCTIONS
+from saturate.ops.primitives.site import Site
 from saturate.ops.registry import builtin_op
-from saturate.ops.shapes import SHAPE_FUNCTIONS, Site
 from saturate.ops.signature import result_dtypes
 from saturate.ops.traits import CONSTANTS
 

@@ -62,6 +62,10 @@ class Rest(NamedTuple):
     op: OpDef
     attrs: dict[str, Attr]
 
+    @property
+    def noun(self) -> str:
+        return Attrs(self.attrs).text[:80]
+
     def for_op(self, op: OpDef) -> dict[str, Attr]:
         """Another op may lack an attribute only if that held its default."""
         kept = {}

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.types import Type
-from saturate.ops import dtypes
+from saturate.ops import dtypes, primitives
 from saturate.ops.definition import Arg, EffectKind, InferenceError, OpDef
 from saturate.ops.facts import Constant, Fact, meet
 from saturate.ops.signature import SEGMENTS, has_segments, operand_groups, result_dtypes
@@ -165,12 +165,10 @@ def _refined(
 
 def compute(term: Term, charge: Callable[[int], None]) -> Constant:
     """The value of a new term over constants, even past the limit of ordinary folding."""
-    from saturate.ops import kernels  # most runs compute nothing this large
-
     made = term.source
     if term.fact.constant:
         return term.fact.constant
-    if not isinstance(made, Made) or not kernels.has_kernel(made.signature.op):
+    if not isinstance(made, Made) or not primitives.has_kernel(made.signature.op):
         raise Unknown(f"{show(term)} is not a constant", "constant")
     if made.signature.effect:
         raise Unknown(f"{made.signature.op} has an effect, so it is not a constant", "constant")
@@ -178,10 +176,10 @@ def compute(term: Term, charge: Callable[[int], None]) -> Constant:
     charge(sum(array.size for array in arrays) // 256 + 100)
     result_types = [fact.type.dtype for fact in made.results]
     try:
-        results = kernels.evaluate(
+        results = primitives.evaluate(
             made.signature.op, made.attrs, arrays, result_types, MAX_COMPUTED
         )
-    except kernels.KernelError as error:
+    except primitives.KernelError as error:
         raise Unknown(f"{made.signature.op}: {error}", "constant") from None
     charge(sum(array.size for array in results) // 256)
     return Constant.from_array(results[term.index or 0])

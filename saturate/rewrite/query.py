@@ -81,6 +81,10 @@ class IslandInfo(NamedTuple):
     ops: tuple[str, ...] = ()
     """The distinct names of its ops, if place rules ask for them."""
 
+    @property
+    def noun(self) -> str:
+        return "an island"
+
 
 class TermInfo(NamedTuple):
     """What is known of the term in a slot."""

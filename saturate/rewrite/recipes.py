@@ -10,7 +10,7 @@ from dsl import tree
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ops.dimensions import Dim, Size
 from saturate.ops.facts import join_shapes, meet
-from saturate.ops.shapes import SHAPE_FUNCTIONS
+from saturate.ops.primitives import SHAPE_FUNCTIONS
 from saturate.ops.table import OpTable
 from saturate.ops.traits import CONSTANTS
 from saturate.rewrite import analyses, attributes

@@ -9,7 +9,7 @@ import operator
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
-from saturate.ir.attributes import Attrs
+from saturate.ir.attributes import Attr, Attrs, Dense, FuncAttr, Opaque, ShapeAttr, Symbol
 from saturate.ir.types import Type
 from saturate.ops.dimensions import Dim, Size
 from saturate.ops.facts import Constant, Fact
@@ -256,4 +256,10 @@ def show(value: Any) -> str:
             return "a graph"
         case "":
             return '""'
+        case Symbol() | ShapeAttr() | FuncAttr() | Opaque() | Dense() | dict():
+            return Attr.of(value).text[:80]
+        case bytes():
+            return show(_decoded(value))
+        case tuple():
+            return getattr(value, "noun", "something that is not a value")
     return "_" if value is KEEP else str(value)[:80]

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 
 
 class Setting(NamedTuple):

@@ -26,7 +26,7 @@ from saturate.interpreter.pairs import Pair
 from saturate.ir.core import Module, Op
 from saturate.ir.functions import with_callees
 from saturate.lifetime import temporary_folder
-from saturate.ops.kernels.operands import kind_of
+from saturate.ops.primitives.operands import kind_of
 from saturate.runtime.calls import Call
 from saturate.runtime.compare import Comparison, compare
 from saturate.runtime.noise import is_moderate

@@ -12,7 +12,7 @@ from tensorflow.python.saved_model.loader_impl import SavedModelLoader
 
 from saturate.errors import SaturateError
 from saturate.formats.protobuf.meta_graph import served_index
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 from saturate.runtime.calls import Call, Seen, Setting
 from saturate.runtime.graphs import (
     GraphRunner,

@@ -21,7 +21,7 @@ from saturate.formats.protobuf.topology import node_of, nodes_in
 from saturate.interpreter.literals import parse_literal
 from saturate.ir.reader import parse_module
 from saturate.ops import dtypes
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 from saturate.runtime.calls import Call, Seen, Setting
 from saturate.topology import reachable
 

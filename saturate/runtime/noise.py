@@ -8,8 +8,8 @@ import numpy as np
 
 from saturate.interpreter.literals import literal
 from saturate.ops import dtypes
-from saturate.ops.kernels import Array
-from saturate.ops.kernels.operands import is_inexact, kind_of
+from saturate.ops.primitives import Array
+from saturate.ops.primitives.operands import is_inexact, kind_of
 from saturate.runtime.calls import Seen
 
 _SINGLE = np.finfo(np.float32)

@@ -222,8 +222,9 @@ class _Run:
     def _op(
         self, op: Op, used: list[Datum], scope: dict[Value, Datum], depth: int
     ) -> Sequence[Datum]:
+        name = next(iter(op.attrs.symbols), "")
         match op.name:
-            case "tfr.call" if self._library.has_body(name := op.attrs.value("callee").name):
+            case "tfr.call" if self._library.has_body(name):
                 callee = self._library.functions[name]
                 omitted = parameters(callee)[len(used) :]
                 used += (_attribute(op_name(name), each, None) for each in omitted)

@@ -9,7 +9,7 @@ from saturate.ir.types import tensor
 from saturate.ops.dimensions import Size, broadcast_shapes, divide, times, total
 from saturate.ops.dtypes import from_numpy
 from saturate.ops.facts import Fact, meet
-from saturate.ops.shapes import SHAPE_FUNCTIONS
+from saturate.ops.primitives import SHAPE_FUNCTIONS
 from saturate.rewrite.definitions import standard_ops
 from tests.ops.kernels.cases import CASES
 from tests.ops.test_inference import const, infer, runs

@@ -10,8 +10,7 @@ from saturate.ir.types import Type, tensor
 from saturate.ops.dtypes import from_numpy
 from saturate.ops.facts import Fact, meet_types
 from saturate.ops.folding import FOLD_GROWTH_LIMIT
-from saturate.ops.kernels import KernelError
-from saturate.ops.shapes import SHAPE_FUNCTIONS
+from saturate.ops.primitives import SHAPE_FUNCTIONS, KernelError
 from saturate.ops.signature import result_dtypes
 from saturate.ops.table import BUILTIN, InferenceError
 from tests.ops.kernels.cases import CASES, Draw

@@ -9,7 +9,7 @@ import pytest
 import saturate
 from saturate.ir.attributes import NO_ATTRS
 from saturate.ir.types import tensor
-from saturate.ops import kernels, support
+from saturate.ops import primitives, support
 from saturate.ops.dtypes import to_numpy
 from saturate.ops.facts import Fact
 from saturate.ops.table import BUILTIN
@@ -34,9 +34,9 @@ def test_broadcasts_fail_where_tensorflows_do(tf):
         outcomes.add(failed := fails(tf, tf.subtract, x, y))
         assert exceeds(x.shape, y.shape) == failed
         if failed:
-            with pytest.raises(kernels.KernelError, match="groups of axes") as error:
-                kernels.evaluate("tf.Sub", NO_ATTRS, [x, y], ["f32"])
-            assert error.type is kernels.KernelError
+            with pytest.raises(primitives.KernelError, match="groups of axes") as error:
+                primitives.evaluate("tf.Sub", NO_ATTRS, [x, y], ["f32"])
+            assert error.type is primitives.KernelError
     assert outcomes == {False, True}
 
 

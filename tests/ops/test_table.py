@@ -2,7 +2,7 @@ import pytest
 
 from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
 from saturate.ops import effects
-from saturate.ops.shapes import SHAPE_FUNCTIONS
+from saturate.ops.primitives import SHAPE_FUNCTIONS
 from saturate.ops.table import BUILTIN, EffectKind, OpDef, OpTable
 from saturate.ops.traits import TRAITS
 

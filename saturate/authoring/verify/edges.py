@@ -16,9 +16,9 @@ from saturate.authoring.verify.programs import steps_of
 from saturate.equiv.cases import draw_array
 from saturate.interpreter.comparison import same_elements
 from saturate.interpreter.observer import Observer
-from saturate.ops import dtypes, kernels
-from saturate.ops.kernels import Array
-from saturate.ops.kernels.operands import kind_of
+from saturate.ops import dtypes, primitives
+from saturate.ops.primitives import Array
+from saturate.ops.primitives.operands import kind_of
 from saturate.rewrite.definitions import standard_ops
 
 _POSITIONS = 1024
@@ -45,7 +45,7 @@ def suspects(
                 values += Observer().compute(
                     standard_ops(), step.op, step.attrs, operands, [fact.type.dtype]
                 )
-            except kernels.KernelError:
+            except primitives.KernelError:
                 return
         elif fact.constant is not None and fact.constant.size:
             values.append(np.resize(fact.constant.array.flat[:1], 3 * _POSITIONS))

@@ -32,7 +32,7 @@ from saturate.ir.attributes import NO_ATTRS
 from saturate.ir.core import Block
 from saturate.ops.dtypes import is_bool
 from saturate.ops.facts import Fact
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 from saturate.ops.traits import TRAITS, tf_ops
 from saturate.rewrite.expansion import variant_of
 from saturate.rewrite.library import RuleSet

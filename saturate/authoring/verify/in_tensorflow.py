@@ -26,9 +26,9 @@ from saturate.errors import EngineError, SaturateError
 from saturate.interpreter import first_difference
 from saturate.ir.attributes import NO_ATTRS
 from saturate.ir.types import tensor
-from saturate.ops import dtypes, kernels, support
+from saturate.ops import dtypes, primitives, support
 from saturate.ops.facts import Fact
-from saturate.ops.kernels import Array, Precision
+from saturate.ops.primitives import Array, Precision
 from saturate.ops.table import BUILTIN, EffectKind
 from saturate.ops.traits import tf_ops
 from saturate.runtime.calls import BACKWARD, DEFAULT, FORWARD, PLAIN, Call, Setting
@@ -216,8 +216,8 @@ def _is_moderate(firing: Firing) -> bool:
 def _is_inexact(firing: Firing) -> bool:
     """Whether TensorFlow's own paths through some op may differ on huge or tiny numbers."""
     return any(
-        not kernels.has_kernel(step.op)
-        or kernels.precision(step.op, step.actual[0].type.dtype) in _INEXACT
+        not primitives.has_kernel(step.op)
+        or primitives.precision(step.op, step.actual[0].type.dtype) in _INEXACT
         for step in firing.steps
         if step.operands and step.actual and not step.effect
     )

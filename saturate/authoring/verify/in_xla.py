@@ -26,8 +26,8 @@ from saturate.ir.attributes import Attrs
 from saturate.ir.core import Block, Module, Op
 from saturate.ir.types import Type, tensor
 from saturate.ops import dtypes
-from saturate.ops.kernels import Array, KernelError
-from saturate.ops.kernels.operands import is_inexact
+from saturate.ops.primitives import Array, KernelError
+from saturate.ops.primitives.operands import is_inexact
 from saturate.ops.table import OpTable
 from saturate.runtime.noise import is_moderate
 

@@ -12,7 +12,7 @@ import numpy as np
 from saturate.ir.attributes import NO_ATTRS, Attrs
 from saturate.ir.core import Op, Value
 from saturate.ir.types import Type, tensor
-from saturate.ops import dtypes, kernels
+from saturate.ops import dtypes, primitives
 from saturate.ops.facts import Fact, element_count, subtype
 from saturate.ops.table import EffectKind, InferenceError, OpTable
 from saturate.ops.traits import tf_ops
@@ -157,11 +157,11 @@ class Builder:
         target = operands[1].constant if name == "tf.Reshape" else None
         if target and {0, -1} <= set(target.array.flat):
             raise InferenceError("beside a size of 0, the -1 could stand for any size")
-        if kernels.has_kernel(name) and not all(fact.type.is_static for fact in facts):
+        if primitives.has_kernel(name) and not all(fact.type.is_static for fact in facts):
             try:
                 arrays = [_sample(operand) for operand in operands]
-                outputs = kernels.evaluate(name, attrs, arrays, results, self.limit)
-            except kernels.KernelError as error:
+                outputs = primitives.evaluate(name, attrs, arrays, results, self.limit)
+            except primitives.KernelError as error:
                 raise InferenceError(str(error)) from None
             facts = tuple(Fact(tensor(dtype, x.shape)) for dtype, x in zip(results, outputs))
         if any((element_count(fact.type.shape) or 0) > self.limit for fact in facts):
@@ -169,7 +169,7 @@ class Builder:
         return facts
 
 
-def _sample(fact: Fact) -> kernels.Array:
+def _sample(fact: Fact) -> primitives.Array:
     if fact.constant is not None:
         return fact.constant.array
     if not dtypes.has_numpy(fact.type.dtype):

@@ -16,9 +16,9 @@ from saturate.equiv.smt.scalars import is_encodable
 from saturate.equiv.smt.solver import Budget
 from saturate.equiv.smt.terms import AllElements, OneElement, Term, applied
 from saturate.ir.types import tensor
-from saturate.ops import dtypes, kernels
+from saturate.ops import dtypes, primitives
 from saturate.ops.facts import Fact
-from saturate.ops.kernels import Array, Precision
+from saturate.ops.primitives import Array, Precision
 from saturate.ops.table import OpTable
 from saturate.ops.traits import tf_ops
 
@@ -94,8 +94,8 @@ def _approximates(firing: Firing) -> bool:
         {
             step.op
             for step in map(firing.steps.__getitem__, steps_of(firing, side))
-            if kernels.has_kernel(step.op)
-            and kernels.precision(step.op, step.known[0].type.dtype) in _INEXACT
+            if primitives.has_kernel(step.op)
+            and primitives.precision(step.op, step.known[0].type.dtype) in _INEXACT
         }
         for side in (firing.left, firing.right)
     )

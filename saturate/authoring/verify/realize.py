@@ -18,7 +18,7 @@ from saturate.ir.types import Type, tensor
 from saturate.ops import dtypes
 from saturate.ops.definition import Arg, InferenceError, OpDef
 from saturate.ops.facts import Fact
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 from saturate.ops.signature import operand_groups
 from saturate.ops.table import OpTable
 

@@ -21,7 +21,7 @@ from saturate.authoring.verify.report import Refutation, RuleReport
 from saturate.authoring.verify.search import search
 from saturate.authoring.verify.trials import Failure, Trials
 from saturate.interpreter.literals import LARGE, literal
-from saturate.ops.kernels import Array, has_kernel
+from saturate.ops.primitives import Array, has_kernel
 from saturate.ops.table import BUILTIN
 from saturate.rewrite.library import RuleSet
 from saturate.rewrite.rule import FAST_MATH, Rule

@@ -21,7 +21,7 @@ from saturate.equiv.shrink import shrink
 from saturate.equiv.tolerance import Inconclusive
 from saturate.interpreter import CannotRun
 from saturate.ops import dtypes
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 from saturate.ops.table import OpTable
 
 _STYLES = ("edge", "small", "mixed", "spread", "edge", "splat", "edge")

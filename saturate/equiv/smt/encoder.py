@@ -17,11 +17,11 @@ from saturate.equiv.smt.scalars import Expr, Unsupported, cast, is_encodable, li
 from saturate.equiv.smt.tensors import Tensor, checked_size
 from saturate.ir.attributes import Attrs
 from saturate.ir.types import tensor
-from saturate.ops import dtypes, kernels
+from saturate.ops import dtypes, primitives
 from saturate.ops.composition import Part
 from saturate.ops.facts import Constant, Fact
 from saturate.ops.folding import MOVES, data_positions
-from saturate.ops.kernels.certainty import evaluate_surely
+from saturate.ops.primitives.certainty import evaluate_surely
 from saturate.ops.table import BUILTIN, InferenceError, OpTable
 from saturate.ops.traits import GRADIENT_MARKERS, tf_ops
 
@@ -82,14 +82,14 @@ class Encoder:
         if name in _SHAPE_READERS:
             arrays = [np.broadcast_to(False, operand.shape) for operand in operands]
         try:
-            if len(arrays) == len(operands) and kernels.has_kernel(name):
+            if len(arrays) == len(operands) and primitives.has_kernel(name):
                 return [Tensor.of(a) for a in evaluate_surely(name, attrs, arrays, results)], []
-            if name in self._ops.definitions and not kernels.has_kernel(name):
+            if name in self._ops.definitions and not primitives.has_kernel(name):
                 return self._composed(name, attrs, operands, results)
             if name in _MOVES and (moved := _move(name, attrs, operands, results)):
                 return moved, []
             shapes = _result_shapes(name, attrs, operands, results)
-        except (kernels.KernelError, InferenceError) as error:
+        except (primitives.KernelError, InferenceError) as error:
             raise Unsupported(f"{name} fails: {error}") from None
         if len(results) == 1:
             elements = self._elements(name, attrs, operands, results[0], shapes[0])
@@ -245,7 +245,7 @@ def _move(
             return None
         else:
             arrays.append(operand.array)
-    outputs = kernels.evaluate(name, attrs, arrays, ["i64"] * len(results))
+    outputs = primitives.evaluate(name, attrs, arrays, ["i64"] * len(results))
     source = Tensor(results[0], [len(pool)], pool)
     for output in outputs:
         checked_size(output.shape)

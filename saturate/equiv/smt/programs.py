@@ -20,7 +20,7 @@ from saturate.equiv.smt.tensors import Tensor
 from saturate.ir.core import Block, Module, Op, Value
 from saturate.ir.types import CONTROL, Type
 from saturate.ops.facts import Constant
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 from saturate.ops.table import OpTable
 from saturate.ops.traits import CALLEE_KEYS, CALLS, CONSTANTS
 from saturate.rewrite.definitions import standard_ops

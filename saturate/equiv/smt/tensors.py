@@ -11,7 +11,7 @@ import z3
 
 from saturate.equiv.smt.scalars import Expr, Unsupported, literal, sort_of, value_in
 from saturate.ops import dtypes
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 
 MAX_ELEMENTS = 1024
 """Past this, spelling a tensor out costs more than the solver is likely to repay."""

@@ -19,10 +19,10 @@ from saturate.equiv.smt.scalars import Expr, Unsupported, literal
 from saturate.equiv.smt.solver import Budget, tell_apart
 from saturate.equiv.smt.tensors import Tensor
 from saturate.ir.attributes import Attrs
-from saturate.ops import dtypes, kernels
+from saturate.ops import dtypes, primitives
 from saturate.ops.facts import Fact
 from saturate.ops.gradients import UNSMOOTH, has_gradient
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 from saturate.ops.table import InferenceError, OpTable
 from saturate.topology import dependencies_first, reachable
 
@@ -63,7 +63,7 @@ def applied(
 ) -> list[Term]:
     """The results of an op, spelled out if it has a definition that holds under `assume`."""
     whole = [Term(name, attrs, tuple(operands), f, i, len(results)) for i, f in enumerate(results)]
-    if name not in ops.definitions or kernels.has_kernel(name):
+    if name not in ops.definitions or primitives.has_kernel(name):
         return whole
     try:
         facts, dtypes = tuple(x.fact for x in operands), tuple(x.dtype for x in whole)

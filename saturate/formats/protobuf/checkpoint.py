@@ -15,7 +15,7 @@ from tensorflow.core.protobuf.trackable_object_graph_pb2 import TrackableObjectG
 from saturate.errors import SaturateError
 from saturate.formats.calls import file_differences, unlike
 from saturate.formats.state import digest
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 from saturate.ops.traits import VARIABLES
 
 VARIABLE_NODES = {name.removeprefix("tf.") for name in VARIABLES}

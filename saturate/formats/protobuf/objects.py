@@ -14,7 +14,7 @@ from saturate.formats.protobuf.checkpoint import read_objects
 from saturate.formats.protobuf.library import Capture, Library, bind_captures
 from saturate.formats.protobuf.meta_graph import resource_name
 from saturate.formats.protobuf.topology import CONTROL_PORT, Topology
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 
 
 class Objects:

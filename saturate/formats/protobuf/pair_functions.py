@@ -25,7 +25,7 @@ from saturate.interpreter.pairs import Pairing, moved_name
 from saturate.ir.attributes import Attr
 from saturate.ir.core import Module, Value
 from saturate.ir.types import Type
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 from saturate.ops.table import BUILTIN
 
 

@@ -30,7 +30,7 @@ from saturate.formats.source import Selection
 from saturate.formats.state import pair_variables, rename_resources, resources_in
 from saturate.interpreter.inputs import variables_of
 from saturate.interpreter.pairs import Pairing
-from saturate.ops.kernels import Array
+from saturate.ops.primitives import Array
 
 _RESTORE = "restoring the checkpoint"
 _RESTORES_VARIABLES = frozenset(

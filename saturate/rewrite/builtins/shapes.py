@@ -21,7 +21,7 @@ from saturate.ops.dimensions import (
     static_shape,
 )
 from saturate.ops.facts import element_count
-from saturate.ops.shapes.site import Shape
+from saturate.ops.primitives.site import Shape
 from saturate.rewrite.builtins.registry import as_dims, as_int, builtin
 from saturate.rewrite.values import Term, Unknown, dimension, plain
 

@@ -88,7 +88,7 @@ def _is_power_of_two(evaluator: Evaluator, value: Any) -> bool:
 def _mlir(evaluator: Evaluator, template: str, *args: Any) -> Attr:
     *pieces, last = template.split("{}")
     if len(pieces) != len(args):
-        raise Unknown(f"{template!r} has room for {len(pieces)} arguments, not {len(args)}")
+        raise Unknown(f"`{template[:80]}` has room for {len(pieces)} arguments, not {len(args)}")
     spelled = (evaluator.weighed(spell(arg)) for arg in args)
     text = "".join(piece + each for piece, each in zip(pieces, spelled)) + last
     try:

@@ -9,7 +9,7 @@ from saturate.equiv.smt.encoder import Encoder
 from saturate.equiv.smt.tensors import Tensor
 from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
 from saturate.ir.types import tensor
-from saturate.ops import dtypes, kernels
+from saturate.ops import dtypes, primitives
 from saturate.ops.facts import Fact
 from saturate.ops.table import BUILTIN, InferenceError
 
@@ -42,7 +42,7 @@ def empty_model():
 def assert_encodes(name, data, results, controls=(), attrs=NO_ATTRS):
     controls = [np.array(control, np.int32) for control in controls]
     filled = BUILTIN.with_defaults(name, attrs)
-    expected = kernels.evaluate(name, filled, [*data, *controls], results)
+    expected = primitives.evaluate(name, filled, [*data, *controls], results)
     encoder = Encoder()
     operands = [*map(symbolic, data), *map(Tensor.of, controls)]
     encoded, _ = encoder.apply(name, attrs, operands, results)

@@ -11,9 +11,9 @@ from saturate.interpreter.observer import Observer
 from saturate.ir.attributes import Attr, Attrs, ShapeAttr
 from saturate.ops.dtypes import from_numpy
 from saturate.ops.facts import Fact
-from saturate.ops.kernels import KernelError, Precision, Unsupported, precision
-from saturate.ops.kernels.operands import kind_of
-from saturate.ops.kernels.registry import KERNELS
+from saturate.ops.primitives import KernelError, Precision, Unsupported, precision
+from saturate.ops.primitives.operands import kind_of
+from saturate.ops.primitives.registry import KERNELS
 from saturate.ops.table import BUILTIN
 from saturate.rewrite.definitions import standard_ops
 from tests.ops.kernels.cases import CASES, Draw

@@ -9,9 +9,9 @@ import pytest
 
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ops.dtypes import from_numpy, to_numpy
-from saturate.ops.kernels import KernelError, Precision, Unsupported, precision
-from saturate.ops.kernels.certainty import evaluate_surely
-from saturate.ops.kernels.registry import KERNELS
+from saturate.ops.primitives import KernelError, Precision, Unsupported, precision
+from saturate.ops.primitives.certainty import evaluate_surely
+from saturate.ops.primitives.registry import KERNELS
 from saturate.ops.table import BUILTIN
 from saturate.ops.traits import TRAITS, tf_ops
 from tests.ops.kernels.test_against_tensorflow import as_mlir, evaluate, in_tensorflow

@@ -8,9 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from saturate.ops.kernels.errors import Unsupported, require
-from saturate.ops.kernels.operands import same_shapes, vector, widened
-from saturate.ops.kernels.registry import FLOAT, INTEGER, REAL, Array, Call, Precision, kernel
+from saturate.ops.dimensions import Dim, Dims, divide, merge_dims, merge_shapes, static, times
+from saturate.ops.primitives.errors import Unsupported, require
+from saturate.ops.primitives.operands import same_shapes, vector, widened
+from saturate.ops.primitives.registry import FLOAT, INTEGER, REAL, Array, Call, Precision, kernel
+from saturate.ops.primitives.site import Shape, Site, shape_of, shapes_of, splice
+
+shapes_of(
+    {
+        "MaxPoolGrad": lambda site: site.ranked(0, 4),
+        "Conv2DBackpropFilter": lambda site: merge_shapes(site.dims(1), (None,) * 4),
+    }
+)
+
 
 _Taps = Iterator[tuple[tuple[int, ...], Array]]
 
@@ -103,6 +113,35 @@ def _blank(call: Call, sizes: Array, like: Array) -> Array:
     return np.zeros(call.allow(vector(sizes)), like.dtype)
 
 
+@shape_of("Conv2D Conv3D")
+def convolution_shape(site: Site) -> Shape:
+    rank = len(site.attrs.value("strides"))
+    image, kernel = site.ranked(0, rank), site.ranked(1, rank)
+    divide(image[site.channel_axis(rank)], kernel[-2])
+    return _slide(site, image, kernel[:-2], kernel[-1])
+
+
+def _slide(site: Site, image: Dims, window: Sequence[Dim], channels: Dim) -> Shape:
+    """The result of moving a window, with a size for each spatial dimension, over an image."""
+    rank, padding = len(image), site.attrs.value("padding")
+    channel = site.channel_axis(rank)
+    strides, dilations = site.attrs.value("strides"), site.attrs.value("dilations", [1] * rank)
+    pads = site.attrs.value("explicit_paddings") if padding == "EXPLICIT" else [0] * 2 * rank
+    dims = list(splice(image, channel, channels))
+    for axis, size in zip((a for a in range(1, rank) if a != channel), window, strict=True):
+        dim, size = static(image[axis]), static(size)
+        if padding == "SAME" and strides[axis] == 1:
+            continue
+        if dim is not None and padding == "SAME":
+            dims[axis] = -(-dim // strides[axis])
+        elif dim is not None and size is not None:
+            room = dim + pads[2 * axis] + pads[2 * axis + 1] - (size - 1) * dilations[axis] - 1
+            dims[axis] = room // strides[axis] + 1
+        else:
+            dims[axis] = None
+    return tuple(dims)
+
+
 @kernel("Conv2D Conv3D", REAL, Precision.SUMMED)
 def convolve(call: Call, images: Array, filters: Array) -> Any:
     windows = _filtering(call, images, filters)
@@ -124,6 +163,12 @@ def _ungrouped(call: Call, images: Array, filters: Array, dy: Array) -> tuple[_W
     return windows, windows.output_gradient(dy, filters.shape[-1])
 
 
+@shape_of("AvgPoolGrad Conv2DBackpropInput DepthwiseConv2dNativeBackpropInput")
+def input_gradient_shape(site: Site) -> Shape:
+    dims = site.dims(0)  # may hold the spatial dimensions only
+    return dims if dims and len(dims) == 4 else (None,) * 4
+
+
 @kernel("Conv2DBackpropInput", INTEGER, Precision.SUMMED)
 def input_gradient(call: Call, sizes: Array, filters: Array, dy: Array) -> Any:
     windows, dy = _ungrouped(call, _blank(call, sizes, dy), filters, dy)
@@ -138,6 +183,13 @@ def filter_gradient(call: Call, images: Array, sizes: Array, dy: Array) -> Array
     for place, pixels in windows.taps(windows.padded(windows.images)):
         result[place] = pixels.reshape(-1, pixels.shape[3]).T @ dy.reshape(-1, dy.shape[3])
     return result
+
+
+@shape_of("DepthwiseConv2dNative")
+def depthwise_convolution_shape(site: Site) -> Shape:
+    image, kernel = site.ranked(0, 4), site.ranked(1, 4)
+    channels = merge_dims(image[site.channel_axis(4)], kernel[2])
+    return _slide(site, image, kernel[:2], times(channels, kernel[3]))
 
 
 @kernel("DepthwiseConv2dNative", FLOAT, Precision.SUMMED)
@@ -157,6 +209,14 @@ def _candidates(windows: _Windows) -> Array:
     if not (stacked.max(0) > -np.inf).all():
         raise Unsupported("TensorFlow's result for NaN or minus infinity is not defined")
     return stacked
+
+
+@shape_of("AvgPool AvgPool3D MaxPool MaxPool3D")
+def pool_shape(site: Site) -> Shape:
+    sizes = site.attrs.value("ksize")
+    image, channel = site.ranked(0, len(sizes)), site.channel_axis(len(sizes))
+    channels = image[channel] if sizes[channel] == 1 else None
+    return _slide(site, image, splice(tuple(sizes), channel)[1:], channels)
 
 
 @kernel("MaxPool MaxPool3D", FLOAT, Precision.ZERO_TIE)

@@ -7,15 +7,57 @@ from typing import Any
 
 import numpy as np
 
-from saturate.ops.kernels.errors import BadValue, Unsupported, require
-from saturate.ops.kernels.operands import axis_in, kind_of, same_shapes, scalar, vector, zeros
-from saturate.ops.kernels.registry import INTEGER, NUMBER, REAL, Array, Call, Precision, kernel
+from saturate.ops.dimensions import Dim, static, static_shape, total
+from saturate.ops.primitives.errors import BadValue, Unsupported, require
+from saturate.ops.primitives.operands import axis_in, kind_of, same_shapes, scalar, vector, zeros
+from saturate.ops.primitives.registry import INTEGER, NUMBER, REAL, Array, Call, Precision, kernel
+from saturate.ops.primitives.site import (
+    Shape,
+    Site,
+    check,
+    from_front,
+    inserted,
+    rank_of,
+    shape_of,
+    shapes_of,
+    unknown_dims,
+)
+
+shapes_of(
+    {
+        """
+        MatrixBandPart ReverseSequence TensorScatterAdd TensorScatterSub TensorScatterUpdate
+        """: lambda site: site.shape(0),
+        "Unique": lambda site: [(None,), site.ranked(0, 1)],
+        "OneHot": lambda site: inserted(site.shape(0), site.attrs.value("axis"), site.size(1)),
+        "StridedSliceGrad": lambda site: site.dims(0),
+        "ScatterNd": lambda site: site.dims(2),
+        "Where": lambda site: (None, rank_of(site.shape(0))),
+    }
+)
 
 
 def check_indices(indices: Array, size: int) -> None:
     outside = (indices < 0) | (indices >= size)
     if outside.any():
         raise BadValue(f"index {indices[outside].flat[0]} is not in [0, {size})")
+
+
+@shape_of("Slice")
+def slice_shape(site: Site) -> Shape:
+    sizes = site.ints(2)
+    if sizes is None:
+        return unknown_dims(site.shape(0))
+    starts = static_shape(site.ints(1)) or (None,) * len(sizes)
+    dims = []
+    for dim, start, size in zip(site.ranked(0, len(sizes)), starts, sizes, strict=True):
+        left = None if start is None else total((dim, -start))
+        check(
+            (start or 0) >= 0 and (not isinstance(left, int) or left >= (static(size) or 0)),
+            "out of range",
+        )
+        dims.append(left if size == -1 else size)
+    return tuple(dims)
 
 
 @kernel("Slice")
@@ -47,6 +89,38 @@ def _strided_index(call: Call, begin: Array, end: Array, strides: Array) -> tupl
     return tuple(index) if ... in index else (*index, ...)
 
 
+@shape_of("StridedSlice")
+def strided_slice_shape(site: Site) -> Shape:
+    shape = site.shape(0)
+    begins, ends, strides = (static_shape(site.ints(index)) for index in (1, 2, 3))
+    if shape is None or begins is None or ends is None or strides is None:
+        return None
+
+    def marked(mask: str, position: int) -> bool:
+        return bool(site.attrs.value(f"{mask}_mask") >> position & 1)
+
+    left = list(shape)
+    dims: list[Dim] = []
+    for i, (begin, end, stride) in enumerate(zip(begins, ends, strides, strict=True)):
+        if marked("ellipsis", i):
+            later = sum(not marked("new_axis", j) for j in range(i + 1, len(begins)))
+            dims += [left.pop(0) for _ in range(len(left) - later)]
+        elif marked("new_axis", i):
+            dims.append(1)
+        elif marked("shrink_axis", i):
+            left.pop(0)
+        else:
+            dim, from_start, to_end = left.pop(0), marked("begin", i), marked("end", i)
+            known = (from_start or begin is not None) and (to_end or end is not None)
+            if not isinstance(dim, int) or stride is None or not known:
+                is_whole = (from_start or (begin, stride) == (0, 1)) and to_end
+                dims.append(dim if is_whole and stride in (1, -1) else None)
+            else:
+                picked = slice(None if from_start else begin, None if to_end else end, stride)
+                dims.append(len(range(dim)[picked]))
+    return (*dims, *left)
+
+
 @kernel("StridedSlice")
 def strided_slice(call: Call, x: Array, begin: Array, end: Array, strides: Array) -> Any:
     return x[_strided_index(call, begin, end, strides)]
@@ -61,6 +135,25 @@ def strided_slice_grad(
     same_shapes(window, dy)
     window[...] = dy
     return result
+
+
+@shape_of("Gather")
+def gather_shape(site: Site) -> Shape:
+    return _gather_shape(site.shape(0), site.shape(1), 0, 0)
+
+
+@shape_of("GatherV2")
+def gather_v2_shape(site: Site) -> Shape:
+    return _gather_shape(
+        site.shape(0), site.shape(1), site.scalar(2), site.attrs.value("batch_dims")
+    )
+
+
+def _gather_shape(params: Shape, indices: Shape, axis: int | None, batch: int) -> Shape:
+    if params is None or indices is None or axis is None:
+        return None
+    axis = from_front(axis, len(params))
+    return (*params[:axis], *indices[batch:], *params[axis + 1 :]) if axis or not batch else None
 
 
 @kernel("Gather GatherV2")
@@ -87,6 +180,14 @@ def _coordinates(indices: Array, shape: tuple[int, ...]) -> tuple[Any, ...]:
     for column, size in zip(columns, shape):
         check_indices(np.asarray(column), size)
     return (*columns, ...)
+
+
+@shape_of("GatherNd")
+def gather_nd_shape(site: Site) -> Shape:
+    params, indices = site.shape(0), site.shape(1)
+    if params is None or not indices or (depth := static(indices[-1])) is None:
+        return None
+    return (*indices[:-1], *params[depth:])
 
 
 @kernel("GatherNd")
@@ -119,6 +220,12 @@ def scatter_nd(call: Call, indices: Array, updates: Array, shape: Array) -> Any:
 kernel("TensorScatterUpdate")(partial(_scatter, None))
 kernel("TensorScatterAdd", NUMBER, Precision.SUMMED)(partial(_scatter, np.add))
 kernel("TensorScatterSub", NUMBER, Precision.COMPOSITE)(partial(_scatter, np.subtract))
+
+
+@shape_of("UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum")
+def unsorted_segments_shape(site: Site) -> Shape:
+    data, ids = site.shape(0), site.shape(1)
+    return None if data is None or ids is None else (site.size(2), *data[len(ids) :])
 
 
 @kernel("UnsortedSegmentSum", NUMBER, Precision.SUMMED)
@@ -166,6 +273,12 @@ def unique(call: Call, x: Array) -> list[Any]:
     return [list(places), [places[value] for value in vector(x)]]
 
 
+@shape_of("TopKV2")
+def top_k_shape(site: Site) -> Shape:
+    shape = site.shape(0)
+    return shape and (*shape[:-1], site.size(1))
+
+
 @kernel("TopKV2", REAL)
 def top_k(call: Call, x: Array, k: Array) -> list[Array]:
     require(x.ndim and 0 <= scalar(k) <= x.shape[-1], "k is out of range")
@@ -194,3 +307,23 @@ def matrix_band_part(call: Call, x: Array, lower: Array, upper: Array) -> Array:
     offset = np.arange(columns) - np.arange(rows)[:, None]
     kept = ((below < 0) | (-offset <= below)) & ((above < 0) | (offset <= above))
     return np.where(kept, x, zeros((), x.dtype))
+
+
+@shape_of("ResourceGather")
+def resource_gather_shape(site: Site) -> Shape:
+    batch = site.attrs.value("batch_dims")
+    return _gather_shape(site.held, site.shape(1), batch, batch) if batch >= 0 else None
+
+
+@shape_of("MatrixDiag")
+def matrix_diag_shape(site: Site) -> Shape:
+    shape = site.shape(0)
+    return shape and (*shape, shape[-1])
+
+
+@shape_of("TensorListStack")
+def list_stack_shape(site: Site) -> Shape:
+    count, dims = site.attrs.value("num_elements"), site.ints(1)
+    if dims is None or not site.shape(1):  # a scalar -1 stands for any shape
+        return None
+    return tuple(None if dim == -1 else dim for dim in (count, *dims))

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from saturate.ops.kernels.errors import Unsupported, require
-from saturate.ops.kernels.operands import kind_of, widened
-from saturate.ops.kernels.registry import INTEGER, Array, Call, Precision, kernel
+from saturate.ops.primitives.errors import Unsupported, require
+from saturate.ops.primitives.operands import kind_of, widened
+from saturate.ops.primitives.registry import INTEGER, Array, Call, Precision, kernel
 
 _DIGITS = {4: (6, 9), 8: (15, 17)}  # by the size of a float: the fewer, if they identify it
 _NEEDS_NO_ESCAPE = re.compile(rb"[\w .,:;=!?()/+-]*")

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from saturate.ops.kernels.errors import require
-from saturate.ops.kernels.registry import INEXACT, Array
+from saturate.ops.primitives.errors import require
+from saturate.ops.primitives.registry import INEXACT, Array
 
 
 def kind_of(x: Array) -> str:

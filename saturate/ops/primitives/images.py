@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from saturate.ops.kernels.errors import Unsupported, require
-from saturate.ops.kernels.operands import vector
-from saturate.ops.kernels.registry import REAL, Array, Call, Precision, kernel
-from saturate.ops.kernels.shaping import pad
+from saturate.ops.dimensions import divide, times, total
+from saturate.ops.facts import element_count
+from saturate.ops.primitives.errors import Unsupported, require
+from saturate.ops.primitives.operands import vector
+from saturate.ops.primitives.registry import REAL, Array, Call, Precision, kernel
+from saturate.ops.primitives.shaping import pad
+from saturate.ops.primitives.site import Shape, Site, shape_of, splice, unknown_dims
 
 
 def _blocks(shape: Array, margins: Array, x: Array) -> list[int]:
@@ -18,6 +21,16 @@ def _blocks(shape: Array, margins: Array, x: Array) -> list[int]:
     fits = len(blocks) < x.ndim and margins.shape == (len(blocks), 2) and (margins >= 0).all()
     require(fits and min(blocks, default=0) > 0, "the blocks or their margins are not valid")
     return blocks
+
+
+@shape_of("SpaceToBatchND")
+def space_to_batch_shape(site: Site) -> Shape:
+    shape, block, pads = site.shape(0), site.known(1), site.known(2)
+    if shape is None or block is None or pads is None:
+        return unknown_dims(shape)
+    padded = map(total, zip(shape[1:], pads[::2], pads[1::2]))
+    batch = times(shape[0], element_count(block))
+    return (batch, *map(divide, padded, block), *shape[1 + len(block) :])
 
 
 @kernel("SpaceToBatchND")
@@ -30,6 +43,16 @@ def space_to_batch(call: Call, x: Array, shape: Array, paddings: Array) -> Any:
     x = x.reshape(len(x), *(dim for pair in zip(sizes, blocks) for dim in pair), *rest)
     moved = np.moveaxis(x, range(2, 2 * count + 1, 2), range(count))
     return moved.reshape(math.prod(blocks) * len(x), *sizes, *rest)
+
+
+@shape_of("BatchToSpaceND")
+def batch_to_space_shape(site: Site) -> Shape:
+    shape, block, crops = site.shape(0), site.known(1), site.known(2)
+    if shape is None or block is None or crops is None:
+        return unknown_dims(shape)
+    whole = map(times, shape[1:], block)
+    cropped = (total((dim, -a, -b)) for dim, a, b in zip(whole, crops[::2], crops[1::2]))
+    return (divide(shape[0], element_count(block)), *cropped, *shape[1 + len(block) :])
 
 
 @kernel("BatchToSpaceND")
@@ -51,12 +74,31 @@ def _block_size(call: Call, x: Array) -> int:
     return int(call.attr("block_size"))
 
 
+@shape_of("SpaceToDepth")
+def space_to_depth_shape(site: Site) -> Shape:
+    block, channel = site.attrs.value("block_size"), site.channel_axis(4)
+    batch, *dims = site.ranked(0, 4)
+    scaled = (
+        times(dim, block * block) if axis == channel else divide(dim, block)
+        for axis, dim in enumerate(dims, 1)
+    )
+    return (batch, *scaled)
+
+
 @kernel("SpaceToDepth")
 def space_to_depth(call: Call, x: Array) -> Array:
     size, (n, height, width, depth) = _block_size(call, x), x.shape
     require(not height % size and not width % size, "the blocks do not divide the image")
     blocks = x.reshape(n, height // size, size, width // size, size, depth).swapaxes(2, 3)
     return blocks.reshape(n, height // size, width // size, size * size * depth)
+
+
+@shape_of("DepthToSpace")
+def depth_to_space_shape(site: Site) -> Shape:
+    block, channel = site.attrs.value("block_size"), site.channel_axis(4)
+    batch, *dims = site.ranked(0, 4)
+    scaled = tuple(times(dim, block) for dim in dims)
+    return (batch, *splice(scaled, channel - 1, divide(dims[channel - 1], block * block)))
 
 
 @kernel("DepthToSpace")
@@ -82,6 +124,12 @@ def _sources(call: Call, x: Array, size: Array) -> list[Array]:
         scale = np.float32(old - trim) / np.float32(new - trim)
         places.append((np.arange(new, dtype=np.float32) + 0.5 * centers) * scale)
     return places
+
+
+@shape_of("ResizeArea ResizeBicubic ResizeBilinear ResizeNearestNeighbor")
+def resize_shape(site: Site) -> Shape:
+    image = site.ranked(0, 4)
+    return (image[0], *(site.dims(1) or (None, None)), image[3])
 
 
 @kernel("ResizeNearestNeighbor", REAL)

@@ -7,9 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from saturate.ops.kernels.errors import Unsupported, require
-from saturate.ops.kernels.operands import scalar, vector
-from saturate.ops.kernels.registry import INTEGER, Array, Call, Precision, kernel
+from saturate.ops.primitives.errors import Unsupported, require
+from saturate.ops.primitives.operands import scalar, vector
+from saturate.ops.primitives.registry import INTEGER, Array, Call, Precision, kernel
+from saturate.ops.primitives.site import shapes_of
+
+shapes_of(
+    {
+        "StatelessRandomGetKeyCounter": lambda site: [(1,), (2,)],
+        """
+        StatelessRandomNormal StatelessRandomNormalV2 StatelessRandomUniform
+        StatelessRandomUniformV2
+        """: lambda site: site.dims(0),
+    }
+)
+
 
 _LOW = 0xFFFFFFFF
 _SEED_KEY = 0x02461E29_3EC8F720  # scrambles a stateless op's seed

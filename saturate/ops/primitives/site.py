@@ -11,7 +11,6 @@ from saturate.ops.definition import InferenceError
 from saturate.ops.dimensions import Dim, Dims, merge_shapes, static
 from saturate.ops.dtypes import is_int
 from saturate.ops.facts import Elements, Fact, element_count, subtype
-from saturate.ops.traits import tf_ops
 
 Shape = Dims | None
 
@@ -44,6 +43,11 @@ class Site(NamedTuple):
         """The dimensions of an operand that must have this rank."""
         return merge_shapes(self.shape(index), (None,) * rank) or ()
 
+    def channel_axis(self, rank: int) -> int:
+        layout = self.attrs.value("data_format", "NHWC")
+        check("VECT" not in layout, f"layout {layout} is not supported")
+        return 1 if layout.startswith("NC") else rank - 1
+
     def ints(self, index: int) -> Elements | None:
         """An integer operand's elements, flat; None if not even their number is known."""
         return integers(self.operands[index])
@@ -74,19 +78,21 @@ ShapeFunction = Callable[[Site], Shape | list[Shape]]
 """Gives a list with a shape for each result, or one shape for all."""
 
 Names = str | frozenset[str]
-"""Names without `tf.`, separated by spaces; or a set of full names."""
+"""Names separated by spaces, in which `tf.` is left out; or a set of full names."""
 
 SHAPE_FUNCTIONS: dict[str, ShapeFunction] = {}
 
 
-def declare(functions: Mapping[Names, ShapeFunction]) -> None:
-    for names, function in functions.items():
-        members = tf_ops(names) if isinstance(names, str) else names
-        SHAPE_FUNCTIONS.update(dict.fromkeys(members, function))
-
-
 def shape_of(names: Names) -> Callable[[ShapeFunction], None]:
-    return lambda function: declare({names: function})
+    """Register a function that gives the shapes of an op's results, if the op succeeds."""
+    if isinstance(names, str):
+        names = frozenset(name if "." in name else f"tf.{name}" for name in names.split())
+    return lambda function: SHAPE_FUNCTIONS.update(dict.fromkeys(names, function))
+
+
+def shapes_of(functions: Mapping[Names, ShapeFunction]) -> None:
+    for names, function in functions.items():
+        shape_of(names)(function)
 
 
 def check(condition: bool, complaint: str) -> None:

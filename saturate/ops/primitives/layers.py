@@ -6,10 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from saturate.ops.kernels.errors import Unsupported, require
-from saturate.ops.kernels.indexing import check_indices
-from saturate.ops.kernels.operands import same_shapes, widened
-from saturate.ops.kernels.registry import FLOAT, NUMBER, Array, Call, Function, Precision, kernel
+from saturate.ops.dimensions import broadcast_shapes, merge_dims, merge_shapes
+from saturate.ops.primitives.errors import Unsupported, require
+from saturate.ops.primitives.indexing import check_indices
+from saturate.ops.primitives.operands import same_shapes, widened
+from saturate.ops.primitives.registry import FLOAT, NUMBER, Array, Call, Function, Precision, kernel
+from saturate.ops.primitives.site import Shape, Site, check, shape_of, splice
+
+shape_of("LogSoftmax Softmax")(lambda site: site.shape(0))
 
 
 def _channel_axis(call: Call, x: Array) -> int:
@@ -31,15 +35,37 @@ def _over_batch(call: Call, x: Array, reduction: Function) -> Any:
     return reduction(np.moveaxis(widened(x), _channel_axis(call, x), 0), tuple(range(1, x.ndim)))
 
 
+@shape_of("BiasAdd BiasAddV1")
+def bias_add_shape(site: Site) -> Shape:
+    shape, (channels,) = site.shape(0), site.ranked(1, 1)
+    if shape is None:
+        return None
+    check(len(shape) >= 2, "the value must have two dimensions or more")
+    axis = site.channel_axis(len(shape))
+    return splice(shape, axis, merge_dims(shape[axis], channels))
+
+
 @kernel("BiasAdd BiasAddV1", NUMBER, Precision.EXACT)
 def bias_add(call: Call, x: Array, bias: Array) -> Any:
     return x + _per_channel(call, x, bias)
+
+
+@shape_of("BiasAddGrad")
+def bias_gradient_shape(site: Site) -> Shape:
+    shape = site.shape(0)
+    return (shape[site.channel_axis(len(shape))] if shape else None,)
 
 
 @kernel("BiasAddGrad", NUMBER, Precision.SUMMED)
 def bias_add_grad(call: Call, dy: Array) -> Any:
     rows = np.moveaxis(widened(dy), _channel_axis(call, dy), 0)
     return rows.sum(tuple(range(1, dy.ndim)), rows.dtype)
+
+
+@shape_of("FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3")
+def batch_norm_gradient_shape(site: Site) -> list[Shape]:
+    scale = site.ranked(2, 1)
+    return [merge_shapes(site.shape(0), site.shape(1)), scale, scale, None, None]
 
 
 @kernel("FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3", FLOAT, Precision.COMPOSITE)
@@ -75,11 +101,24 @@ def log_softmax(call: Call, logits: Array) -> Any:
     return shifted - np.log(np.exp(shifted).sum(-1, keepdims=True))
 
 
+@shape_of("SoftmaxCrossEntropyWithLogits")
+def cross_entropy_shape(site: Site) -> list[Shape]:
+    both = merge_shapes(broadcast_shapes(site.shape(0), site.shape(1)), (None, None)) or ()
+    return [both[:1], both]
+
+
 @kernel("SoftmaxCrossEntropyWithLogits", FLOAT, Precision.COMPOSITE)
 def cross_entropy(call: Call, logits: Array, labels: Array) -> list[Any]:
     logits, labels = np.broadcast_arrays(logits, widened(labels))
     require(logits.ndim == 2, "the logits must be a matrix")
     return [(labels * -log_softmax(call, logits)).sum(1), softmax(call, logits) - labels]
+
+
+@shape_of("SparseSoftmaxCrossEntropyWithLogits")
+def sparse_cross_entropy_shape(site: Site) -> list[Shape]:
+    rows, classes = site.ranked(0, 2)
+    rows = merge_dims(rows, site.ranked(1, 1)[0])
+    return [(rows,), (rows, classes)]
 
 
 @kernel("SparseSoftmaxCrossEntropyWithLogits", FLOAT, Precision.COMPOSITE)
@@ -89,3 +128,18 @@ def sparse_cross_entropy(call: Call, logits: Array, labels: Array) -> list[Any]:
     check_indices(labels, logits.shape[1])
     hot = labels[:, None] == np.arange(logits.shape[1])
     return [-log_softmax(call, logits)[hot], softmax(call, logits) - hot]
+
+
+@shape_of("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3")
+def batch_norm_shape(site: Site) -> list[Shape]:
+    """The reserve spaces differ by device."""
+    image = site.ranked(0, len(site.attrs.value("data_format")))
+    channels = merge_dims(image[site.channel_axis(len(image))], site.ranked(1, 1)[0])
+    for index in range(2, 5):  # in training, the statistics may be empty
+        (size,) = site.ranked(index, 1)
+        channels = (
+            channels
+            if index > 2 and site.attrs.value("is_training")
+            else merge_dims(channels, size)
+        )
+    return [image, (channels,), (channels,), *[None] * (len(site.dtypes) - 3)]

@@ -1,4 +1,7 @@
-"""What pure ops compute, on NumPy. The interpreter and constant folding share these kernels."""
+"""The ops that no definition covers, by family: each one's shape function beside its kernel.
+
+The interpreter and constant folding share these kernels.
+"""
 
 from __future__ import annotations
 
@@ -11,22 +14,25 @@ from saturate.ir.limits import MAX_RANK
 from saturate.ops import support
 from saturate.ops.dtypes import has_numpy, is_complex, is_float
 from saturate.ops.facts import Fact
-from saturate.ops.kernels import (  # noqa: F401  (each registers its kernels)
+from saturate.ops.primitives import (  # noqa: F401  (each registers its ops)
     convolution,
     elementwise,
     images,
     indexing,
     layers,
+    others,
     random,
     reductions,
     shaping,
     strings,
 )
-from saturate.ops.kernels.errors import BadValue, KernelError, Unsupported, require
-from saturate.ops.kernels.operands import kind_of
-from saturate.ops.kernels.registry import KERNELS, MAX_ELEMENTS, Array, Call, Precision
+from saturate.ops.primitives.errors import BadValue, KernelError, Unsupported, require
+from saturate.ops.primitives.operands import kind_of
+from saturate.ops.primitives.registry import KERNELS, MAX_ELEMENTS, Array, Call, Precision
+from saturate.ops.primitives.site import SHAPE_FUNCTIONS
 
 __all__ = [
+    "SHAPE_FUNCTIONS",
     "Array",
     "BadValue",
     "KernelError",

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import functools
 import math
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from saturate.ops.dtypes import float_limits
-from saturate.ops.kernels.errors import BadValue, Unsupported, require
-from saturate.ops.kernels.operands import kind_of, same_shapes, widened
-from saturate.ops.kernels.registry import (
+from saturate.ops.definition import InferenceError
+from saturate.ops.dimensions import broadcast_shapes, merge_shapes
+from saturate.ops.dtypes import bit_width, float_limits
+from saturate.ops.primitives.errors import BadValue, Unsupported, require
+from saturate.ops.primitives.operands import kind_of, same_shapes, widened
+from saturate.ops.primitives.registry import (
     BOOLEAN,
     FLOAT,
     INEXACT,
@@ -24,6 +27,19 @@ from saturate.ops.kernels.registry import (
     Precision,
     kernel,
 )
+from saturate.ops.primitives.site import Shape, Site, merge_all, shape_of, shapes_of
+from saturate.ops.traits import SAME_SHAPE, TRAITS, UNARY
+
+shapes_of(
+    {
+        "ToBool": lambda site: (),
+        UNARY: lambda site: site.shape(0),
+        "ClipByValue": lambda site: site.shape(0),
+        SAME_SHAPE: lambda site: merge_all(site.shapes),
+        "Select": lambda site: merge_shapes(site.shape(1), site.shape(2)),
+    }
+)
+
 
 EXACT, ZERO_TIE, APPROXIMATE = Precision.EXACT, Precision.ZERO_TIE, Precision.APPROXIMATE
 
@@ -88,6 +104,20 @@ def _erf(x: Array) -> Any:
 
 def _sigmoid(x: Array) -> Any:
     return np.exp(-np.logaddexp(0.0, -x.astype(np.float64)))
+
+
+@shape_of(TRAITS["broadcasting"])
+def broadcasting_shape(site: Site) -> Shape:
+    shapes = site.shapes
+    if site.attrs.value("incompatible_shape_error", True):
+        return reduce(broadcast_shapes, shapes)
+    # Such a comparison gives one boolean for operands that turn out not to broadcast.
+    if () not in shapes and not all(fact.type.is_static for fact in site.operands):
+        return None
+    try:
+        return reduce(broadcast_shapes, shapes)
+    except InferenceError:
+        return ()
 
 
 _elementwise("Add", NUMBER + "O", EXACT, np.add)
@@ -252,6 +282,18 @@ def cast(call: Call, x: Array) -> Any:
     if target.kind in "fV" and target.itemsize < 4:
         x = x.astype(np.float32)  # TensorFlow rounds twice
     return x.astype(target)
+
+
+@shape_of("Bitcast")
+def bitcast_shape(site: Site) -> Shape:
+    type = site.operands[0].type
+    shape, widths = type.shape, (bit_width(type.dtype), bit_width(site.dtypes[0]))
+    if shape is None or None in widths:
+        return None
+    source, target = (max(8, width or 0) for width in widths)
+    return (
+        shape if source == target else shape[:-1] if source < target else (*shape, source // target)
+    )
 
 
 @kernel("Bitcast", NUMBER)

@@ -8,9 +8,16 @@ import numpy as np
 
 from saturate.ir.attributes import Attrs
 from saturate.ops.dtypes import float_limits, from_numpy
-from saturate.ops.kernels import Array, Precision, Unsupported, evaluate, moves_elements, precision
-from saturate.ops.kernels.operands import kind_of, widened
-from saturate.ops.kernels.registry import INEXACT, MAX_ELEMENTS
+from saturate.ops.primitives import (
+    Array,
+    Precision,
+    Unsupported,
+    evaluate,
+    moves_elements,
+    precision,
+)
+from saturate.ops.primitives.operands import kind_of, widened
+from saturate.ops.primitives.registry import INEXACT, MAX_ELEMENTS
 from saturate.ops.traits import PRODUCTS
 
 _SEVERAL_STEPS = (Precision.SUMMED, Precision.COMPOSITE)

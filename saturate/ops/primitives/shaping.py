@@ -8,10 +8,52 @@ from typing import Any
 
 import numpy as np
 
+from saturate.ops.dimensions import (
+    broadcast_shapes,
+    divide,
+    merge_dims,
+    merge_shapes,
+    product,
+    static,
+    static_shape,
+    times,
+    total,
+)
 from saturate.ops.facts import fits
-from saturate.ops.kernels.errors import BadValue, Unsupported, require
-from saturate.ops.kernels.operands import axis_in, kind_of, same_shapes, scalar, vector, zeros
-from saturate.ops.kernels.registry import INTEGER, NUMBER, REAL, Array, Call, Precision, kernel
+from saturate.ops.primitives.errors import BadValue, Unsupported, require
+from saturate.ops.primitives.operands import axis_in, kind_of, same_shapes, scalar, vector, zeros
+from saturate.ops.primitives.registry import INTEGER, NUMBER, REAL, Array, Call, Precision, kernel
+from saturate.ops.primitives.site import (
+    Shape,
+    Site,
+    check,
+    from_front,
+    inserted,
+    merge_all,
+    rank_of,
+    shape_of,
+    shapes_of,
+    splice,
+    unknown_dims,
+)
+
+shapes_of(
+    {
+        "Rank Size": lambda site: (),
+        "BroadcastArgs BroadcastGradientArgs": lambda site: (None,),
+        """
+        tensor.cast DeepCopy GuaranteeConst Identity InvertPermutation OnesLike PreventGradient
+        ReverseV2 Roll Snapshot StopGradient ZerosLike
+        """: lambda site: site.shape(0),
+        "IdentityN": lambda site: site.shapes,
+        "EnsureShape": lambda site: merge_shapes(site.shape(0), site.attrs.value("shape").dims),
+        "ConcatOffset": lambda site: merge_all([(None,), *site.shapes[1:]]),
+        "ExpandDims": lambda site: inserted(site.shape(0), site.scalar(1), 1),
+        "Empty Fill": lambda site: site.dims(0),
+        "Shape ShapeN": lambda site: [(rank_of(shape),) for shape in site.shapes],
+    }
+)
+
 
 _IDENTITIES = "Identity Snapshot StopGradient PreventGradient DeepCopy GuaranteeConst tensor.cast"
 
@@ -23,11 +65,44 @@ kernel("Size")(lambda call, x: x.size)
 kernel("Rank")(lambda call, x: x.ndim)
 kernel("ZerosLike")(lambda call, x: np.broadcast_to(zeros((), call.numpy_dtype()), x.shape))
 kernel("OnesLike", NUMBER + "b")(lambda call, x: np.broadcast_to(np.ones((), x.dtype), x.shape))
+
+
+@shape_of("BroadcastTo")
+def broadcast_to_shape(site: Site) -> Shape:
+    target = site.dims(1)
+    return merge_shapes(target, static_shape(broadcast_shapes(site.shape(0), target)))
+
+
 kernel("BroadcastTo")(lambda call, x, shape: np.broadcast_to(x, call.allow(vector(shape))))
 kernel("ExpandDims")(lambda call, x, axis: np.expand_dims(x, axis_in(axis.item(), x.ndim + 1)))
+
+
+@shape_of("Transpose ConjugateTranspose")
+def transpose_shape(site: Site) -> Shape:
+    site.ranked(1, 1)
+    order = site.known(1)
+    if order is None:
+        return unknown_dims(site.ints(1) or site.shape(0))
+    order = tuple(from_front(axis, len(order)) for axis in order)
+    check(len(set(order)) == len(order), "not a permutation")
+    dims = site.ranked(0, len(order))
+    return tuple(dims[axis] for axis in order)
+
+
 kernel("Transpose")(lambda call, x, axes: x.transpose(vector(axes)))
 kernel("ConjugateTranspose", NUMBER)(lambda call, x, axes: x.transpose(vector(axes)).conj())
 kernel("ReverseV2")(lambda call, x, axes: np.flip(x, tuple(vector(axes))))
+
+
+@shape_of("Split")
+def split_shape(site: Site) -> Shape:
+    axis, shape = site.scalar(0), site.shape(1)
+    if shape is None or axis is None:
+        return unknown_dims(shape)
+    axis = from_front(axis, len(shape))
+    return splice(shape, axis, divide(shape[axis], len(site.dtypes)))
+
+
 kernel("Split")(lambda call, axis, x: np.split(x, len(call.dtypes), axis_in(scalar(axis), x.ndim)))
 
 
@@ -52,6 +127,14 @@ def empty(call: Call, dims: Array) -> Array:
     return zeros(call.allow(vector(dims)), call.numpy_dtype())
 
 
+@shape_of("Range")
+def range_shape(site: Site) -> Shape:
+    start, limit, step = (site.scalar(i) for i in range(3))
+    if start is None or limit is None or not step:
+        return (site.size(1) if (start, step) == (0, 1) else None,)
+    return (len(range(start, limit, step)),)
+
+
 @kernel("Range", REAL, Precision.COMPOSITE)
 def make_range(call: Call, start: Array, limit: Array, delta: Array) -> Any:
     first, end, step = scalar(start), scalar(limit), scalar(delta)
@@ -63,6 +146,27 @@ def make_range(call: Call, start: Array, limit: Array, delta: Array) -> Any:
     return start + np.arange(*call.allow([count])).astype(start.dtype) * delta
 
 
+@shape_of("Reshape")
+def reshape_shape(site: Site) -> Shape:
+    check(len(site.shape(1) or ()) <= 1, "the shape must be a vector")
+    target, size = site.ints(1), product(site.shape(0))
+    if target is None:
+        return None
+    check(
+        target.count(-1) <= 1 and all((static(d) or 0) >= -1 for d in target), "not a valid shape"
+    )
+    dims = tuple(None if dim == -1 else dim for dim in target)
+    dynamic = [axis for axis, dim in enumerate(dims) if static(dim) is None]
+    if not dynamic:
+        count = product(dims)
+        check(static(size) in (None, count), f"{size} elements cannot be reshaped to {count}")
+    elif len(dynamic) == 1 or -1 in target:  # the operand decides it, whatever the target says
+        axis = target.index(-1) if -1 in target else dynamic[0]
+        others = product(splice(dims, axis))
+        return splice(dims, axis, divide(size, others)) if others else dims
+    return dims
+
+
 @kernel("Reshape")
 def reshape(call: Call, x: Array, shape: Array) -> Array:
     require(shape.ndim <= 1, "the shape must be a vector")
@@ -72,6 +176,18 @@ def reshape(call: Call, x: Array, shape: Array) -> Array:
         known = math.prod(dim for dim in dims if dim > 0)
         dims[dims.index(-1)] = math.prod(dim for dim in x.shape if dim) // known
     return x.reshape(dims)
+
+
+@shape_of("Squeeze")
+def squeeze_shape(site: Site) -> Shape:
+    shape, axes = site.shape(0), site.attrs.value("squeeze_dims")
+    if shape is None or (not axes and None in map(static, shape)):
+        return None
+    dropped = {from_front(axis, len(shape)) for axis in axes}
+    check(
+        all(static(shape[axis]) in (1, None) for axis in dropped), "a squeezed dimension is not 1"
+    )
+    return tuple(d for i, d in enumerate(shape) if (i not in dropped if axes else d != 1))
 
 
 @kernel("Squeeze")
@@ -101,6 +217,14 @@ def broadcast_gradient_args(call: Call, left: Array, right: Array) -> list[Any]:
     return [[axis for axis, dim in enumerate(dims) if dim == 1] for dims in shapes]
 
 
+@shape_of("Tile")
+def tile_shape(site: Site) -> Shape:
+    counts = site.dims(1)
+    if counts is None:
+        return unknown_dims(site.shape(0))
+    return tuple(map(times, site.ranked(0, len(counts)), counts))
+
+
 @kernel("Tile")
 def tile(call: Call, x: Array, multiples: Array) -> Array:
     counts = vector(multiples)
@@ -114,6 +238,15 @@ def _paddings(call: Call, x: Array, paddings: Array) -> list[list[int]]:
     pairs: list[list[int]] = paddings.tolist()
     call.allow(dim + sum(pair) for dim, pair in zip(x.shape, pairs))
     return pairs
+
+
+@shape_of("Pad PadV2 MirrorPad")
+def pad_shape(site: Site) -> Shape:
+    amounts = site.dims(1)
+    if amounts is None:
+        return unknown_dims(site.shape(0))
+    dims = site.ranked(0, len(amounts) // 2)
+    return tuple(map(total, zip(dims, amounts[::2], amounts[1::2], strict=True)))
 
 
 @kernel("Pad PadV2")
@@ -141,11 +274,26 @@ def roll(call: Call, x: Array, shifts: Array, axes: Array) -> Any:
     return x
 
 
+@shape_of("Pack")
+def pack_shape(site: Site) -> Shape:
+    return inserted(merge_all(site.shapes), site.attrs.value("axis"), len(site.operands))
+
+
 @kernel("Pack")
 def pack(call: Call, *operands: Array) -> Array:
     same_shapes(*operands)
     call.allow([len(operands), operands[0].size])
     return np.stack(operands, call.attr("axis", 0))
+
+
+@shape_of("Unpack")
+def unpack_shape(site: Site) -> Shape:
+    shape = site.shape(0)
+    if shape is None:
+        return None
+    axis = from_front(site.attrs.value("axis"), len(shape))
+    merge_dims(shape[axis], len(site.dtypes))
+    return splice(shape, axis)
 
 
 @kernel("Unpack")
@@ -155,9 +303,28 @@ def unpack(call: Call, x: Array) -> list[Array]:
     return [rows[index, ...] for index in range(len(rows))]
 
 
+@shape_of("ConcatV2")
+def concat_v2_shape(site: Site) -> Shape:
+    return _concat_shape(site.shapes[:-1], site.scalar(-1))
+
+
 @kernel("ConcatV2")
 def concat_v2(call: Call, *operands: Array) -> Array:
     return np.asarray(concat(call, operands[-1], *operands[:-1]))
+
+
+@shape_of("Concat")
+def concat_shape(site: Site) -> Shape:
+    return _concat_shape(site.shapes[1:], site.scalar(0))
+
+
+def _concat_shape(shapes: list[Shape], axis: int | None) -> Shape:
+    blank = merge_all(map(unknown_dims, shapes))
+    if blank is None or axis is None:
+        return blank
+    axis = from_front(axis, len(blank))
+    common = merge_all(shape and splice(shape, axis, None) for shape in shapes) or ()
+    return splice(common, axis, total(shape[axis] if shape else None for shape in shapes))
 
 
 @kernel("Concat")
@@ -175,6 +342,20 @@ def concat_offset(call: Call, axis: Array, *shapes: Array) -> list[Any]:
     require(len({np.delete(dims, along).tobytes() for dims in shapes}) == 1, "shapes differ")
     starts = accumulate((vector(dims)[along] for dims in shapes[:-1]), initial=0)
     return [[start * (index == along) for index in range(shapes[0].size)] for start in starts]
+
+
+@shape_of("SplitV")
+def split_v_shape(site: Site) -> Shape | list[Shape]:
+    shape, sizes, axis = site.shape(0), site.ints(1), site.scalar(2)
+    if shape is None or axis is None:
+        return unknown_dims(shape)
+    axis = from_front(axis, len(shape))
+    if sizes is None:
+        return splice(shape, axis, None)
+    given, whole = static(total(size for size in sizes if size != -1)), static(shape[axis])
+    rest = None if given is None or whole is None else whole - given
+    check(rest is None or (rest >= 0 if -1 in sizes else rest == 0), "the sizes do not add up")
+    return [splice(shape, axis, rest if size == -1 else size) for size in sizes]
 
 
 @kernel("SplitV")

@@ -11,7 +11,7 @@ import numpy as np
 
 from saturate.ir.attributes import Attrs
 from saturate.ops.dtypes import has_numpy, to_numpy
-from saturate.ops.kernels.errors import KernelError, Unsupported, require
+from saturate.ops.primitives.errors import KernelError, Unsupported, require
 
 Array = np.ndarray[Any, np.dtype[Any]]
 Function = Callable[..., Any]
