@@ -46,7 +46,7 @@ class EngineError(SaturateError):
 
 def describe(error: SaturateError) -> str:
     """The message for a terminal. Those with a position, and diagnostics, say "error" already."""
-    is_labelled = isinstance(error, SourceError) or str(error).startswith("error")
+    is_labelled = isinstance(error, SourceError) or str(error).startswith(("error", "warning"))
     return str(error) if is_labelled else f"error: {error}"
 
 

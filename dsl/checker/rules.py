@@ -92,8 +92,9 @@ def _check_case(context: Context, case: tree.Case) -> None:
         hint = "pick a result with `[0]`" * expressions.scope["root"].kind.overlaps(kinds.RESULTS)
         context.error(case.pattern, "a case must match one term", hint)
     variables += _check_clauses(expressions, case.clauses, is_rule=False)
-    if case.value:
-        expressions.kind(case.value)
+    if case.value and expressions.kind(case.value) in (kinds.TERM, kinds.list_of(kinds.TERM)):
+        hint = "it carries numbers, booleans, strings and lists of those"
+        context.error(case.value, "an analysis cannot carry a term", hint)
     if context.errors == before:
         context.warn_of_unused(family.variables + variables)
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from dsl import tree
 from dsl.diagnostics import plural
 from saturate.egraph.answers import with_positions
+from saturate.egraph.groups import grouped
 from saturate.egraph.search import Attempt, Goal, Search, children_of
 from saturate.egraph.snapshot import Snapshot
 from saturate.ir.core import Op
@@ -80,11 +81,19 @@ def misses(
         return ("", (0, 0)) if isinstance(outcome, Recipe) else (outcome.reason, outcome.span)
 
     best: dict[object, tuple[tuple[int, int], Attempt]] = {}
-    for query in all_queries(rule, ruleset, egraph.signatures()):
+    queries = all_queries(rule, ruleset, egraph.signatures())
+    for query in queries:
         for attempt in islice(search.attempts(query), _MAX_ATTEMPTS):
             root, near = egraph.origin[attempt.root] or attempt.root, nearness(attempt)
             if root not in best or near > best[root][0]:
                 best[root] = near, attempt
+    repeated = (query for query in queries if query.repeats)
+    for group in grouped(
+        egraph, search, repeated, lambda each: type(decide(each, False)) is Recipe
+    ):
+        roots, near = variant_of(group.query).readings[0].roots, nearness(group)
+        for node in (group.nodes[atom] for atom in group.query.atoms if atom.slot in roots):
+            best[egraph.origin[node] or node] = near, group._replace(root=node)
     found = [Miss(*explain(each), egraph.origin[each.root], near) for near, each in best.values()]
     for signature, nodes in sorted(search.nodes.items()):
         unfit = (egraph.origin[n] for n in nodes if (egraph.origin[n] or n) not in best)

@@ -108,22 +108,18 @@ def product(dims: Iterable[Dim] | None) -> Dim:
     return None if dims is None else reduce(times, dims, one)
 
 
-def quotient(a: Dim, b: Dim) -> Dim:
+def quotient(a: Dim, b: int | None) -> Dim:
     """None unless `b` divides `a` whatever the sizes are."""
-    if a is None or not b:
+    if a is None or not b or any(coefficient % b for _, coefficient in _terms(a)):
         return None
-    (divisor, count), *others = _terms(b)
-    terms = [(Counter(monomial), coefficient) for monomial, coefficient in _terms(a)]
-    if others or any(n % count or not Counter(divisor) <= factors for factors, n in terms):
-        return 1 if a == b else None
-    return _collected((tuple((f - Counter(divisor)).elements()), n // count) for f, n in terms)
+    return _collected((monomial, coefficient // b) for monomial, coefficient in _terms(a))
 
 
 def divide(a: Dim, b: Dim) -> Dim:
     """Where an op needs a whole number."""
     if isinstance(a, int) and isinstance(b, int) and (b <= 0 or a % b):
         raise InferenceError(f"{a} is not a multiple of {b}")
-    return quotient(a, b)
+    return quotient(a, static(b))
 
 
 def _joint(a: Size, b: Size) -> Dim:

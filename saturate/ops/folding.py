@@ -10,7 +10,7 @@ from saturate.ir.attributes import Attrs
 from saturate.ir.types import Shape, Type, tensor
 from saturate.ops import dtypes, primitives
 from saturate.ops.definition import EffectKind, OpDef
-from saturate.ops.dimensions import Dim, product, quotient, static, times, total
+from saturate.ops.dimensions import Dim, product, static, times, total
 from saturate.ops.facts import (
     Constant,
     Elements,
@@ -42,7 +42,6 @@ _SPLAT_TO_SPLAT = MOVES - tf_ops("Gather GatherV2")
 _ON_SIZES: dict[str, Callable[[Dim, Dim], Dim]] = {
     **dict.fromkeys(("tf.Add", "tf.AddV2"), lambda a, b: total((a, b))),
     "tf.Mul": times,
-    "tf.FloorDiv": lambda a, b: quotient(a, static(b)),
 }
 _FILLS = {"tf.ZerosLike": 0, "tf.OnesLike": 1}
 

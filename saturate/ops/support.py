@@ -19,6 +19,9 @@ from saturate.ops.traits import BINARY
 
 CPU_DTYPES = Path(__file__).with_name("cpu_dtypes.tsv")
 
+_TAKEN_WHEN_RUN = {("tf._FusedConv2D", "T"): ["f32", "f64"]}
+"""Its kernel is registered for more, and refuses them."""
+
 ALWAYS_SUPPORTED = 5
 """No kernel is short of axes up to this rank."""
 _MAX_RANK = {
@@ -65,7 +68,7 @@ def missing_dtype(
 @cache
 def _cpu_dtypes() -> dict[tuple[str, str], list[str]]:
     rows = (line.split("\t") for line in CPU_DTYPES.read_text(encoding="utf-8").splitlines())
-    return {(name, attr): dtypes.split() for name, attr, dtypes in rows}
+    return {(name, attr): dtypes.split() for name, attr, dtypes in rows} | _TAKEN_WHEN_RUN
 
 
 def excess_axes(name: str, operands: Sequence[Fact], results: Sequence[Fact]) -> Excess | None:

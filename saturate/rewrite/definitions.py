@@ -77,11 +77,11 @@ class _Defined:
 def _composed(match: Match, has_dtypes: bool) -> Composition:
     match.bind()
     assumed, body = match.check_clauses(), match.reading.alternative.right
-    values = match.evaluator.items(body, match.env)
-    values = [each for v in values for each in (v if isinstance(v, Results) else [v])]
     root = match.term(0)
     olds = root if isinstance(root, Results) else [root]
     try:
+        values = match.evaluator.items(body, match.env)
+        values = [each for v in values for each in (v if isinstance(v, Results) else [v])]
         if has_dtypes and len(values) != len(olds):
             raise Unknown(f"it gives {len(values)} values for {len(olds)} results", "type")
         results = [

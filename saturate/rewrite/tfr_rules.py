@@ -55,8 +55,8 @@ def _calls(library: tfr.Library, function: Op) -> Iterator[tuple[Op, str]]:
 
 
 def _obstacle(library: tfr.Library, function: Op) -> tuple[Op, str] | None:
-    if op := library.unsupported(function):
-        return op, f"{op.name} is not supported"
+    if fault := library.fault(function):
+        return fault
     for call, name in _calls(library, function):
         known_op = BUILTIN.lookup(tfr.op_name(name))
         if known_op and known_op.effect is not EffectKind.PURE:

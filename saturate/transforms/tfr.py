@@ -103,8 +103,19 @@ class Library:
         """The ops in a function, and in those that it calls."""
         return (op for each in with_callees([function], self.functions) for op in each.walk())
 
-    def unsupported(self, function: Op) -> Op | None:
-        return next((op for op in self.reached(function) if op.name not in _KNOWN), None)
+    def fault(self, function: Op) -> tuple[Op, str] | None:
+        """What keeps a function from being expanded at all."""
+        for op in self.reached(function):
+            if op.name not in _KNOWN:
+                return op, f"{op.name} is not supported"
+            if is_function(op) and op.regions[0]:
+                last, count = op.body.ops[-1] if op.body.ops else op, len(signature_of(op)[1])
+                if last.name != "tfr.return" or len(last.operands) != count:
+                    return last, "the function must end with a tfr.return of its results"
+        for each in parameters(function):
+            if not (each.attribute or each.type.text.startswith("!tfr.tensor")):
+                return function, f"its parameter of type {each.type} has no tfr.name"
+        return None
 
     def has_body(self, name: str) -> bool:
         return name in self.functions and bool(self.functions[name].regions[0])
@@ -112,6 +123,8 @@ class Library:
     def expand(self, op: str, operands: Sequence[Any], attrs: Attrs, builder: Builder) -> list[Any]:
         """The results of a composite op. Raises `Stuck`."""
         function, remaining = self.composites[op], list(operands)
+        if fault := self.fault(function):
+            raise Stuck(f"{op} cannot be expanded: {fault[1]}")
         wanted = parameters(function)
         spare = len(operands) - sum(not (each.attribute or each.is_list) for each in wanted)
         lists = sum(each.is_list for each in wanted)

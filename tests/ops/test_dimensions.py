@@ -53,8 +53,6 @@ def test_named_sizes_hold_of_the_results(name):
     rng, checked = random.Random(name), 0
     for attrs, operands, results in runs(name, rng):
         dtypes = tuple(from_numpy(result.dtype) for result in results)
-        if name == "tf.Reshape" and {0, -1} <= set(operands[1].flat):
-            continue
         for _ in range(3):
             facts = tuple(disguised(x, rng) for x in operands)
             for fact, result in zip(
@@ -71,7 +69,7 @@ def test_named_sizes_hold_of_the_results(name):
 
 def test_arithmetic_is_exact_or_unknown():
     rows = times(BATCH, LENGTH)
-    assert divide(times(rows, 8), times(LENGTH, 2)) == times(4, BATCH)
+    assert divide(times(rows, 8), 2) == times(4, rows)
     assert total([BATCH, BATCH]) == times(BATCH, 2)
     assert divide(BATCH, 2) is divide(BATCH, LENGTH) is total([BATCH, -1]) is None
 
@@ -89,4 +87,5 @@ def test_sizes_pass_through_a_shape_vector_and_its_arithmetic():
     rows = infer("Reshape", x, infer("Pack", infer("Prod", leading, const(0)), const(8)))
     assert rows.dims == (times(BATCH, LENGTH), 8)
     heads = infer("Reshape", rows, infer("ConcatV2", leading, const([2, -1]), const(0)))
-    assert heads is named("f32", BATCH, LENGTH, 2, 4)
+    assert heads is named("f32", BATCH, LENGTH, 2, None)  # the batch may be empty
+    assert infer("Reshape", x, const([-1, 4])).dims == (times(times(BATCH, LENGTH), 2), 4)

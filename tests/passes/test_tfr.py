@@ -73,10 +73,18 @@ def test_the_passes_expand_them_too():
     assert list(saturate.run(program(str(output)), INPUTS).results) == EXPECTED
 
 
-def test_a_quantization_builtin_is_refused_by_name(library, command):
-    library.write_text(LIBRARY.replace('"tfr.constant_tensor"', '"tfr.quant_qparam"'))
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ("tfr.constant_tensor", "tfr.quant_qparam", "tfr.quant_qparam is not supported"),
+        ("tfr.return %scaled : !tfr.tensor", "", "must end with a tfr.return"),
+        ('tfr.name = "scale", ', "", "has no tfr.name"),
+    ],
+)
+def test_a_function_that_cannot_be_expanded_is_named(library, command, old, new, complaint):
+    library.write_text(LIBRARY.replace(old, new))
     result = command("opt", "-", "--rules", library, input=str(program(MAIN)))
-    assert re.search(r"library.mlir:\d+:\d+: warning: .* tfr.quant_qparam is not", result.stderr)
+    assert re.search(rf"library.mlir:\d+:\d+: warning: .*{complaint}", result.stderr)
     assert "tf.MyTotal" in result.stdout
 
 

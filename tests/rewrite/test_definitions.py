@@ -71,6 +71,21 @@ def test_verify_checks_rules_about_it(rules):
     assert (statuses["fuse"], statuses["wrong"]) == ("tested", "refuted")
 
 
+def test_verify_passes_over_uses_that_are_ill_typed_or_cannot_run(rules):
+    text = """op my.Halves(x) = tf.Split(0, tf.Sin(x)) {num_split = 2}...
+    rule fuse: tf.Split(const 0, tf.Sin(x)) {num_split = 2} => my.Halves(x)"""
+    assert {x.rule: x.status for x in saturate.verify(rules(text))}["fuse"] == "tested"
+
+
+def test_a_fused_op_is_not_made_for_a_dtype_that_its_kernel_refuses(rules, command):
+    conv = 'tf.Conv2D(a, a) {strides = [1, 1, 1, 1], padding = "SAME"}'
+    text = f"""rule fuse:
+      tf.BiasAdd(tf.Conv2D(x, w) {{..rest}}, b)
+      => tf._FusedConv2D(x, w, b) {{fused_ops = ["BiasAdd"], num_args = 1, ..rest}}
+      test (a: tensor<1x1x1x1xf16>, b: tensor<1xf16>): tf.BiasAdd({conv}, b) stays"""
+    assert command("test", *rules(text)).exit_code == 0
+
+
 def test_tensorflow_judges_a_definition_of_its_own_op(rules, tensorflow_installed):
     [report] = saturate.verify(rules("op tf.Lgamma(x) = tf.Log(x)"))
     assert report.status == "refuted" and "in TensorFlow" in report.detail
@@ -93,6 +108,7 @@ def test_a_proof_expands_a_shipped_one_only_under_what_it_assumes():
         ("op my.A(x) is writes = x", "only a pure op can be defined"),
         ("op tf.Relu(x) -> type(x) = x", "types and traits of `tf.Relu` are known"),
         ("op tf.Relu(x, y) = x", "takes 1 operand"),
+        ("analysis a by max: case tf.Neg(x) => x", "cannot carry a term"),
         ("op my.A(x) = y", "unbound variable `y`"),
     ],
 )

@@ -5,7 +5,7 @@ import pytest
 import saturate
 from saturate.authoring import testing
 from saturate.rewrite.library import Library
-from tests.programs import program
+from tests.programs import chain, program
 
 RULES = Path(__file__).with_name("general_forms.rules")
 TESTS = [test for rule in Library().load(RULES).rules for test in testing.tests_in(rule)]
@@ -30,6 +30,12 @@ def test_products_of_one_operand_become_one(tmp_path, count):
     rules = [f"{RULES}:merge_products", tmp_path / "launch.rules"]
     output = saturate.optimize(module, rules=rules, assume=["rounding"]).module
     assert str(output).count("tf.MatMul") == 1
+
+
+def test_why_not_speaks_of_the_whole_group(command, tmp_path):
+    (tmp_path / "short.rules").write_text("rule short: tf.Sub(x, ys)... => tf.AddN(x, ys...)")
+    text = chain("tensor<f32>", "Sub x y", "Sub x x", "Mul 0 1")
+    assert "1 values for 2" in command("why-not", tmp_path / "short.rules", "-", input=text).stdout
 
 
 def test_a_size_is_not_learnt_from_an_op_that_need_not_run():

@@ -47,7 +47,7 @@ _LEAST_OPERANDS = {"tf.Assert": 2, "tf.Concat": 3, "tf.ConcatV2": 3}
 """MLIR takes fewer, and TensorFlow does not."""
 _USUAL = ("f32", "i32", "i1", "complex<f32>")
 _TIES = (0, 1, 6)
-_ROUGHLY = 1e-3
+_ROUGHLY, _CLOSELY = 1e-3, 5e-6
 _INEXACT = (Precision.SUMMED, Precision.COMPOSITE, Precision.APPROXIMATE)
 _FUSED = tf_ops("BatchMatMulV2 Conv2D Conv3D DepthwiseConv2dNative MatMul")
 """The runtime merges these with a bias and an activation that follow."""
@@ -108,7 +108,9 @@ class TensorFlowCheck:
         except Inconclusive as obstacle:
             is_safe = firing.elements > 0 and all(x.all() for x in inputs if x.dtype.kind in "iu")
             return is_safe and "there is no kernel" in str(obstacle)
-        return not a.error and first_difference(a, b, _ROUGHLY) is None
+        # Rounding that was granted, as in `x + 1000 - 1000`, can exceed what passes for noise.
+        tolerance = _CLOSELY if "rounding" in firing.assumed else _ROUGHLY
+        return not a.error and first_difference(a, b, tolerance) is None
 
     def _halved(self, trials: Sequence[Trial], settings: Sequence[Setting]) -> Disagreement | None:
         found, wants_gradients = _compared(trials, settings), settings[-1].gradients

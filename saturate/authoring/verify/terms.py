@@ -120,6 +120,8 @@ class TermVerifier:
             if is_hopeless and not self._may_run_elsewhere():
                 return
             if isinstance(found, Firing):
+                if found.is_large and in_xla.is_lowering(found):  # XLA is given small ones only
+                    continue
                 earlier = self.firings[-_ALIKE:]
                 if not any(_implies(firing, found) for firing in earlier):
                     self.firings.append(found)
@@ -215,9 +217,8 @@ class TermVerifier:
     def _custom_op_obstacle(self) -> str | None:
         """If the rule is about custom ops, the few instances that make none show little."""
         unrun = self.trials.unrunnable
-        custom = {
-            x: why for x, why in unrun.items() if not self.ops.custom.keys().isdisjoint(x.ops)
-        }
+        undefined = self.ops.custom.keys() - self.ops.definitions.keys()
+        custom = {x: why for x, why in unrun.items() if not undefined.isdisjoint(x.ops)}
         members = self.explorer.fired.values()
         is_everywhere = all(not custom.keys().isdisjoint(firings) for firings in members)
         return next(iter(custom.values()), None) if is_everywhere else None

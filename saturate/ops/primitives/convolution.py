@@ -88,10 +88,12 @@ class _Windows:
             )
             yield place, padded[(slice(None), *passed)]
 
+    def output_shape(self, channels: int) -> tuple[int, ...]:
+        return (len(self.images), *self._sizes, channels)
+
     def output_gradient(self, dy: Array, channels: int) -> Array:
         dy = self.channels_last(dy)
-        expected = (len(self.images), *self._sizes, channels)
-        require(dy.shape == expected, "the gradient has the wrong shape")
+        require(dy.shape == self.output_shape(channels), "the gradient has the wrong shape")
         return dy
 
     def coverage(self) -> Any:
@@ -147,6 +149,7 @@ def convolve(call: Call, images: Array, filters: Array) -> Any:
     windows = _filtering(call, images, filters)
     groups, rest = divmod(windows.images.shape[-1], filters.shape[-2])
     require(groups and not rest and not filters.shape[-1] % groups, "the channels do not match")
+    call.allow(windows.output_shape(filters.shape[-1]))
     # Not np.dot, which forgets a NaN when the other operand is a single zero.
     inputs = np.split(windows.padded(windows.images), groups, -1)
     parts = [

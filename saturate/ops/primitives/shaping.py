@@ -160,10 +160,9 @@ def reshape_shape(site: Site) -> Shape:
     if not dynamic:
         count = product(dims)
         check(static(size) in (None, count), f"{size} elements cannot be reshaped to {count}")
-    elif len(dynamic) == 1 or -1 in target:  # the operand decides it, whatever the target says
-        axis = target.index(-1) if -1 in target else dynamic[0]
-        others = product(splice(dims, axis))
-        return splice(dims, axis, divide(size, others)) if others else dims
+    elif len(dynamic) == 1 and (others := product(splice(dims, dynamic[0]))):
+        # The operand decides it. Beside another dynamic size, which may be 0, it does not.
+        return splice(dims, dynamic[0], divide(size, others))
     return dims
 
 

@@ -137,7 +137,7 @@ def test_only_a_proof_of_every_case_is_a_proof_of_the_rule(tmp_path, text, is_pr
     (tmp_path / "own.rules").write_text(f"rule r: {text}")
     rules = load_rules([tmp_path / "own.rules"])
     every = cases(rules.rules["r"], rules.ops) or []
-    assert (0 < len(Prover(frozenset(), 1).of_cases(every)) == len(every)) == is_proved
+    assert (0 < len(Prover(frozenset(), 1, rules.ops).of_cases(every)) == len(every)) == is_proved
 
 
 def test_a_proof_at_some_shapes_is_a_test_and_says_so(verify):
