@@ -18,8 +18,8 @@ from models_io import write_models
 import saturate
 from saturate.runtime.calls import DEFAULT, Call
 from saturate.runtime.compare import observe
-from saturate.runtime.process import Crash
 from saturate.runtime.programs import GraphFile, SavedModel
+from saturate.tensorflow_process import Crash
 
 APPLICATIONS = """
     MobileNet MobileNetV2 MobileNetV3Small EfficientNetB0 EfficientNetV2B0 ResNet50 ResNet50V2

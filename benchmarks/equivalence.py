@@ -25,6 +25,7 @@ from saturate.equiv.search import Search
 from saturate.formats import load_runnable
 from saturate.interpreter import first_difference, random_inputs, run
 from saturate.interpreter.inputs import function_name
+from saturate.interpreter.pairs import Pair
 from saturate.ir.attributes import Attr
 from saturate.ir.core import Value
 from saturate.ir.count import count_ops
@@ -139,7 +140,7 @@ def mutants(corpus):
         )
         counts.update(mutants=1, proved=proved)
         if proved or group == "graphs":  # an unproved model is slow to run, and tells us nothing
-            search = Search(module, changed, function)
+            search = Search(Pair(module, changed, function))
             inputs = (100 if proved else 16) if search.is_cheap else 1
             refuted = search.try_inputs(inputs, time.monotonic() + SECONDS)
             untested = proved and not refuted and not search.passed

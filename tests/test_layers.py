@@ -9,7 +9,7 @@ from tests.corpus import ROOT
 
 LAYERS = [
     ["errors", "topology"],
-    ["files", "lifetime"],
+    ["files", "lifetime", "tensorflow_process"],
     ["ir", "dsl"],
     ["ops"],
     ["analysis"],

@@ -57,6 +57,12 @@ def shared_name(op: Op) -> str | None:
     return name if name and isinstance(name, str) and name != ANONYMOUS else None
 
 
+def full_name(op: Op) -> str | None:
+    """The name, with its container, under which a handle op's resource outlives the run."""
+    name, container = shared_name(op), op.attrs.value("container", "")
+    return f"{container}/{name}" if name and container else name
+
+
 def is_handle(value: Value) -> bool:
     return value.type.is_resource or value.type.is_ref
 

@@ -101,9 +101,9 @@ def delivering(
 
 def start_tensorflow() -> None:
     """Early, so that its import overlaps our own work."""
-    from saturate.runtime import process
+    from saturate import tensorflow_process
 
-    process.start()
+    tensorflow_process.start()
 
 
 def files_of(options: Options) -> list[str]:
@@ -170,17 +170,19 @@ def equivalent(
     outputs: Sequence[str] = (),
     fixed: Mapping[str, str] | None = None,
     tensorflow: bool = False,
+    pair: Mapping[str, str] | None = None,
 ) -> Verdict:
     """Prove that every outcome of `b` is one of `a`, or find an input that tells them apart.
 
     With `tensorflow`, both also run in the installed TensorFlow, and a difference there counts.
+    `pair` gives, for inputs and outputs of `a`, their other names in `b`.
     """
     from saturate.equiv.check import compare
     from saturate.formats.pairing import pair_sides
 
     if tensorflow:
         start_tensorflow()
-    sides = formats.open_sides(a, b, inputs, outputs, fixed)
+    sides = formats.open_sides(a, b, inputs, outputs, fixed, pair)
     pairing = pair_sides(*sides, function, gradients="no_gradients" not in assume)
     verdict = compare(pairing, rules, assume, explain, time_limit)
     if not tensorflow or verdict.status == "different":
@@ -210,10 +212,10 @@ def run(
     from saturate import interpreter
     from saturate.rewrite.library import load_rules
 
-    module = formats.load_runnable(program)
+    module, loading = formats.load_to_run(program)
     ops = load_rules(Options(rules=rules).rules).ops
     return interpreter.run(
-        module, inputs, function, schedule, variables=variables, seed=seed, ops=ops
+        module, inputs, function, schedule, variables=variables, seed=seed, ops=ops, loading=loading
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from saturate.api import equivalent
-from saturate.cli.program_options import program_options
+from saturate.cli.program_options import assignments, program_options
 from saturate.equiv.check import TIME_LIMIT
 
 
@@ -35,6 +35,13 @@ from saturate.equiv.check import TIME_LIMIT
     default=TIME_LIMIT,
     show_default=True,
     help="For the proof and the search together.",
+)
+@click.option(
+    "--pair",
+    metavar="A_NAME=B_NAME",
+    multiple=True,
+    callback=assignments,
+    help="An input or output that has another name in B. Repeatable.",
 )
 @click.option("--tensorflow", is_flag=True, help="Also run both in the installed TensorFlow.")
 @click.option("--json", "as_json", is_flag=True, help="Print the verdict as JSON.")

@@ -15,7 +15,7 @@ def _names(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tup
     return tuple(name.strip() for names in given for name in names.split(",") if name.strip())
 
 
-def _assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+def assignments(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     fixed: dict[str, str] = {}
     for assignment in given:
         name, equals, value = assignment.partition("=")
@@ -55,7 +55,7 @@ program_options = together(
         "fixed",
         metavar="NAME=VALUE",
         multiple=True,
-        callback=_assignments,
+        callback=assignments,
         help="Fix an input to a constant, as in is_training=false. Repeatable.",
     ),
 )

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from saturate.cli.program_options import program_options
-from saturate.formats import load_runnable
+from saturate.formats import load_to_run
 from saturate.formats.paths import check_outputs
 from saturate.interpreter import STEP_LIMIT, CannotRun, run
 from saturate.interpreter.feeds import read_inputs, read_variables, save_outcome
@@ -24,8 +24,8 @@ from saturate.rewrite.library import load_rules
     "given",
     metavar="[NAME=]VALUE",
     multiple=True,
-    help="An argument: a literal such as [[1, 2], [3, 4]], a .npy file, or `random`; or a .npz "
-    "file of several. In order, unless named. Repeatable. Those not given are random.",
+    help="An argument: a literal such as [[1, 2], [3, 4]], a .npy file, `random` or `random*0.01`; "
+    "or a .npz file of several. In order, unless named. Repeatable. Those not given are random.",
 )
 @click.option(
     "--variable",
@@ -83,7 +83,7 @@ def command(
     if output and not output.endswith(".npz"):
         raise click.BadParameter("it must be a .npz file", param_hint="--output")
     check_outputs({"-o": output}, [program])
-    module = load_runnable(program, **selection)
+    module, loading = load_to_run(program, **selection)
     arguments, made_up = read_inputs(module, function, given, seed)
     contents, strangers = read_variables(module, variables, seed, fill=random_variables)
     if strangers:
@@ -101,6 +101,7 @@ def command(
             seed=seed,
             step_limit=step_limit,
             ops=load_rules(rules).ops,
+            loading=loading,
         )
     except CannotRun as error:
         raise error.located() from None

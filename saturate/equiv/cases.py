@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Collection, Sequence
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import count
 from typing import Any
 
 import numpy as np
 
 from saturate.equiv.compare_runs import Case
+from saturate.equiv.features import drawn_from, known_keys, with_partitions
 from saturate.equiv.tolerance import Inconclusive
+from saturate.interpreter.entry import Loading
 from saturate.interpreter.inputs import (
     Input,
     arguments_of,
@@ -33,6 +35,8 @@ _STYLES = ("small", "spread", "edge", "small", "mixed", "splat", "edge")
 _DYNAMIC_SIZES = (2, 3, 1, 4, 2, 0, 6, 3)
 _FLOAT_EDGES = (0.0, -0.0, 1.0, -1.0, 0.5, -0.75, 1.5, 2.5, 200.0, math.nan, math.inf, -math.inf)
 _LANDMARKS = 32
+_SCALES = (1e-3, 1e2, 1e-6, 1e-1, 1e4, 1e-2, 1e1, 1e-4, 1e-9, 1e-14)
+"""An epsilon shows only in small numbers, and a clamp only in large ones."""
 
 
 def edge_values(dtype: str, assume: Collection[str] = (), landmarks: Sequence[float] = ()) -> Array:
@@ -93,6 +97,7 @@ class Cases:
         function: str | None = None,
         assume: Collection[str] = (),
         filled: Collection[str] = (),
+        loading: Sequence[Sequence[Loading]] = (),
     ) -> None:
         """The variables in `filled` get no contents here."""
         self.arguments = arguments_of(a.functions[function_name(a, function)])
@@ -104,6 +109,7 @@ class Cases:
             check_supplied(wanted)
         self._assume, self._filled = assume, filled
         self._landmarks = _landmarks(a, b)
+        self._keys = known_keys([a, b], loading)
 
     def make(self, number: int, deadline: float = math.inf) -> Case:
         """Raises `Inconclusive` at the `deadline`: a model's weights take seconds to make up."""
@@ -125,6 +131,8 @@ class Cases:
                 return random_input(wanted, number, key)
             if dtype == dtypes.BOOL and not shape and (bit := next(predicates)) < 4:
                 return np.asarray(bool(number >> bit & 1))
+            if self._keys.get(dtype) and number % 4 < 3:
+                return drawn_from(self._keys[dtype], dtype, shape, random)
             if self.short_loops and dtypes.is_int(dtype) and not shape:
                 style = "small"
             elif number > 16 and random.random() < 0.3:  # an index beside an edge value, say
@@ -132,8 +140,29 @@ class Cases:
             return draw_array(dtype, shape, random, style, self._assume, self._landmarks)
 
         inputs = tuple(value(each, str(index)) for index, each in enumerate(self.arguments))
+        inputs = with_partitions(self.arguments, inputs, random) if number % 2 else inputs
         variables = {n: value(v, n) for n, v in self.variables.items() if n not in self._filled}
         return Case(inputs, variables, number)
+
+    def scaled(self, number: int, deadline: float = math.inf) -> Case:
+        """Ordinary inputs, at another scale."""
+        scale = _SCALES[number % len(_SCALES)]
+        inputs = (random_input(x, number, str(i), scale) for i, x in enumerate(self.arguments))
+        variables = {}
+        for name in self.variables.keys() - set(self._filled):
+            if time.monotonic() > deadline:
+                raise Inconclusive("the time limit was reached")
+            variables[name] = random_input(self.variables[name], number, name)
+        return Case(tuple(inputs), dict(sorted(variables.items())), number, scale)
+
+    def all(self) -> Iterator[Callable[[float], Case]]:
+        """Each is made when it is given a deadline."""
+        has_floats = any(dtypes.is_float(each.type.dtype) for each in self.arguments)
+        period, scaled = 1 if self.is_large else 4, count()
+        for number in count():
+            yield partial(self.make, number)
+            if has_floats and number % period == period - 1:
+                yield partial(self.scaled, next(scaled))
 
     @cached_property
     def is_large(self) -> bool:

@@ -6,26 +6,29 @@ import os
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cache, reduce
 from typing import TYPE_CHECKING
 
 from saturate.equiv.compare_runs import Case, Finding, RunComparer
 from saturate.equiv.counterexample import counterexample
-from saturate.equiv.ill_typed import new_type_error
 from saturate.equiv.search import Search
 from saturate.equiv.tolerance import Inconclusive
-from saturate.equiv.verdict import Verdict
+from saturate.equiv.verdict import Folding, Verdict
 from saturate.interpreter.pairs import Pair, Pairing, signature_difference
 from saturate.ir.count import count_ops
+from saturate.ir.locations import NodeName
+from saturate.ops.dtypes import is_float
 from saturate.options import Options
 from saturate.rewrite.library import load_rules
 
 if TYPE_CHECKING:
+    from saturate.equiv.proofs import Proofs
     from saturate.equiv.prove import Proof
     from saturate.rewrite.ruleset import RuleSet
 
 TIME_LIMIT = 60.0
 TRUSTED = ("default", "proofs", "definitions")
-_FIRST_INPUTS, _LATER_INPUTS, _LARGE_INPUTS = 16, 400, 4
+_FIRST_INPUTS, _LATER_INPUTS, _LARGE_INPUTS = 16, 400, 6
 _FIRST_SECONDS, _LATER_SECONDS = 1.0, 5.0  # of CPU time
 _SMALL_PROGRAM = 250  # ops; a larger one is not run unless the proof fails
 
@@ -44,11 +47,12 @@ def compare(
     """Whether every outcome of B is one of A, in each pair.
 
     `rules` are added to the built-in ones, and relied on only once the search has found nothing.
-    Unless `strict`, B may do anything where A fails on an invalid value.
+    Unless `strict`, B may do anything where A fails on an invalid value, and must keep gradients
+    wherever a proof is concerned.
     """
     options = Options(rules=rules, assume=assume, time_limit=time_limit)
     verdict = _Check(options, explain, strict).of_all(pairing)
-    return replace(verdict, scope=tuple(dict.fromkeys(pairing.scope)))
+    return replace(verdict, scope=tuple(dict.fromkeys([*pairing.scope, *verdict.scope])))
 
 
 def recurs(verdict: Verdict, pairing: Pairing, assume: Collection[str], rules: Rules = ()) -> bool:
@@ -57,15 +61,14 @@ def recurs(verdict: Verdict, pairing: Pairing, assume: Collection[str], rules: R
     if found is None or is_mismatched:
         return found is None and is_mismatched
     case = Case(tuple(found.inputs.values()), found.variables, found.seed)
-    deadline, ops = time.monotonic() + TIME_LIMIT, load_rules(rules).ops
+    ops = load_rules(rules).ops
     try:
-        return any(
-            RunComparer(p.a, p.b, p.function, assume, deadline, contents=p.contents, ops=ops).judge(
-                case
-            )
-            for p in pairing.pairs
-            if p.function in verdict.functions
-        )
+        for pair in (pair for pair in pairing.pairs if pair.function in verdict.functions):
+            comparer = RunComparer.of(pair, assume, ops)
+            comparer.deadline = time.monotonic() + TIME_LIMIT
+            if comparer.judge(case):
+                return True
+        return False
     except Inconclusive:
         return False
 
@@ -107,7 +110,8 @@ class _Check:
                 )
             functions = tuple(pair.function for pair in pairing.pairs)
             passed = sum(each.tests_passed for each in verdicts)
-            return Verdict("unknown", reason, functions, tests_passed=passed)
+            found = unknown or Verdict("unknown", "")
+            return replace(found, reason=reason, functions=functions, tests_passed=passed)
         return _all_proved(verdicts, self._trusted) if unknown is None else unknown
 
     @property
@@ -119,53 +123,49 @@ class _Check:
         return share * self._deadline + (1 - share) * time.monotonic()
 
     def _of(self, pair: Pair) -> Verdict:
-        functions = (pair.function,)
         if not self._seconds_left:
-            return Verdict("unknown", "the time limit was reached", functions)
+            return Verdict("unknown", "the time limit was reached", (pair.function,))
         assume, ops = self._trusted.assumptions, (self._extended or self._trusted).ops
-        search = Search(pair.a, pair.b, pair.function, assume, pair.contents, pair.obstacle, ops)
-        is_small = count_ops(pair.a) <= _SMALL_PROGRAM and search.is_cheap
-        if is_small and (
-            finding := search.try_inputs(_FIRST_INPUTS, self._by(0.3), _FIRST_SECONDS)
-        ):
-            return self._different(pair, search, finding)
-        proof = self._prove(pair, self._trusted)
+        search = Search(pair, assume, ops)
+        is_small = count_ops(pair.a) <= _SMALL_PROGRAM
+
+        @cache
+        def proofs() -> Proofs:
+            from saturate.equiv.proofs import Proofs  # slow to load, and often not needed
+
+            return Proofs(pair, self._trusted, self._deadline, self._explain, not self._strict)
+
+        def different(finding: Finding) -> Verdict:
+            weight = proofs().by_algebra.weight if _has_weights(pair) else None
+            return replace(self._different(pair, search, finding), weight=weight)
+
+        is_quick = is_small and search.is_cheap
+        if is_quick and (found := search.try_inputs(_FIRST_INPUTS, self._by(0.3), _FIRST_SECONDS)):
+            return different(found)
+        is_searched = False
+        if not is_small and proofs().prefers_algebra:
+            if (proof := proofs().by_algebra).proved:
+                return _proved(pair, proof, search)
+            if (is_searched := proof.stop is not None) and (found := self._search(search, 0.6)):
+                return different(found)
+        proof = proofs().by_any_means(self._trusted)
         if not proof.proved and self._seconds_left:
-            if search.is_cheap:
-                finding = search.try_inputs(_LATER_INPUTS, self._by(0.8), _LATER_SECONDS)
-            else:
-                finding = search.try_inputs(_LARGE_INPUTS, self._by(0.8))
-            if finding := finding or search.ask_solver(self._deadline):
-                return self._different(pair, search, finding)
+            if not is_searched and (found := self._search(search, 0.8)):
+                return different(found)
             if self._extended and self._seconds_left:
-                proof = self._prove(pair, self._extended)
+                proof = proofs().by_any_means(self._extended)
         if proof.proved:
-            return Verdict(
-                "equivalent",
-                "",
-                functions,
-                tuple(proof.rules),
-                tuple(proof.assumptions),
-                proof.adds_order,
-                tuple(proof.steps),
-                tests_passed=search.passed,
-            )
-        if self._strict and (finding := search.retry_invalid_values(self._deadline)):
-            return self._different(pair, search, finding)
-        reason = proof.reason + (
-            f"; no test could be run: {search.obstacle}" if search.obstacle else ""
-        )
-        return Verdict(
-            "unknown", reason, functions, closest=proof.closest, tests_passed=search.passed
-        )
+            return _proved(pair, proof, search)
+        if self._strict and (found := search.retry_invalid_values(self._deadline)):
+            return different(found)
+        return _unknown(pair, proof, search)
 
-    def _prove(self, pair: Pair, ruleset: RuleSet) -> Proof:
-        from saturate.equiv.prove import Proof, prove  # slow to load, and often not needed
-
-        if error := new_type_error(pair.a, pair.b):
-            return Proof(False, reason=error)
-        seconds = self._seconds_left / 2  # the rest is for the search
-        return prove(pair.a, pair.b, pair.function, ruleset, seconds, self._explain)
+    def _search(self, search: Search, share: float) -> Finding | None:
+        if search.is_cheap:
+            finding = search.try_inputs(_LATER_INPUTS, self._by(share), _LATER_SECONDS)
+        else:
+            finding = search.try_inputs(_LARGE_INPUTS, self._by(share))
+        return finding or search.ask_solver(self._deadline)
 
     def _different(self, pair: Pair, search: Search, finding: Finding) -> Verdict:
         finding = search.simplified(finding, self._deadline)
@@ -178,12 +178,49 @@ class _Check:
         )
 
 
+def _has_weights(pair: Pair) -> bool:
+    """Variables with values, or float constants that have names."""
+    constants = (op for op in pair.a.op.walk() if op.name == "tf.Const" and NodeName.of(op.loc))
+    return any(pair.fixed) or any(is_float(op.results[0].type.dtype) for op in constants)
+
+
+def _proved(pair: Pair, proof: Proof, search: Search) -> Verdict:
+    return Verdict(
+        "equivalent",
+        "",
+        (pair.function,),
+        tuple(proof.rules),
+        tuple(proof.assumptions),
+        proof.adds_order,
+        tuple(proof.steps),
+        tests_passed=search.passed,
+        scope=tuple(proof.scope),
+        by_algebra=proof.is_algebraic,
+        folding=proof.folding,
+    )
+
+
+def _unknown(pair: Pair, proof: Proof, search: Search) -> Verdict:
+    untested = f"; no test could be run: {search.obstacle}" if search.obstacle else ""
+    return Verdict(
+        "unknown",
+        proof.reason + untested,
+        (pair.function,),
+        closest=proof.closest,
+        tests_passed=search.passed,
+        stop=proof.stop,
+        weight=proof.weight,
+        largest_difference=search.comparer.largest_difference,
+    )
+
+
 def _all_proved(verdicts: Sequence[Verdict], trusted: RuleSet) -> Verdict:
     functions = tuple(name for each in verdicts for name in each.functions)
     subject = f"@{functions[0]}" if len(functions) == 1 else f"{len(functions)} functions"
     rules = tuple(dict.fromkeys(name for each in verdicts for name in each.rules))
     if given := [name for name in rules if name not in trusted.rules]:
         subject += f", if these rules of yours are sound: {', '.join(given)}"
+    foldings = [each.folding for each in verdicts if each.folding]
     return Verdict(
         "equivalent",
         f"proved for {subject}",
@@ -193,4 +230,7 @@ def _all_proved(verdicts: Sequence[Verdict], trusted: RuleSet) -> Verdict:
         any(each.adds_order for each in verdicts),
         tuple(step for each in verdicts for step in each.steps),
         tests_passed=sum(each.tests_passed for each in verdicts),
+        scope=tuple(line for each in verdicts for line in each.scope),
+        by_algebra=any(each.by_algebra for each in verdicts),
+        folding=reduce(Folding.joined, foldings) if foldings else None,
     )

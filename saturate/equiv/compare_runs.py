@@ -17,10 +17,16 @@ from saturate.equiv.tolerance import (
     separated,
 )
 from saturate.interpreter import CannotRun, Difference, Outcome, first_difference, run
-from saturate.interpreter.comparison import compared_subjects, describe, observables
+from saturate.interpreter.comparison import (
+    compared_subjects,
+    describe,
+    largest_distance,
+    observables,
+)
+from saturate.interpreter.entry import Loading
 from saturate.interpreter.literals import LARGE
 from saturate.interpreter.observer import Observer, breaks_assumptions
-from saturate.interpreter.pairs import Contents
+from saturate.interpreter.pairs import Contents, Pair
 from saturate.interpreter.schedule import Schedule, Scripted
 from saturate.ir.core import Module
 from saturate.ops.primitives import Array
@@ -46,6 +52,8 @@ class Case:
     """The contents of named variables before the run."""
     seed: int = 0
     """For random ops."""
+    scale: float = 1.0
+    """By which the random floats of that seed were multiplied, if the inputs are those."""
 
 
 class Finding(NamedTuple):
@@ -75,11 +83,20 @@ class RunComparer:
         strict: bool = False,
         contents: tuple[Contents, Contents] = ({}, {}),
         ops: OpTable | None = None,
+        loading: tuple[Sequence[Loading], Sequence[Loading]] = ((), ()),
     ) -> None:
+        self.loading = loading
         self.ops = ops or standard_ops()
         self.a, self.b, self.function, self.contents = a, b, function, contents
         self.assume, self.deadline, self.strict = assume, deadline, strict
         self.element_limit = MAX_ELEMENTS
+        self.largest_difference: float | None = None
+        """Between finite floats, on the inputs that showed no difference beyond doubt."""
+
+    @classmethod
+    def of(cls, pair: Pair, assume: Collection[str], ops: OpTable | None = None) -> RunComparer:
+        sides = pair.a, pair.b, pair.function
+        return cls(*sides, assume, contents=pair.contents, ops=ops, loading=pair.loading)
 
     @cached_property
     def step_limit(self) -> int:
@@ -109,6 +126,7 @@ class RunComparer:
                 step_limit=self.step_limit,
                 observer=observer,
                 ops=self.ops,
+                loading=self.loading[module is not self.a],
             )
         except CannotRun as error:
             raise Inconclusive(f"in {'A' if module is self.a else 'B'}, {error}") from error
@@ -131,6 +149,9 @@ class RunComparer:
                 return Finding(case, schedule, known[0][1], outcome, difference)
             if not outcome.races:
                 break
+        if len(known) == 1 and not outcome.random:
+            distances = [self.largest_difference, largest_distance(known[0][1], outcome)]
+            self.largest_difference = max((d for d in distances if d is not None), default=None)
         return None
 
     def _outcomes_of_a(self, case: Case) -> Iterator[tuple[Scripted, Outcome]]:

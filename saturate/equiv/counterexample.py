@@ -28,12 +28,15 @@ def counterexample(
     declared = variables_of(comparer.b) | variables_of(comparer.a)
     many = sum(x.size for x in (*case.inputs, *case.variables.values())) > SHOWN_ELEMENTS
 
-    def is_seeded(wanted: Input, x: Array, key: str) -> bool:
-        seeded = random_input(wanted, case.seed, key)
+    def is_seeded(wanted: Input, x: Array, key: str, scale: float = 1.0) -> bool:
+        seeded = random_input(wanted, case.seed, key, scale)
         return many and seeded.shape == x.shape and bool(same_elements(seeded, x).all())
 
+    def spelled(wanted: Input, x: Array, key: str) -> str:
+        return f"random*{case.scale}" if is_seeded(wanted, x, key, case.scale) else literal(x)
+
     inputs = [
-        f"--input={f'arg{index}=' * many}{literal(x)}"
+        f"--input={f'arg{index}=' * many}{spelled(wanted, x, str(index))}"
         for index, (wanted, x) in enumerate(zip(arguments, case.inputs))
         if not is_seeded(wanted, x, str(index))
     ]

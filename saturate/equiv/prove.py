@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import zip_longest
@@ -17,6 +17,7 @@ from saturate.egraph.answers import Firing
 from saturate.egraph.egraph import EGraph
 from saturate.egraph.notation import show_firing, show_term
 from saturate.egraph.provenance import Provenance
+from saturate.equiv.places import place_of
 from saturate.equiv.proof.attempt import Attempt
 from saturate.equiv.proof.calls import Calls
 from saturate.equiv.proof.conds import drop_idle_pushes, drop_invariants
@@ -32,6 +33,7 @@ from saturate.equiv.proof.pairing import may_be_same
 from saturate.equiv.proof.races import has_routed_races
 from saturate.equiv.proof.replay import replays
 from saturate.equiv.proof.side import Program, Racy, Setting, check_time
+from saturate.equiv.verdict import Folding, Stop
 from saturate.errors import EngineError
 from saturate.ir.attributes import Attr
 from saturate.ir.clone import clone
@@ -61,12 +63,26 @@ class Proof:
     """Why there is no proof."""
     closest: tuple[str, str] | None = None
     steps: Sequence[str] = ()
+    stop: Stop | None = None
+    weight: str | None = None
+    scope: Sequence[str] = ()
+    folding: Folding | None = None
+    is_algebraic: bool = False
 
 
 def prove(
-    a: Module, b: Module, function: str, ruleset: RuleSet, time_limit: float, explain: bool = False
+    a: Module,
+    b: Module,
+    function: str,
+    ruleset: RuleSet,
+    time_limit: float,
+    explain: bool = False,
+    is_settled: Callable[[], bool] = lambda: False,
 ) -> Proof:
-    """A proof for `function`, or the reason why there is none. `explain` fills in its steps."""
+    """A proof for `function`, or the reason why there is none. `explain` fills in its steps.
+
+    The slow ways are left out if the question `is_settled` by other means.
+    """
     if _resources(a) != _resources(b):
         return Proof(False, reason="the programs' sections of resources differ")
     deadline = time.monotonic() + time_limit
@@ -74,7 +90,7 @@ def prove(
     def attempt(lifts: bool, share: float) -> Proof:
         end = deadline - (1 - share) * (deadline - time.monotonic())
         try:
-            return _Prover(a, b, function, ruleset, end, explain).run(lifts)
+            return _Prover(a, b, function, ruleset, end, explain).run(lifts, is_settled)
         except Unsupported as obstacle:
             return Proof(False, reason=f"a program is beyond the prover: {obstacle}")
         except LimitReached:
@@ -86,7 +102,7 @@ def prove(
     proof = attempt(ways[0], 0.75 if ways[1:] else 1)
     if not proof.proved and _are_same_text(a, b, deadline):
         return Proof(True, steps=["the programs are the same text"] * explain)
-    if not proof.proved and ways[1:]:
+    if not proof.proved and ways[1:] and not is_settled():
         second = attempt(ways[1], 1)
         return second if second.proved or not proof.reason else proof
     return proof
@@ -148,7 +164,7 @@ class _Prover:
         """The rules and assumptions that changed the programs before they were compared."""
         self._has_races = self._was_ordered = False
 
-    def run(self, lifts_control_flow: bool) -> Proof:
+    def run(self, lifts_control_flow: bool, is_settled: Callable[[], bool]) -> Proof:
         """From the cheapest way to the most thorough."""
         a, b = self._programs
         ops, deadline = self._lean.ops, self._deadline
@@ -157,7 +173,7 @@ class _Prover:
                 return Proof(False, reason=f"in B, the effects of @{name} may overlap in a loop")
         calls = Calls(b.module, self._entry, ops)
         if pair := next(calls.fragile_order(), None):
-            first, second = (_where(b.module, op) for op in pair)
+            first, second = (place_of(b.module, op) for op in pair)
             reason = f"B runs {first} before {second} only if TensorFlow inlines and lowers nothing"
             return Proof(False, reason=reason)
         check_time(deadline)
@@ -176,9 +192,11 @@ class _Prover:
                 with keeping_dependencies(program.module.op):
                     drop_invariants(program.module)
                     drop_idle_pushes(program.module, ops)
-        is_settled = not any(has_known_branch(each.module, ops) for each in (a, b))
-        if is_settled and (proof := self._compare(False)).proved:
+        is_plain = not any(has_known_branch(each.module, ops) for each in (a, b))
+        if is_plain and (proof := self._compare(False)).proved:
             return proof
+        if is_settled():
+            return Proof(False)
         check_time(deadline)
         self._open_functions()
         for program in (a, b):
@@ -279,13 +297,13 @@ class _Prover:
         for graph, check in checks:
             effects = graph.flow.effects
             if lost := check.lost():
-                first, second = (_where(attempt.a.module, op) for op in lost)
+                first, second = (place_of(attempt.a.module, op) for op in lost)
                 reason = f"A runs {first} before {second}, and B may not"
                 reads = {op for op in lost if op in effects and not effects[op].writes}
                 return Proof(False, reason=reason), set(sorted(reads, key=lost.index)[-1:])
             nested = (op for op in graph.events.node_of if op.regions or op.attrs.symbols)
             if racing := next(filter(graph.events.racing_with, nested), None):
-                where = _where(attempt.a.module, racing)
+                where = place_of(attempt.a.module, racing)
                 return Proof(False, reason=f"the effects inside {where} race with others"), set()
             for earlier, later in check.added():
                 if earlier.blocking and later.writes:
@@ -346,18 +364,27 @@ def _failure(attempt: Attempt) -> Proof:
     if values:
         closest = show_term(egraph, values[0][0]), show_term(egraph, values[0][1])
     if early := attempt.pairing.out_of_order():
-        reason = f"A runs {_where(attempt.a.module, early)} after a write, and B may not"
+        reason = f"A runs {place_of(attempt.a.module, early)} after a write, and B may not"
         return Proof(False, reason=reason)
     if own or theirs:
         name, side, entry = ("A", attempt.a, own[0]) if own else ("B", attempt.b, theirs[0])
-        reason = f"{_where(side.module, entry.op)} of {name} has no counterpart that rules can find"
+        reason = (
+            f"{place_of(side.module, entry.op)} of {name} has no counterpart that rules can find"
+        )
     else:
         reason = "the rules do not make the programs meet"
     if attempt.stop_reason != "saturated":
         reason += f" before the {attempt.stop_reason.replace('_', ' ')}"
-    return Proof(False, reason=reason, closest=closest)
+    return Proof(False, reason=reason, closest=closest, stop=_stop(attempt, values))
 
 
-def _where(module: Module, op: Op) -> str:
-    line = module.line_of(op)
-    return f"{op.name} (line {line})" if line else op.name
+def _stop(attempt: Attempt, gaps: Sequence[tuple[int, int]]) -> Stop | None:
+    """The first ops whose results did not meet."""
+    find, a, b = attempt.egraph.find, attempt.a, attempt.b
+    own, theirs = ({find(node): op for op, node in reversed(s.nodes.items())} for s in (a, b))
+    counted = [find(node) for op, node in a.nodes.items() if op.operands]
+    for x, y in gaps:
+        if x in own and y in theirs and own[x].operands and theirs[y].operands:
+            places = place_of(a.module, own[x]), place_of(b.module, theirs[y])
+            return Stop(*places, sum(each in theirs for each in counted), len(counted))
+    return None

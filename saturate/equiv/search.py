@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 import time
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 
 from saturate.equiv.cases import Cases
@@ -14,8 +13,9 @@ from saturate.equiv.compare_runs import Case, Finding, InvalidValue, RunComparer
 from saturate.equiv.shrink import shrink
 from saturate.equiv.tolerance import Inconclusive
 from saturate.errors import SaturateError
+from saturate.interpreter.inputs import variables_of
 from saturate.interpreter.outcome import Endless
-from saturate.interpreter.pairs import Contents
+from saturate.interpreter.pairs import Pair
 from saturate.ir.core import Module
 from saturate.ops.primitives.registry import MAX_ELEMENTS
 from saturate.ops.table import OpTable
@@ -30,21 +30,13 @@ class Search:
     """It can be continued: each call of `try_inputs` goes on where the last stopped."""
 
     def __init__(
-        self,
-        a: Module,
-        b: Module,
-        function: str,
-        assume: Collection[str] = (),
-        contents: tuple[Contents, Contents] = ({}, {}),
-        obstacle: str | None = None,
-        ops: OpTable | None = None,
+        self, pair: Pair, assume: Collection[str] = (), ops: OpTable | None = None
     ) -> None:
-        """Given an `obstacle`, it tries nothing."""
-        self.comparer = RunComparer(a, b, function, assume, contents=contents, ops=ops)
+        """If the pair has an obstacle, it tries nothing."""
+        self.comparer = RunComparer.of(pair, assume, ops)
         self.passed = 0
-        self._function = function
-        self._obstacles = Counter([obstacle] if obstacle else [])
-        self._numbers = itertools.count()
+        self._function = pair.function
+        self._obstacles = Counter([pair.obstacle] if pair.obstacle else [])
         self._invalid: list[Case] = []
 
     @cached_property
@@ -54,11 +46,19 @@ class Search:
         comparer = self.comparer
         comparer.element_limit = _element_limit(comparer.a, comparer.b)
         filled = {name for contents in comparer.contents for name in contents}
+        loading = comparer.loading
+        filled.update(
+            name for steps in loading for each in steps for name in variables_of(each.module)
+        )
         try:
-            return Cases(comparer.a, comparer.b, self._function, comparer.assume, filled)
+            return Cases(comparer.a, comparer.b, self._function, comparer.assume, filled, loading)
         except SaturateError as error:
             self._obstacles[str(error)] += 1
             return None
+
+    @cached_property
+    def _makers(self) -> Iterator[Callable[[float], Case]]:
+        return self._cases.all() if self._cases else iter(())
 
     @property
     def is_cheap(self) -> bool:
@@ -77,7 +77,7 @@ class Search:
             if self._cases is None or hopeless or self.comparer.out_of_time:
                 break
             try:
-                case = self._cases.make(next(self._numbers), deadline)
+                case = next(self._makers)(deadline)
             except Inconclusive as error:
                 self._obstacles[str(error)] += 1
                 break

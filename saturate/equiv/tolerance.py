@@ -80,7 +80,12 @@ class Variant(Watchdog):
         results = applied(operands)
         if "rounding" in self._assume:
             _check_range(applied, operands, results)
-        varied = (self._varied(name, applied, operands, x) if is_inexact(x) else x for x in results)
+        varied = (
+            self._varied(name, self._precision(name, x), applied, operands, x)
+            if is_inexact(x)
+            else x
+            for x in results
+        )
         return [_by_parts(self._flushed, x) for x in varied]
 
     def compose(
@@ -91,10 +96,14 @@ class Variant(Watchdog):
         types: Sequence[str],
     ) -> list[Array]:
         results = super().compose(ops, composition, operands, types)
-        if "rounding" not in composition.assumed:
-            return results
+        return self.borrowed(operands, results) if "rounding" in composition.assumed else results
+
+    def borrowed(self, operands: Sequence[Array], results: Sequence[Array]) -> list[Array]:
+        """Nothing is known of how it rounds."""
         return [
-            self._varied("", lambda _: results, operands, x) if is_inexact(x) else x
+            self._varied("", Precision.COMPOSITE, lambda _: list(results), operands, x)
+            if is_inexact(x)
+            else x
             for x in results
         ]
 
@@ -117,12 +126,19 @@ class Variant(Watchdog):
     def _with_any_zero(self, x: Array) -> Array:
         return np.where(x == 0, (self._shares(x) * 0).astype(x.dtype), x)
 
-    def _varied(self, name: str, applied: _Applied, operands: Sequence[Array], x: Array) -> Array:
-        """Without a name, for an op that may round otherwise than its definition."""
-        dtype = dtypes.from_numpy(x.dtype)
-        precision = primitives.precision(name, dtype) if name else Precision.COMPOSITE
+    def _precision(self, name: str, x: Array) -> Precision:
         if name in self.rounded_once and kind_of(x) == "f":
-            precision = Precision.EXACT
+            return Precision.EXACT
+        return primitives.precision(name, dtypes.from_numpy(x.dtype))
+
+    def _varied(
+        self,
+        name: str,
+        precision: Precision,
+        applied: _Applied,
+        operands: Sequence[Array],
+        x: Array,
+    ) -> Array:
         rounds, limits = "rounding" in self._assume, dtypes.float_limits(x.dtype)
         if rounds or precision not in (Precision.EXACT, Precision.ZERO_TIE):
             scale = _scale(name, precision, applied, operands, x)

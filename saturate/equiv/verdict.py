@@ -83,6 +83,40 @@ class Counterexample:
 
 
 @dataclass(frozen=True)
+class Stop:
+    """The first layer that a proof could not match, by its node or its line in each program."""
+
+    a: str
+    b: str
+    proved_ops: int
+    """Those of A whose values B was shown to compute too."""
+    ops: int
+
+    def lines(self) -> list[str]:
+        share = f"after {self.proved_ops:,} of A's {self.ops:,} ops"
+        return _section(f"the proof stops, {share}, at", [f"A: {self.a}", f"B: {self.b}"])
+
+
+@dataclass(frozen=True)
+class Folding:
+    """Constants that differ, and that a proof took for the same, folded in another way."""
+
+    constants: int
+    gap: float
+    """The largest, as a share of the numbers that were folded into an element."""
+    bound: float
+    """The largest that was allowed."""
+
+    def __str__(self) -> str:
+        within = f"within the bound of {self.bound:.1e} that their folding gives"
+        return f"{self.constants:,}, which differ by at most {self.gap:.1e}, {within}"
+
+    def joined(self, other: Folding) -> Folding:
+        largest = max(self.gap, other.gap), max(self.bound, other.bound)
+        return Folding(self.constants + other.constants, *largest)
+
+
+@dataclass(frozen=True)
 class Verdict:
     """`str(verdict)` is the report of `saturate equiv`."""
 
@@ -111,6 +145,14 @@ class Verdict:
     """What came of running both programs in TensorFlow, if that was asked for."""
     tensorflow_inputs: tuple[str, ...] = ()
     """Those on which they differed there."""
+    by_algebra: bool = False
+    """Whether the proof compared normal forms, which takes no rules."""
+    folding: Folding | None = None
+    stop: Stop | None = None
+    weight: str | None = None
+    """The first weight that differs, by its name in each program."""
+    largest_difference: float | None = None
+    """Between floats of A and of B, on the inputs of `tests_passed`."""
 
     def __bool__(self) -> bool:
         return self.status == "equivalent"
@@ -124,8 +166,13 @@ class Verdict:
         if self.status != "different":
             lines += (f"  about: {each}" for each in self.scope)
         if self.status == "equivalent":
-            lines.append(f"  rules: {', '.join(self.rules) or 'none'}")
+            means = [*self.rules, *["tensor algebra"] * self.by_algebra]
+            lines.append(f"  {'by' if self.by_algebra else 'rules'}: {', '.join(means) or 'none'}")
             lines.append(f"  assumptions: {', '.join(self.assumptions) or 'none'}")
+        if self.folding:
+            lines.append(f"  folded constants: {self.folding}")
+        if self.weight:
+            lines.append(f"  first weight that differs: {self.weight}")
         if self.adds_order:
             lines.append(
                 "  B adds order to effects that A leaves unordered: it may have fewer outcomes"
@@ -137,15 +184,23 @@ class Verdict:
         if self.counterexample:
             lines += self.counterexample.lines()
         lines += _section("input", list(self.tensorflow_inputs))
+        if self.stop:
+            lines += self.stop.lines()
         if self.closest:
             lines += _section("closest terms", [f"A: {self.closest[0]}", f"B: {self.closest[1]}"])
         if self.status == "unknown" and self.tests_passed:
             lines.append(f"  the programs agreed on {self.tests_passed} inputs, which is no proof")
+        if self.status == "unknown" and self.largest_difference is not None:
+            lines.append(f"  the largest difference on those was {self.largest_difference:.3g}")
         lines += _section("proof", list(self.steps), limit=None)
         return "\n".join(lines)
 
     def to_json(self) -> dict[str, Any]:
         fields = {k: list(v) if isinstance(v, tuple) else v for k, v in vars(self).items()}
+        fields |= {
+            "folding": self.folding and asdict(self.folding),
+            "stop": self.stop and asdict(self.stop),
+        }
         return fields | {"counterexample": self.counterexample and self.counterexample.to_json()}
 
 

@@ -12,14 +12,15 @@ from pathlib import Path
 
 from saturate.errors import SaturateError
 from saturate.formats.loaded import Loaded
-from saturate.formats.locations import name_variables
 from saturate.formats.mlir import MlirSource, read_source
 from saturate.formats.paths import Format, find_saved_model, input_format, read_bytes
 from saturate.formats.source import Selection, Side, Source
+from saturate.formats.state import name_variables
+from saturate.interpreter.entry import Loading
 from saturate.ir.core import Module
 from saturate.ir.reader import parse_module
 
-__all__ = ["Loaded", "Selection", "load", "load_runnable", "open_sides"]
+__all__ = ["Loaded", "Selection", "load", "load_runnable", "load_to_run", "open_sides"]
 
 
 def load(
@@ -52,11 +53,26 @@ def load_runnable(
     fixed: Mapping[str, str] | None = None,
 ) -> Module:
     """Read what a program computes. A SavedModel gives a function for each signature."""
+    return load_to_run(source, inputs, outputs, fixed)[0]
+
+
+def load_to_run(
+    source: object,
+    inputs: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+    fixed: Mapping[str, str] | None = None,
+) -> tuple[Module, list[Loading]]:
+    """Also what a loader would run first."""
     opened = open_source(source)
-    module = opened.runnable(_select(inputs, outputs, fixed))
-    if opened.format is Format.GRAPH_DEF:
-        name_variables(module)
-    return module
+    module, loading = opened.runnable(_select(inputs, outputs, fixed)), []
+    if opened.format is Format.SAVED_MODEL:
+        from saturate.formats.protobuf.pair_models import loading_of
+
+        loading = loading_of(opened)
+    if opened.format is not Format.MLIR:
+        for each in (module, *(step.module for step in loading)):
+            name_variables(each)
+    return module, loading
 
 
 def open_sides(
@@ -65,12 +81,21 @@ def open_sides(
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
     fixed: Mapping[str, str] | None = None,
+    pair: Mapping[str, str] | None = None,
 ) -> tuple[Side, Side]:
     """Read two programs to compare them. A selection needs to apply to only one of them."""
     first, second, selection = open_source(a), open_source(b), _select(inputs, outputs, fixed)
+    to_b = {a.removesuffix(":0"): b.removesuffix(":0") for a, b in (pair or {}).items()}
+    if to_b and first.format is second.format is not Format.GRAPH_DEF:
+        raise SaturateError("--pair is for a GraphDef, or for a SavedModel and another format")
+    for source, names in ((first, to_b), (second, to_b.values())):
+        lacking = [name for name in names if not source.has(name)]
+        if lacking and source.format is not Format.MLIR:
+            raise SaturateError(f"{source.name} has no input or output {lacking[0]}")
+    to_a = {b: a for a, b in to_b.items()}
     return (
-        Side(first, _share(selection, first, second)),
-        Side(second, _share(selection, second, first)),
+        Side(first, _share(selection, first, second)._replace(partners=to_a)),
+        Side(second, _share(selection, second, first)._replace(partners=to_b)),
     )
 
 
@@ -86,6 +111,10 @@ def _share(selection: Selection, source: Source, other: Source) -> Selection:
     fixed = {n: text for n, text in selection.fixed.items() if source.has(n) or not other.has(n)}
     if source.format is Format.MLIR and other.format is not Format.MLIR:
         return Selection(fixed=fixed)
+    for kind in ("inputs", "outputs") if source.format is not other.format else ():
+        names = getattr(selection, kind)
+        if not all(map(source.has, names)) and all(map(other.has, names)):
+            selection = selection._replace(**{kind: ()})  # type: ignore[arg-type]
     return selection._replace(fixed=fixed)
 
 

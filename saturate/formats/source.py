@@ -28,6 +28,8 @@ class Selection(NamedTuple):
     """In a V1 SavedModel, the conds and loops that gradients need stay just as they are."""
     has_gradients: bool = True
     """Without those records, a loop that stops gradients is then refused."""
+    partners: Mapping[str, str] = {}
+    """`--pair`: for a name in the other program of a comparison, this one's."""
 
     def flags(self) -> list[str]:
         ends = {"inputs": self.inputs, "outputs": self.outputs}

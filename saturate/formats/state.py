@@ -6,13 +6,24 @@ import hashlib
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 
+from saturate.analysis.resources import full_name
 from saturate.interpreter.pairs import Contents, Pairing
-from saturate.interpreter.state import shared_name
 from saturate.ir.attributes import Attr
 from saturate.ir.core import Module, Op
+from saturate.ir.locations import NodeName
 from saturate.ops.primitives import Array
+from saturate.ops.traits import REF_VARIABLES
+from saturate.transforms.freeze import written_variables
 
 _OF_THE_NODE = ("_class", "debug_name", "use_node_name_sharing")
+
+
+def name_variables(module: Module) -> None:
+    """Give a shared name to the variables and tables that sessions find by their node's name."""
+    for op in module.op.walk():
+        by_node = op.name in REF_VARIABLES or op.attrs.value("use_node_name_sharing")
+        if by_node and not op.attrs.value("shared_name") and (node := NodeName.of(op.loc)):
+            op.attrs = op.attrs.updated({"shared_name": Attr.of(node.name)})
 
 
 def resources_in(module: Module) -> set[str]:
@@ -20,7 +31,7 @@ def resources_in(module: Module) -> set[str]:
 
 
 def _resource_of(op: Op) -> str | None:
-    return shared_name(op) if "shared_name" in op.attrs else None
+    return full_name(op) if "shared_name" in op.attrs else None
 
 
 def rename_resources(modules: Iterable[Module], names: Mapping[str, str]) -> None:
@@ -30,7 +41,6 @@ def rename_resources(modules: Iterable[Module], names: Mapping[str, str]) -> Non
             if (name := _resource_of(op)) and name in names:
                 attrs = {"shared_name": Attr.of(names[name]), "container": Attr.of("")}
                 op.attrs = op.attrs.updated(attrs).without(*_OF_THE_NODE)
-                op.loc = None
 
 
 def twins(a: Contents, b: Contents) -> dict[str, str]:
@@ -59,13 +69,28 @@ def pair_variables(pairing: Pairing, a: Contents, b: Contents) -> None:
     # One of B's that holds nothing known must not pass for A's of the same name.
     names |= {name: f"{name} of B" for name in a if name not in b}
     rename_resources((pair.b for pair in pairing.pairs), names)
-    unlike = [name for name in a if name in b and name not in paired]
-    pairing.doubts += (f"variable {name} holds other values in A than in B" for name in unlike)
-    fill_variables(pairing, a, {names[name]: x for name, x in b.items()})
+    written = fill_variables(pairing, a, {names[name]: x for name, x in b.items()})
+    unlike = (name for name in a if name in b and name not in paired)
+    pairing.doubts += (
+        f"variable {name} holds other values in A than in B"
+        for name in unlike
+        if name in written or names[name] in written
+    )
 
 
-def fill_variables(pairing: Pairing, a: Contents, b: Contents) -> None:
+def fill_variables(pairing: Pairing, a: Contents, b: Contents) -> set[str]:
+    """Returns the variables that some pair may write."""
+    modules = (m for pair in pairing.pairs if not pair.restores for m in (pair.a, pair.b))
+    written = written_variables(modules) if a or b else set()
     for index, pair in enumerate(pairing.pairs):
-        used = resources_in(pair.a) | resources_in(pair.b)
-        own, theirs = ({name: x for name, x in each.items() if name in used} for each in (a, b))
-        pairing.pairs[index] = replace(pair, contents=(own, theirs))
+        used = resources_in(pair.a), resources_in(pair.b)
+        own, theirs = (_only(each, used[0] | used[1]) for each in (a, b))
+        fixed = _only(a, used[0] - written), _only(b, used[1] - written)
+        pairing.pairs[index] = replace(
+            pair, contents=(own, theirs), fixed=({}, {}) if pair.restores else fixed
+        )
+    return written
+
+
+def _only(contents: Contents, names: set[str]) -> Contents:
+    return {name: x for name, x in contents.items() if name in names}

@@ -81,6 +81,19 @@ def first_difference(a: Outcome, b: Outcome, tolerance: float = 0.0) -> Differen
     return None
 
 
+def largest_distance(a: Outcome, b: Outcome) -> float | None:
+    """Between finite floats at one place. None if there are no such."""
+    left, right, distances = observables(a), observables(b), []
+    for subject in left.keys() & right.keys():
+        x, y = left[subject], right[subject]
+        is_same = subject.removeprefix("variable ") in a.unchanged & b.unchanged
+        if kind_of(x) == kind_of(y) == "f" and x.shape == y.shape and not is_same:
+            with np.errstate(all="ignore"):
+                apart = np.abs(x.astype(np.float64) - y.astype(np.float64))
+            distances += [apart[finite].max()] if (finite := np.isfinite(apart)).any() else []
+    return float(max(distances)) if distances else None
+
+
 def describe(subject: str, a: Outcome, b: Outcome, where: Array | None = None) -> Difference:
     """The difference in `subject`: at the first element that `where` marks, or in its form."""
     if subject == "failure":

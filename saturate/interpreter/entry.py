@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from saturate.interpreter.machine import Machine, Task
 from saturate.interpreter.observer import Observer
 from saturate.interpreter.outcome import Failed, Outcome
 from saturate.interpreter.schedule import Schedule, Seeded, Thread
+from saturate.interpreter.state import State
 from saturate.interpreter.values import Datum, Ref, Variable, boxed
 from saturate.ir.core import Module, Op
 from saturate.ops.primitives import Array
@@ -20,6 +21,14 @@ from saturate.ops.table import OpTable
 from saturate.rewrite.definitions import standard_ops
 
 STEP_LIMIT = 1_000_000
+
+
+class Loading(NamedTuple):
+    """A function that a loader runs, with the paths that it is given."""
+
+    module: Module
+    function: str
+    inputs: Sequence[bytes]
 
 
 def run(
@@ -33,12 +42,14 @@ def run(
     step_limit: int = STEP_LIMIT,
     observer: Observer | None = None,
     ops: OpTable | None = None,
+    loading: Sequence[Loading] = (),
 ) -> Outcome:
     """Run a function. For a resource or ref argument, the input is the variable's contents.
 
     `schedule` is a seed for the order of what a graph leaves unordered, and `seed` one for random
     ops. `variables` fills variables by their shared names. What TensorFlow would raise is in
-    `Outcome.error`; what we cannot run raises `CannotRun`.
+    `Outcome.error`; what we cannot run raises `CannotRun`. `loading` comes first, and is no part
+    of the outcome.
     """
     entry = module.functions[function_name(module, function)]
     schedule = Seeded(schedule) if isinstance(schedule, int) else schedule or Schedule()
@@ -51,6 +62,9 @@ def run(
         contents = declared[name].converted(value) if name in declared else np.asarray(value)
         shared[name] = Variable(name, contents)
 
+    given = set(shared)
+    load(loading, machine.state, Observer())
+    loaded = {name: v.contents for name, v in shared.items() if name not in given}
     arguments = _bind(entry, inputs, shared)
     initial = {name: variable.contents for name, variable in shared.items()}
     results: list[Array] = []
@@ -65,7 +79,11 @@ def run(
         raise machine.cannot_run(entry, "calls and regions nest too deeply") from None
     return Outcome(
         tuple(results),
-        {name: v.contents for name, v in shared.items() if v.contents is not None},
+        {
+            name: v.contents
+            for name, v in shared.items()
+            if v.contents is not None and v.contents is not loaded.get(name)
+        },
         tuple(machine.state.printed),
         error,
         frozenset(machine.detector.races),
@@ -74,6 +92,17 @@ def run(
         frozenset(name for name, contents in initial.items() if shared[name].contents is contents),
         machine.switched_failure,
     )
+
+
+def load(steps: Sequence[Loading], state: State, observer: Observer) -> None:
+    for module, function, paths in steps:
+        machine = Machine(module, Schedule(), observer, 0, STEP_LIMIT, standard_ops())
+        machine.state, inputs = state, [np.array(path, object) for path in paths]
+        try:
+            list(_call(machine, module.functions[function], [*inputs], []))
+        except Failed as failed:
+            message = f"loading fails: {failed.failure.message}"
+            raise machine.cannot_run(failed.failure.op, message) from None
 
 
 def _bind(entry: Op, inputs: Sequence[Any], shared: dict[str, Variable]) -> list[Datum]:

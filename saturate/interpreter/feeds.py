@@ -27,6 +27,7 @@ from saturate.ops.primitives import Array
 from saturate.ops.primitives.operands import widened
 
 _NAMED = re.compile(r"""([^\s="\[]+)=(.*)""", re.DOTALL)
+_RANDOM = re.compile(r"random(?: *\* *(\d+(?:\.\d*)?(?:[eE][-+]?\d+)?))?")
 
 
 def read_inputs(
@@ -97,8 +98,8 @@ def _entries(text: str) -> list[tuple[str | None, str | Array]]:
 def _value(wanted: Input, given: str | Array, seed: int, key: str) -> Array:
     if not isinstance(given, str):
         return wanted.converted(given)
-    if given == "random":
-        return random_input(wanted, seed, key)
+    if scaled := _RANDOM.fullmatch(given):
+        return random_input(wanted, seed, key, float(scaled[1] or 1))
     if not dtypes.has_numpy(wanted.type.dtype):
         raise SaturateError(f"input {wanted.name}, a {wanted.type}, takes no literal")
     try:

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from saturate.analysis.resources import full_name
 from saturate.errors import SaturateError, suggest
 from saturate.interpreter.literals import as_dtype
-from saturate.interpreter.state import shared_name
 from saturate.ir.core import Module, Op
 from saturate.ir.functions import is_private
 from saturate.ir.limits import MAX_RANK
@@ -19,6 +19,7 @@ from saturate.ir.types import Type, tensor
 from saturate.ops import dtypes
 from saturate.ops.facts import fits, subtype
 from saturate.ops.primitives import Array
+from saturate.ops.primitives.operands import is_inexact
 from saturate.ops.primitives.registry import MAX_ELEMENTS
 from saturate.ops.traits import VARIABLES
 
@@ -107,7 +108,7 @@ def arguments_of(function: Op) -> list[Input]:
 def variables_of(module: Module) -> dict[str, Input]:
     """The variables that the program reaches by their shared names."""
     handles = (op for op in module.op.walk() if op.name in VARIABLES)
-    named = ((shared_name(op), _contents_type(op.results[0].type)) for op in handles)
+    named = ((full_name(op), _contents_type(op.results[0].type)) for op in handles)
     return {name: Input(name, type, is_variable=True) for name, type in named if name}
 
 
@@ -140,12 +141,19 @@ def ordinary_array(
     return np.asarray(values).astype(target)
 
 
-def random_input(wanted: Input, seed: int, key: str) -> Array:
-    """Depends only on the type, the seed and `key`: giving one input does not change the rest."""
+def random_input(wanted: Input, seed: int, key: str, scale: float = 1.0) -> Array:
+    """Depends only on the type, the seed and `key`: giving one input does not change the rest.
+
+    Floats are multiplied by `scale`, unless they are a variable's.
+    """
     check_supplied(wanted)
     shape = (_DYNAMIC_SIZE if dim is None else dim for dim in wanted.type.shape or ())
     random = np.random.default_rng([seed, zlib.crc32(key.encode())])
-    return ordinary_array(wanted.type.dtype, shape, random, wanted.is_variable)
+    values = ordinary_array(wanted.type.dtype, shape, random, wanted.is_variable)
+    if scale == 1 or wanted.is_variable or not is_inexact(values):
+        return values
+    with np.errstate(over="ignore"):
+        return np.asarray(values * np.float64(scale)).astype(values.dtype)
 
 
 def random_inputs(module: Module, function: str | None = None, seed: int = 0) -> list[Array]:

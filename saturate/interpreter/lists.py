@@ -164,6 +164,10 @@ _LIST_OPS: dict[str, Callable[..., Any]] = {
 _OVERLOADS: dict[str, Callable[..., Any]] = {"tf.ZerosLike": _zeros_like, "tf.AddN": _add}
 
 
+def has_list_kernel(name: str) -> bool:
+    return name in _LIST_OPS
+
+
 def is_list_op(name: str, operands: Sequence[Array]) -> bool:
     if name in _OVERLOADS:
         return isinstance(unboxed(operands[0]), TensorList)

@@ -11,8 +11,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from saturate.interpreter import containers, control_flow, state
+from saturate.interpreter import containers, control_flow, foreign, state
 from saturate.interpreter.executor import run_graph
+from saturate.interpreter.foreign_state import has_state, run_foreign
 from saturate.interpreter.lists import evaluate_list_op, is_list_op
 from saturate.interpreter.observer import Observer
 from saturate.interpreter.outcome import CannotRun, Endless, Failed, Failure, FailureKind
@@ -102,21 +103,21 @@ class Machine:
             if isinstance(operand, Poison):
                 raise operand.error
             if isinstance(operand, Ref):
-                yield from self._access(operand.variable.key, thread, writes=False)
+                yield from self.access(operand.variable.key, thread, writes=False)
                 if operand.view is None:
-                    operand = self._guarded(user, state.contents_of, operand.variable)
+                    operand = self.guarded(user, state.contents_of, operand.variable)
                 else:
                     self.stale_alias |= operand.variable.contents is not operand.seen
                     operand = operand.view
             arrays.append(operand)
         return arrays
 
-    def _access(self, contended: Hashable, thread: Thread, writes: bool) -> Task[None]:
+    def access(self, contended: Hashable, thread: Thread, writes: bool) -> Task[None]:
         if self.schedule.pauses_at(contended):
             yield
         self.detector.record(thread, contended, writes)
 
-    def _guarded(self, op: Op, function: Callable[..., T], *arguments: object) -> T:
+    def guarded(self, op: Op, function: Callable[..., T], *arguments: object) -> T:
         try:
             return function(*arguments)
         except KernelError as error:
@@ -147,21 +148,23 @@ class Machine:
         if name in state.CHECKS or name in state.PRINTS:
             arrays = yield from self.tensors(op, operands, thread)
             if name in state.PRINTS:
-                yield from self._access(OUTPUT, thread, writes=True)
+                yield from self.access(OUTPUT, thread, writes=True)
             elif self.schedule.pauses_at(EVERYTHING):
                 yield
             function = state.CHECKS.get(name) or state.PRINTS[name]
-            results = self._guarded(op, function, self.state, _call(op).attrs, *arrays)
+            results = self.guarded(op, function, self.state, _call(op).attrs, *arrays)
             return self.observer.executed(op, arrays, results)
+        if has_state(op):
+            return (yield from run_foreign(self, op, operands, thread))
         return (yield from self._run_pure(op, operands, thread))
 
     def _run_pure(self, op: Op, operands: list[Datum], thread: Thread) -> Task[Sequence[Datum]]:
         definition = self.ops.lookup(op.name)
         if definition is None or definition.effect not in (EffectKind.PURE, EffectKind.UNIQUE):
-            raise self.cannot_run(op, f"there is no kernel for {op.name}")
+            raise self.cannot_run(op, foreign.no_kernel(op.name))
         try:
             arrays = yield from self.tensors(op, operands, thread)
-            results = self._guarded(op, self._evaluate, op, arrays)
+            results = self.guarded(op, self._evaluate, op, arrays)
         except (Failed, CannotRun) as error:
             return [Poison(error)] * len(op.results)
         results = self.observer.executed(op, arrays, results)
@@ -180,24 +183,24 @@ class Machine:
             results = operands
         elif is_list_op(name, operands):
             results = evaluate_list_op(name, call, operands)
-        elif primitives.has_kernel(name) or name in self.ops.definitions:
-            results = self.observer.compute(self.ops, name, call.attrs, operands, call.dtypes)
         elif name.startswith("tf.Placeholder"):
             raise Unsupported("it is not an argument of the function, so nothing can feed it")
+        elif primitives.has_kernel(name) or name in self.ops.definitions or foreign.can_run(name):
+            results = self.observer.compute(self.ops, name, call.attrs, operands, call.dtypes)
         else:
-            raise self.cannot_run(op, f"there is no kernel for {name}")
+            raise self.cannot_run(op, foreign.no_kernel(name))
         _check_types(op, results)
         return results
 
     def _run_on_container(self, op: Op, operands: list[Datum], thread: Thread) -> Task[list[Array]]:
         first, *rest = arrays = yield from self.tensors(op, operands, thread)
         if op.name in containers.MAKERS:
-            return self._guarded(op, containers.MAKERS[op.name], op, _call(op), first)
+            return self.guarded(op, containers.MAKERS[op.name], op, _call(op), first)
         container = next(first.flat, None)
         if not isinstance(container, containers.Container):
             raise self.cannot_run(op, f"the first operand of {op.name} is not a handle for it")
-        yield from self._access(container.origin, thread, op.name not in containers.READERS)
-        results = self._guarded(op, containers.USERS[op.name], _call(op), container, *rest)
+        yield from self.access(container.origin, thread, op.name not in containers.READERS)
+        results = self.guarded(op, containers.USERS[op.name], _call(op), container, *rest)
         return self.observer.executed(op, arrays, results)
 
     def _run_on_variable(self, op: Op, operands: list[Datum], thread: Thread) -> Task[list[Datum]]:
@@ -208,9 +211,9 @@ class Machine:
         if not isinstance(variable, Variable):
             raise self.cannot_run(op, f"the first operand of {op.name} is not a variable")
         arrays = yield from self.tensors(op, operands[1:], thread)
-        yield from self._access(variable.key, thread, action.writes)
+        yield from self.access(variable.key, thread, action.writes)
         try:
-            results = self._guarded(op, self._use_variable, op, action, variable, arrays)
+            results = self.guarded(op, self._use_variable, op, action, variable, arrays)
         except Failed as error:
             if action.writes:
                 raise

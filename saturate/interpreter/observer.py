@@ -1,4 +1,4 @@
-"""Computes pure ops on arrays: by a kernel, or else by the op's definition."""
+"""Computes pure ops on arrays: by a kernel, by the op's definition, or else by TensorFlow."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from saturate.interpreter import foreign
 from saturate.ir.attributes import Attrs
 from saturate.ir.core import Op
 from saturate.ir.types import tensor
@@ -44,16 +45,38 @@ class Observer:
         self, ops: OpTable, name: str, attrs: Attrs, operands: Sequence[Array], types: Sequence[str]
     ) -> list[Array]:
         """Any pure op. Raises `KernelError`."""
-        if primitives.has_kernel(name):
+        if primitives.takes(name, operands):
             return self.evaluate(name, attrs, operands, types)
-        if name not in ops.definitions:
-            raise Unsupported(f"there is no kernel for {name}")
+        if name in ops.definitions and not primitives.has_kernel(name):
+            try:
+                return self._by_definition(ops, name, attrs, operands, types)
+            except Unsupported as error:
+                if not (foreign.can_run(name) and isinstance(error.__cause__, Undefined)):
+                    raise
+        if foreign.can_run(name):
+            given = (tensor(dtypes.from_numpy(x.dtype), x.shape) for x in operands)
+            all_types = [*given, *(tensor(dtype, None) for dtype in types)]
+            reply = foreign.Session().run(
+                foreign.Request(name, attrs, operands, all_types, self.limit)
+            )
+            return self.borrowed(operands, reply.results)
+        if primitives.has_kernel(name):  # which says what it does not take
+            return self.evaluate(name, attrs, operands, types)
+        raise Unsupported(foreign.no_kernel(name))
+
+    def borrowed(self, operands: Sequence[Array], results: Sequence[Array]) -> list[Array]:
+        """What a kernel of TensorFlow's gave."""
+        return list(results)
+
+    def _by_definition(
+        self, ops: OpTable, name: str, attrs: Attrs, operands: Sequence[Array], types: Sequence[str]
+    ) -> list[Array]:
         facts = tuple(map(_fact, operands))
         try:
             composition = ops.compose(name, attrs, facts, tuple(types))
             ops.infer(name, attrs, facts, None, tuple(types))
         except InferenceError as error:
-            raise (Unsupported if isinstance(error, Undefined) else KernelError)(error) from None
+            raise (Unsupported if isinstance(error, Undefined) else KernelError)(error) from error
         return self.compose(ops, composition, operands, types)
 
     def compose(
@@ -64,7 +87,7 @@ class Observer:
         types: Sequence[str],
     ) -> list[Array]:
         def apply(part: Part, arrays: list[Array]) -> list[Array]:
-            if part.op == "tf.Const" and (constant := part.results[0].constant):
+            if constant := part.constant:
                 return [constant.array]
             results = self.compute(ops, part.op, part.attrs, arrays, part.dtypes)
             if breaks_assumptions([*arrays, *results], composition.assumed):

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from saturate.errors import SaturateError
+from saturate.interpreter.entry import Loading
 from saturate.interpreter.inputs import entry_names, function_name
 from saturate.ir.attributes import Attr
 from saturate.ir.core import Module, Op
@@ -27,7 +28,13 @@ class Pair:
     replay: tuple[Sequence[str], Sequence[str]] = ((), ())
     """For each side, the words with which `saturate run` finds the function, if it can."""
     contents: tuple[Contents, Contents] = ({}, {})
-    """Of the variables that a run may not fill as it likes. A proof holds whatever they hold."""
+    """Of the variables that a run may not fill as it likes."""
+    fixed: tuple[Contents, Contents] = ({}, {})
+    """Of those that no pair writes. For the others, a proof holds whatever they hold."""
+    loading: tuple[Sequence[Loading], Sequence[Loading]] = ((), ())
+    """What each side runs before the function, to fill its tables."""
+    restores: bool = False
+    """It restores a checkpoint, whose contents are those above."""
     obstacle: str | None = None
     """Why runs on made-up inputs would show nothing, if so."""
     signature: str | None = "serving_default"

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from saturate.analysis.resources import ANONYMOUS
+from saturate.analysis.resources import ANONYMOUS, full_name
+from saturate.interpreter.foreign import Session
 from saturate.interpreter.literals import literal
 from saturate.interpreter.values import Ref, Variable, boxed
-from saturate.ir.attributes import Attrs
+from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import Op
 from saturate.ops.primitives import Array, BadValue, Unsupported
 from saturate.ops.primitives import random as philox
@@ -28,14 +29,6 @@ class CheckFailed(Exception):
     """An Assert or a CheckNumerics ends the run."""
 
 
-def shared_name(op: Op) -> str | None:
-    """The name under which a handle op's variable outlives the run."""
-    name, container = op.attrs.value("shared_name", ""), op.attrs.value("container", "")
-    if name in ("", ANONYMOUS):
-        return None
-    return f"{container}/{name}" if container else str(name)
-
-
 class State:
     def __init__(self, seed: int) -> None:
         self.variables: dict[str, Variable] = {}
@@ -44,9 +37,12 @@ class State:
         self._random = random.Random(seed)
         self._unnamed: dict[Hashable, Variable] = {}
         self._counters: dict[Op, int] = {}
+        self.session = Session()
+        self.tables: dict[Hashable, Sequence[Array]] = {}
+        """The handles that TensorFlow has made, by name."""
 
     def handle(self, op: Op) -> Array | Ref:
-        if name := shared_name(op):
+        if name := full_name(op):
             variable = self.variables.setdefault(name, Variable(name))
         elif op.attrs.value("shared_name") == ANONYMOUS:
             variable = Variable(None, origin=op)
@@ -55,6 +51,14 @@ class State:
             key = (op.name, op.attrs.value("container", "")) if op.name == "tf.VarHandleOp" else op
             variable = self._unnamed.setdefault(key, Variable(None, origin=key))
         return boxed(variable) if op.name == "tf.VarHandleOp" else Ref(variable)
+
+    def stream(self, op: Op) -> tuple[Attrs, int]:
+        """For a random op of TensorFlow's: attributes with seeds, and which draw this is."""
+        if not (op.attrs.value("seed") or op.attrs.value("seed2")):
+            self.drew = True
+            return op.attrs.updated({"seed": Attr.of(self._random.getrandbits(31) + 1)}), 1
+        self._counters[op] = self._counters.get(op, 0) + 1
+        return op.attrs, self._counters[op]
 
     def draw(self, op: Op, call: Call, shape: Array) -> Array:
         key, stream = (call.attr(name, 0) % 2**64 for name in ("seed", "seed2"))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from saturate.ir.attributes import Attrs
 from saturate.ops.definition import InferenceError
-from saturate.ops.facts import Fact
+from saturate.ops.facts import Constant, Fact
 
 if TYPE_CHECKING:
     from saturate.ops.table import OpTable
@@ -30,6 +30,10 @@ class Part(NamedTuple):
     @property
     def dtypes(self) -> tuple[str, ...]:
         return tuple(fact.type.dtype for fact in self.results)
+
+    @property
+    def constant(self) -> Constant | None:
+        return self.results[0].constant if self.op == "tf.Const" else None
 
 
 class Composition(NamedTuple):

@@ -52,6 +52,10 @@ class Size:
         return None if others or coefficient != 1 or monomial[1:] else monomial[0]
 
     @property
+    def is_of_argument(self) -> bool:
+        return self.factor is not None and self.factor[0] == _ARGUMENT
+
+    @property
     def is_of_value(self) -> bool:
         return self.factor is not None and self.factor[0] == _VALUE
 
@@ -95,6 +99,10 @@ def total(dims: Iterable[Dim]) -> Dim:
     return _collected(t for dim in known for t in _terms(dim)) if known == listed else None
 
 
+def plus(a: Dim, b: Dim) -> Dim:
+    return total((a, b))
+
+
 def times(a: Dim, b: Dim) -> Dim:
     if a is None or b is None:
         return None
@@ -113,6 +121,17 @@ def quotient(a: Dim, b: int | None) -> Dim:
     if a is None or not b or any(coefficient % b for _, coefficient in _terms(a)):
         return None
     return _collected((monomial, coefficient // b) for monomial, coefficient in _terms(a))
+
+
+def exact_quotient(a: int | Size, b: int | Size) -> int | Size | None:
+    """As `quotient`, by a product of dynamic sizes too. None of them may be 0."""
+    if a == b or isinstance(b, int):
+        return 1 if a == b else quotient(a, static(b))
+    (divisor, count), *others = b.terms
+    rests = [(Counter(monomial), coefficient) for monomial, coefficient in _terms(a)]
+    if others or any(not Counter(divisor) <= rest or n % count for rest, n in rests):
+        return None
+    return _collected(((*(rest - Counter(divisor)).elements(),), n // count) for rest, n in rests)
 
 
 def divide(a: Dim, b: Dim) -> Dim:

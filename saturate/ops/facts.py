@@ -93,7 +93,7 @@ class Constant:
 
     @cached_property
     def attr(self) -> Attr:
-        return Attr(self._dense.text) if self.type.element else Attr.of(self.splat, self.type.text)
+        return Attr.of(self._dense) if self.type.element else Attr.of(self.splat, self.type.text)
 
     def as_type(self, type: Type) -> Constant:
         """A scalar, as a tensor or as a number."""

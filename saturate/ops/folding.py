@@ -10,7 +10,7 @@ from saturate.ir.attributes import Attrs
 from saturate.ir.types import Shape, Type, tensor
 from saturate.ops import dtypes, primitives
 from saturate.ops.definition import EffectKind, OpDef
-from saturate.ops.dimensions import Dim, product, static, times, total
+from saturate.ops.dimensions import Dim, plus, product, static, times
 from saturate.ops.facts import (
     Constant,
     Elements,
@@ -40,7 +40,7 @@ MOVES = tf_ops("""
 """Each element of a result is an element of an operand that has the result's type attribute."""
 _SPLAT_TO_SPLAT = MOVES - tf_ops("Gather GatherV2")
 _ON_SIZES: dict[str, Callable[[Dim, Dim], Dim]] = {
-    **dict.fromkeys(("tf.Add", "tf.AddV2"), lambda a, b: total((a, b))),
+    **dict.fromkeys(("tf.Add", "tf.AddV2"), plus),
     "tf.Mul": times,
 }
 _FILLS = {"tf.ZerosLike": 0, "tf.OnesLike": 1}

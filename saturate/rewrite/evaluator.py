@@ -12,7 +12,7 @@ from dsl import tree
 from saturate.ir.attributes import Attr
 from saturate.ir.types import Type
 from saturate.ops.definition import OpDef
-from saturate.ops.dimensions import Dim, quotient, static, times, total
+from saturate.ops.dimensions import Dim, plus, quotient, static, times
 from saturate.ops.dtypes import TF_NAMES
 from saturate.ops.signature import SEGMENTS, has_segments
 from saturate.ops.table import OpTable
@@ -71,7 +71,7 @@ _ARITHMETIC: dict[str, tuple[Callable[[Any, Any], Any], str]] = {
     "%": (operator.mod, "tf.FloorMod"),
 }
 _ON_SIZES: dict[str, Callable[[Dim, Dim], Dim]] = {
-    "+": lambda a, b: total((a, b)),
+    "+": plus,
     "*": times,
     "/": lambda a, b: quotient(a, static(b)),
 }

@@ -1,4 +1,4 @@
 """Runs two programs in the installed TensorFlow, as their users would.
 
-Only `graphs`, `functions` and `worker` import TensorFlow, and they run in other processes.
+Only `graphs`, `functions`, `kernels` and `worker` import TensorFlow. They run in other processes.
 """

@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from saturate import tensorflow_process
 from saturate.errors import SaturateError
 from saturate.interpreter.observer import breaks_assumptions
-from saturate.runtime import process
 from saturate.runtime.calls import BACKWARD, FORWARD, Call, Seen, Setting
 from saturate.runtime.noise import Gap, gaps, is_moderate, nudged
 from saturate.runtime.programs import Program, Runner
@@ -70,7 +70,7 @@ def compare(
         survived = survived[: max(1, int(min(affordable, len(calls))))]
         if survived != list(calls):
             first = observe(a, survived, settings[0])
-    except process.Crash as crash:
+    except tensorflow_process.Crash as crash:
         return Comparison(obstacle=f"on A, {crash}")
     plain, differentiated = {False: first.seen}, False
     for setting in settings:
@@ -79,7 +79,7 @@ def compare(
             continue
         try:
             of_a = first if setting == settings[0] else observe(a, chosen, setting)
-        except process.Crash:
+        except tensorflow_process.Crash:
             continue
         if setting.gradients and not any(each.values for each in of_a.seen):  # A has none
             continue
@@ -129,7 +129,7 @@ class _Trial(NamedTuple):
         seconds = max(_LEAST_SECONDS, _PATIENCE * of_a.seconds)
         try:
             of_b = observe(self.b, self.calls, self.setting, seconds).seen
-        except process.Crash as crash:
+        except tensorflow_process.Crash as crash:
             return Mismatch(self.setting, None, f"only on B, {crash}")
         found = list(self._gaps(of_a.seen, of_b, plain))
         if found and self.setting.grappler:
@@ -143,7 +143,7 @@ class _Trial(NamedTuple):
                     of_b = observe(self.b, self.calls, self.setting, seconds).seen
                     lasting = {(i, gap.subject) for i, gap in self._gaps(of_a.seen, of_b, plain)}
                     found = [(i, gap) for i, gap in found if (i, gap.subject) in lasting]
-            except process.Crash:
+            except tensorflow_process.Crash:
                 continue
             is_repeat = calls is self.calls
             found = [
@@ -157,7 +157,7 @@ class _Trial(NamedTuple):
         """Grappler may change what A gives. It even makes up a gradient where there is none."""
         try:
             untouched = observe(self.a, self.calls, self.setting._replace(grappler=False)).seen
-        except process.Crash:
+        except tensorflow_process.Crash:
             return found
         return [
             (index, gap)
@@ -196,7 +196,7 @@ def _nudged(call: Call, ulps: int, round_too: bool) -> Call:
 def observe(
     program: Program, calls: Sequence[Call], setting: Setting, seconds: float = _SECONDS_FOR_A
 ) -> Observed:
-    return process.call(setting.onednn, seconds, _observe_here, program, calls, setting)
+    return tensorflow_process.call(setting.onednn, seconds, _observe_here, program, calls, setting)
 
 
 _opened: dict[uuid.UUID, Runner] = {}

@@ -15,7 +15,7 @@ from typing import BinaryIO, NoReturn
 
 from saturate.errors import EngineError, SaturateError
 from saturate.lifetime import when_orphaned
-from saturate.runtime.process import Crash
+from saturate.tensorflow_process import Crash
 
 _IDLE_SECONDS = 120
 _REQUESTS_PER_CHILD = 1000  # TensorFlow never frees some of what it loads
@@ -66,7 +66,8 @@ def main() -> None:
         gc.disable()
         # TensorFlow imports these if it finds them, which doubles its time.
         sys.modules.update(jax=None, keras=None)  # type: ignore[call-overload]
-        importlib.import_module("saturate.runtime.functions")
+        for name in ("functions", "kernels"):
+            importlib.import_module(f"saturate.runtime.{name}")
         gc.freeze()
         gc.set_threshold(100_000)
         gc.enable()

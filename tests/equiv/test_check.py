@@ -9,7 +9,7 @@ import saturate
 from saturate.equiv.check import compare
 from saturate.equiv.prove import prove
 from saturate.equiv.search import Search
-from saturate.interpreter.pairs import pair_by_name
+from saturate.interpreter.pairs import Pair, pair_by_name
 from saturate.optimize.session import optimize_module
 from saturate.options import Options
 from saturate.rewrite.library import load_rules
@@ -124,7 +124,7 @@ def test_no_mutant_is_both_proved_and_refuted(seed):
     module = program(executor_graph(seed, 12, tensors=False))
     changed, *_ = mutant(module, EDITS[seed % len(EDITS)], random.Random(seed))
     proof = prove(module, changed, "main", load_rules(("default", "proofs")), 30, False)
-    assert not (proof.proved and Search(module, changed, "main").try_inputs(32, math.inf))
+    assert not (proof.proved and Search(Pair(module, changed, "main")).try_inputs(32, math.inf))
 
 
 @pytest.mark.parametrize("folder", corpus("pairs/*"))

@@ -9,6 +9,7 @@ from saturate.equiv.compare_runs import Case, RunComparer
 from saturate.equiv.search import Search
 from saturate.equiv.tolerance import Inconclusive
 from saturate.interpreter.literals import as_dtype, literal
+from saturate.interpreter.pairs import Pair
 from tests.programs import chain, graph, program
 
 F32, I32, DYNAMIC = "tensor<3xf32>", "tensor<3xi32>", "tensor<?xi32>"
@@ -16,7 +17,7 @@ F32, I32, DYNAMIC = "tensor<3xf32>", "tensor<3xi32>", "tensor<?xi32>"
 
 def search(a, b, assume=(), count=100):
     """The shrunk finding, or None after at least one input passed."""
-    searching = Search(program(a), program(b), "main", assume)
+    searching = Search(Pair(program(a), program(b), "main"), assume)
     finding = searching.try_inputs(count, math.inf)
     assert finding or searching.passed
     return finding and searching.simplified(finding)
@@ -127,9 +128,9 @@ def test_b_may_not_fail_where_a_does_not():
 
 
 def test_a_program_that_cannot_be_run_is_an_obstacle():
-    searching = Search(program(chain(F32, "Zeta x y")), program(chain(F32)), "main")
+    searching = Search(Pair(program(chain(F32, "NotARealOp x y")), program(chain(F32)), "main"))
     assert searching.try_inputs(100, math.inf) is None
-    assert searching.obstacle == "in A, there is no kernel for tf.Zeta"
+    assert searching.obstacle == "in A, there is no kernel for tf.NotARealOp"
 
 
 def test_an_edge_value_does_not_become_a_huge_tensor():
@@ -137,7 +138,7 @@ def test_an_edge_value_does_not_become_a_huge_tensor():
       %0 = "tf.Fill"(%dims, %x) : (tensor<1xi32>, $F) -> tensor<?xf32>
       func.return %0 : tensor<?xf32>
     }"""
-    searching = Search(program(text), program(text), "main")
+    searching = Search(Pair(program(text), program(text), "main"))
     assert searching.is_cheap
     with pytest.raises(Inconclusive, match="past the limit"):
         searching.comparer.judge(Case((np.int32([2**24]), np.float32(1))))

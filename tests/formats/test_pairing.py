@@ -48,7 +48,7 @@ def test_other_variables_go_by_their_present_values():
     f = traced(lambda x: x * u)
     assert_verdict(f, traced(lambda x: x * twin), "equivalent", "hold equal values: u and t")
     assert_verdict(f, traced(lambda x: x * w), "different")
-    assert_verdict(f, traced(lambda x: x * 2.0), "unknown", time_limit=1)
+    assert_verdict(f, traced(lambda x: x * 2.0), "equivalent", "the values that variables hold now")
     assert_verdict(traced(u.assign_add), traced(twin.assign_add), "unknown", "different variables")
 
 
@@ -86,11 +86,13 @@ def test_results_go_by_structure(f, g, status):
     assert_verdict(traced(f), traced(g), status)
 
 
-def test_a_frozen_function_is_not_called_different():
+def test_a_frozen_function_is_proved():
     from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
     w = tf.Variable(2.0)
     f = traced(lambda x: {"y": x * w})
+    assert_verdict(f, convert_variables_to_constants_v2(f), "equivalent")
+    f = traced(lambda x: {"y": x * w, "z": x})
     assert_verdict(f, convert_variables_to_constants_v2(f), "unknown", "structure", time_limit=1)
 
 
@@ -284,7 +286,7 @@ def test_initializers_and_other_graphs_count(saved_v1):
         return saved_v1(make)
 
     a = model(1)
-    assert_verdict(a, model(2), "different", "__saved_model_init_op")
+    assert_verdict(a, model(2), "different", "result 0 is 1 in A and 2 in B")
     from tensorflow.python.saved_model.loader_impl import parse_saved_model
 
     message = parse_saved_model(str(b := model(1)))
@@ -324,6 +326,8 @@ def test_assets_count(saved, tmp_path):
     b = tmp_path / "optimized"
     assert saturate.optimize(a, output=b, check=True).verdict
     (b / "assets" / "words.txt").write_text("down\nup\n")
+    assert_verdict(a, b, "different", "LookupTableFindV2")
+    (b / "assets" / "words.txt").write_text("up\ndown")
     assert_verdict(a, b, "unknown", "the asset words.txt; the rest is proved")
 
 

@@ -134,7 +134,7 @@ def test_a_pure_op_fails_the_run_only_if_it_is_used():
     assert run(used, [1, 0]).error.kind == "bad_value"
 
 
-@pytest.mark.parametrize("name", ["Zeta", "NotARealOp"])
+@pytest.mark.parametrize("name", ["Timestamp", "NotARealOp"])
 def test_an_op_without_a_kernel_is_named(name):
     with pytest.raises(CannotRun, match=f"no kernel for tf.{name}") as raised:
         run(program(chain("$F", "Neg x", f"{name} 0 y"), "p.mlir"), [1, 2])

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from saturate import tensorflow_process
 from saturate.errors import SaturateError
 from saturate.rewrite.rule import expand_assumptions
-from saturate.runtime import process
 from saturate.runtime.calls import BACKWARD, FORWARD, Call
 from saturate.runtime.compare import compare
 from saturate.runtime.programs import GraphFile, Program, SavedModel
@@ -114,14 +114,14 @@ def trial(recipe, folder=None, proves=False):
         suffix = ".pb" if recipe.is_graph else ""
         paths = [Path(folder or scratch, f"{side}{recipe.seed}{suffix}") for side in "ab"]
         try:
-            ops = process.call(True, _SECONDS, _building, "write", recipe, paths[0])
-        except (SaturateError, process.Crash) as error:
+            ops = tensorflow_process.call(True, _SECONDS, _building, "write", recipe, paths[0])
+        except (SaturateError, tensorflow_process.Crash) as error:
             return Report(recipe, 0, obstacle=str(error))
         try:
-            stats = process.call(True, _SECONDS, _building, "optimize", recipe, *paths)
+            stats = tensorflow_process.call(True, _SECONDS, _building, "optimize", recipe, *paths)
             if recipe.kind == "function":  # or the judge would count this time against B
-                process.call(False, _SECONDS, _building, "optimize", recipe, *paths)
-        except (SaturateError, process.Crash) as error:
+                tensorflow_process.call(False, _SECONDS, _building, "optimize", recipe, *paths)
+        except (SaturateError, tensorflow_process.Crash) as error:
             return Report(recipe, ops, f"the optimizer fails: {error}")
         if recipe.kind == "function":
             programs = [_Traced(recipe, False), _Traced(recipe, True)]
@@ -133,7 +133,9 @@ def trial(recipe, folder=None, proves=False):
         assume = expand_assumptions(recipe.assume)
         found = compare(*programs, recipe.calls(), assume, settings=settings)
         fault = found.mismatch and str(found.mismatch)
-        status = proves and process.call(True, _SECONDS, _building, "check", recipe, *paths)
+        status = proves and tensorflow_process.call(
+            True, _SECONDS, _building, "check", recipe, *paths
+        )
         fault = fault or ("the check finds a difference" if status == "different" else None)
         outcome = found.obstacle, found.gradients, not stats.skipped, status == "equivalent"
         return Report(recipe, ops, fault, *outcome)

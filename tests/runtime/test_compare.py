@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pytest
 
-from saturate.runtime import process
+from saturate import tensorflow_process
 from saturate.runtime.calls import DEFAULT, PLAIN, Call
 from saturate.runtime.compare import compare
 from saturate.runtime.programs import Mlir
@@ -96,12 +96,12 @@ def test_nothing_is_compared_where_a_fails():
 
 
 def test_the_process_outlives_a_crash_and_a_hang():
-    with pytest.raises(process.Crash, match="crashes with SIGABRT"):
-        process.call(False, 60, os.abort)
-    with pytest.raises(process.Crash, match="does not finish"):
-        process.call(False, 1, time.sleep, 600)
-    assert process.call(False, 60, os.getenv, "TF_ENABLE_ONEDNN_OPTS") == "0"
-    assert process.call(True, 60, os.getenv, "TF_ENABLE_ONEDNN_OPTS") == "1"
+    with pytest.raises(tensorflow_process.Crash, match="crashes with SIGABRT"):
+        tensorflow_process.call(False, 60, os.abort)
+    with pytest.raises(tensorflow_process.Crash, match="does not finish"):
+        tensorflow_process.call(False, 1, time.sleep, 600)
+    assert tensorflow_process.call(False, 60, os.getenv, "TF_ENABLE_ONEDNN_OPTS") == "0"
+    assert tensorflow_process.call(True, 60, os.getenv, "TF_ENABLE_ONEDNN_OPTS") == "1"
 
 
 def test_a_returned_handle_is_not_compared():

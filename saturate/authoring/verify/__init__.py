@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache, partial
-from importlib.util import find_spec
 from itertools import starmap
 from pathlib import Path
 
+from saturate import tensorflow_process
 from saturate.authoring.verify.modules import acts_on_programs, verify_on_programs
 from saturate.authoring.verify.report import STATUSES, Refutation, RuleReport
 from saturate.authoring.verify.terms import TermVerifier, needs_tensorflow
@@ -21,7 +21,6 @@ from saturate.errors import SaturateError
 from saturate.lifetime import when_orphaned
 from saturate.rewrite.library import RuleSet, Spec, load_rules, rule_files
 from saturate.rewrite.rule import ASSUMPTIONS, Rule
-from saturate.runtime import process
 
 __all__ = ["STATUSES", "Refutation", "RuleReport", "verify", "verify_rules"]
 
@@ -64,9 +63,9 @@ def verify_rules(
 
 
 def _verify(rules: RuleSet, rule: Rule, seed: int, effort: int, tensorflow: bool) -> RuleReport:
-    tensorflow = tensorflow or (needs_tensorflow(rule) and find_spec("tensorflow") is not None)
+    tensorflow = tensorflow or (needs_tensorflow(rule) and tensorflow_process.is_installed())
     if tensorflow:
-        process.start()
+        tensorflow_process.start()
     if acts_on_programs(rule):
         return verify_on_programs(rules, rule, seed, effort, tensorflow)
     return TermVerifier(rules, rule, seed, effort, tensorflow).verify()

@@ -65,7 +65,7 @@ def verify_on_programs(
         if isinstance(after, str):
             return Refutation(str(before), "an error", (), after).of(rule)
         for name in (name for name in entry_names(before) if name in after.functions):
-            search = Search(before, after, name, assumed)
+            search = Search(Pair(before, after, name), assumed)
             if finding := search.try_inputs(_INPUTS * effort, math.inf):
                 return _refutation(before, after, search.simplified(finding)).of(rule)
             passed += bool(search.passed)

@@ -11,7 +11,7 @@ from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
-from saturate.analysis.resources import is_container
+from saturate.analysis.resources import is_container, shared_name
 from saturate.egraph.kinds import Role
 from saturate.equiv.proof.events import Events
 from saturate.equiv.proof.side import Side, check_time
@@ -188,6 +188,6 @@ def may_be_same(a: Op, b: Op) -> bool:
     """Callers feed placeholders, and find variables, by the names in their locations."""
     is_named = a.name.startswith(("tf.Placeholder", "tf.Var"))
     is_named |= bool(a.attrs.value("use_node_name_sharing"))
-    if is_named and a.loc and b.loc and a.loc != b.loc:
+    if is_named and not shared_name(a) and a.loc and b.loc and a.loc != b.loc:
         return False
     return all(meet_types(x.type, y.type) for x, y in zip(a.results, b.results))

@@ -103,7 +103,7 @@ class Encoder:
         self, name: str, attrs: Attrs, operands: Sequence[Tensor], results: Sequence[str]
     ) -> tuple[list[Tensor], list[Expr]]:
         def apply(part: Part, used: list[Tensor]) -> list[Tensor]:
-            if part.op == "tf.Const" and (constant := part.results[0].constant):
+            if constant := part.constant:
                 return [Tensor.of(constant.array)]
             made, conditions = self.apply(part.op, part.attrs, used, part.dtypes)
             failures.extend(conditions)

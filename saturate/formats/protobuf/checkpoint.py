@@ -20,6 +20,7 @@ from saturate.ops.traits import VARIABLES
 
 VARIABLE_NODES = {name.removeprefix("tf.") for name in VARIABLES}
 _OBJECTS = "_CHECKPOINTABLE_OBJECT_GRAPH"
+_VALUE = "VARIABLE_VALUE"
 
 
 def as_array(value: Any) -> Array:
@@ -63,14 +64,14 @@ def read_objects(folder: Path, objects: Collection[int]) -> dict[int, Array]:
         reader = tf.train.load_checkpoint(_prefix(folder))
         nodes = TrackableObjectGraph.FromString(reader.get_tensor(_OBJECTS)).nodes
         saved = ((i, a) for i in objects if i < len(nodes) for a in nodes[i].attributes)
-        keys = {i: a.checkpoint_key for i, a in saved if a.name == "VARIABLE_VALUE"}
+        keys = {i: a.checkpoint_key for i, a in saved if a.name == _VALUE}
         return {index: as_array(reader.get_tensor(key)) for index, key in keys.items()}
     except (tf.errors.OpError, ValueError) as error:
         raise SaturateError(f"cannot restore its variables: {error}") from None
 
 
 def checkpoint_difference(a: Path, b: Path) -> list[str]:
-    """Why the checkpoints of two SavedModels may not hold the same."""
+    """Why the checkpoints of two SavedModels may not hold the same, variables aside."""
     if not file_differences(a / "variables", b / "variables", "the file"):
         return []
     try:
@@ -82,6 +83,7 @@ def checkpoint_difference(a: Path, b: Path) -> list[str]:
 def _entries(folder: Path) -> dict[str, object]:
     reader = tf.train.load_checkpoint(_prefix(folder))
     keys = sorted(reader.get_variable_to_dtype_map().keys() - {_OBJECTS})
+    keys = [key for key in keys if not key.endswith(f"/{_VALUE}")]
     return {f"the checkpoint's {key}": digest(as_array(reader.get_tensor(key))) for key in keys}
 
 

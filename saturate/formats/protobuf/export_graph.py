@@ -16,7 +16,6 @@ from saturate.formats.entry import (
     input_names,
     output_names,
 )
-from saturate.formats.locations import NodeName
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.control_returns import barrier, wait_through_operands
 from saturate.formats.protobuf.export_library import export_library
@@ -28,6 +27,7 @@ from saturate.formats.protobuf.origin import Origin
 from saturate.formats.protobuf.topology import Edge
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import Module, Op
+from saturate.ir.locations import NodeName
 from saturate.ir.types import Type
 
 

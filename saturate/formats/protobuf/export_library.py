@@ -10,7 +10,6 @@ from tensorflow.core.framework.op_def_pb2 import OpDef
 
 from saturate.analysis.effects import AS_IS, Effects
 from saturate.formats.entry import ENTRY, argument_attrs, input_names
-from saturate.formats.locations import NodeName
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import write_attr
 from saturate.formats.protobuf.control_returns import awaited_functions, barrier, effects_of
@@ -23,6 +22,7 @@ from saturate.formats.protobuf.origin import Origin
 from saturate.ir.attributes import ShapeAttr
 from saturate.ir.core import Module, Op
 from saturate.ir.functions import signature_of
+from saturate.ir.locations import NodeName
 from saturate.ir.types import Type
 from saturate.ops.table import BUILTIN
 

@@ -9,7 +9,6 @@ from tensorflow.core.framework.node_def_pb2 import NodeDef
 
 from saturate.analysis.effects import KEEP
 from saturate.errors import SaturateError
-from saturate.formats.locations import NodeName
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import write_attr
 from saturate.formats.protobuf.flatten import Node, Port
@@ -20,6 +19,7 @@ from saturate.formats.protobuf.signatures import Signature
 from saturate.formats.protobuf.topology import Edge, is_found_by_node_name
 from saturate.ir.attributes import Attrs, ShapeAttr
 from saturate.ir.core import MADE, Module
+from saturate.ir.locations import NodeName
 from saturate.ir.types import Shape, Type
 from saturate.ops import dtypes
 from saturate.ops.facts import subtype

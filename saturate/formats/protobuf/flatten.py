@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from saturate.analysis.dataflow import GRAPH, ISLAND, SINK, SOURCE
 from saturate.analysis.effects import KEEP
-from saturate.formats.locations import NodeName
 from saturate.formats.protobuf.import_nodes import FED, FUNCTIONAL
 from saturate.ir.attributes import NO_ATTRS, Attrs
 from saturate.ir.core import Module, Op, Value
+from saturate.ir.locations import NodeName
 from saturate.ir.types import CONTROL, TOKEN, Type
 from saturate.ops.table import BUILTIN
 from saturate.ops.traits import BRANCHES, REGION_FORMS

@@ -14,6 +14,7 @@ from saturate.formats.paths import Format
 from saturate.formats.protobuf.export_graph import ExportedGraph, export_graph
 from saturate.formats.protobuf.import_graph import GraphImporter
 from saturate.formats.protobuf.interface import (
+    LEFT_OVER,
     Interface,
     check_no_new_feeds,
     find_interface,
@@ -25,9 +26,6 @@ from saturate.formats.protobuf.topology import Topology, blame, node_of
 from saturate.formats.source import Selection, Source
 from saturate.ir.core import Module
 from saturate.ir.verifier import verify
-
-_LEFT_OVER = "^unused_control_flow_input"
-"""TensorFlow leaves such placeholders behind when it freezes a loop. No caller feeds them."""
 
 
 def open_graph_def(data: bytes, path: Path) -> GraphSource:
@@ -60,7 +58,9 @@ class GraphSource(Source):
 
     def runnable(self, selection: Selection) -> Module:
         if selection.variables_as_inputs and not selection.outputs:
-            ends = [name for name in self.outputs(selection) if not name.startswith(_LEFT_OVER)]
+            ends = [
+                name for name in self.outputs(selection) if not name.startswith(f"^{LEFT_OVER}")
+            ]
             selection = selection._replace(outputs=ends)
         with blame(self.name):
             interfaces = {self.importer.entry_name(): self._interface(selection)}

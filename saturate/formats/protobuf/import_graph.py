@@ -8,7 +8,6 @@ from tensorflow.core.framework.graph_pb2 import GraphDef
 
 from saturate.analysis.effects import KEEP, PARTIAL_RUNS
 from saturate.formats.entry import declare_names
-from saturate.formats.locations import NodeName
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import read_attr
 from saturate.formats.protobuf.bodies import keep_sheltering_calls
@@ -27,6 +26,7 @@ from saturate.formats.protobuf.topology import (
 )
 from saturate.ir.attributes import UNIT, Attr, Attrs
 from saturate.ir.core import Block, Module, Op
+from saturate.ir.locations import NodeName
 from saturate.ir.types import Type, tensor
 from saturate.ops import dtypes
 from saturate.ops.definition import EffectKind

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 
 from saturate.errors import SaturateError
-from saturate.formats.locations import NodeName
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import read_node_attrs
 from saturate.formats.protobuf.topology import (
@@ -20,6 +19,7 @@ from saturate.formats.protobuf.topology import (
 )
 from saturate.ir.attributes import Attr, Attrs, Symbol
 from saturate.ir.core import Block, Op, Value
+from saturate.ir.locations import NodeName
 from saturate.ir.registered import registered_ops
 from saturate.ir.types import CONTROL, TOKEN, Type, function_type, tensor
 from saturate.transforms.graphs import wrap

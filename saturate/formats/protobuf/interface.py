@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import reduce
 from operator import or_
@@ -11,6 +12,8 @@ from saturate.errors import SaturateError
 from saturate.formats.protobuf.topology import CONTROL_PORT, Edge, Topology, kind
 
 PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
+LEFT_OVER = "unused_control_flow_input"
+"""TensorFlow leaves such placeholders behind when it freezes a loop. No caller feeds them."""
 
 
 class Ends(NamedTuple):
@@ -98,6 +101,24 @@ def unconsumed(topology: Topology) -> Iterable[str]:
             yield f"^{name}"
         else:
             yield from (str(Edge(name, port)) for port in range(count))
+
+
+def traced_results(topology: Topology, outputs: Iterable[str]) -> list[str]:
+    """For the graph of a tf.function, those of its `outputs` that it returns, in order.
+
+    Tracing leaves other tensors that nothing consumes. One is a copy that tf.custom_gradient makes
+    of its result, which takes the name that a result would have had.
+    """
+    nodes = topology.nodes.values()
+    if not any(node.op in PLACEHOLDERS and "_user_specified_name" in node.attr for node in nodes):
+        return []
+    wrappers = (
+        node for node in nodes if node.op == "IdentityN" and "_gradient_op_type" in node.attr
+    )
+    wrapped = {text for node in wrappers for text in node.input}
+    copies = (topology.nodes[name] for name in outputs if re.fullmatch(r"Identity(_\d+)?", name))
+    names = (node.name for node in copies if wrapped.isdisjoint(node.input[:1]))
+    return sorted(names, key=lambda name: (len(name), name))
 
 
 def _is_pivot(topology: Topology, name: str) -> bool:

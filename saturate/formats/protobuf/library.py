@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op
 
 _API = "tf.api_implements"
+_OF_GRADIENT = "the gradient"
 
 
 class Library:
@@ -47,9 +48,9 @@ class Library:
         for name, function in self.functions.items():
             attrs = function.attrs
             if gradients and GRADIENT in attrs:
-                found[f"the gradient of {name}"] = name, attrs[GRADIENT].value.name
+                found[f"{_OF_GRADIENT} of {name}"] = name, attrs[GRADIENT].value.name
             for op_type in attrs.value(GRADIENT_OF, ()) if gradients else ():
-                found[f"the gradient {op_type}"] = op_type, name
+                found[f"{_OF_GRADIENT} {op_type}"] = op_type, name
             if api := attrs.value(_API):
                 way = "backward " * ("tf.forward_function_name" in attrs)
                 way += "forward " * ("tf.backward_function_name" in attrs)
@@ -65,12 +66,12 @@ def pair_uncalled(pairing: Pairing, a: Library, b: Library, gradients: bool) -> 
     own, theirs = a.uncalled(gradients), b.uncalled(gradients)
     waiting = own | theirs
     for pair in pairing.pairs if waiting else ():  # it grows
-        causes = set(_causes([pair.a, pair.b]))
-        for key in [key for key, (cause, _) in waiting.items() if cause in causes]:
-            del waiting[key]
+        in_a, in_b = set(_causes(pair.a)), set(_causes(pair.b))
+        for key in [key for key, (cause, _) in waiting.items() if cause in in_a | in_b]:
+            cause, _ = waiting.pop(key)
             if key in own and key in theirs:
                 add_secondary(pairing, a.call(own[key][1], key), b.call(theirs[key][1], key))
-            else:
+            elif cause in in_a & in_b or not key.startswith(_OF_GRADIENT):  # or the prover sees it
                 pairing.doubts += one_sided(own.keys() & {key}, theirs.keys() & {key})
 
 
@@ -81,8 +82,8 @@ def add_secondary(pairing: Pairing, a: Call, b: Call) -> None:
     pairing.doubts += found.mismatches
 
 
-def _causes(modules: Iterable[Module]) -> Iterator[str]:
-    for op in (op for module in modules for op in module.op.walk()):
+def _causes(module: Module) -> Iterator[str]:
+    for op in module.op.walk():
         for name in ("sym_name", _API, "_gradient_op_type"):
             if name in op.attrs:
                 yield op.attrs[name].value

@@ -93,6 +93,11 @@ def asset_names(file: Path) -> set[str]:
     return {asset.filename for graph in model.meta_graphs for asset in _declared_assets(graph)}
 
 
+def asset_files(meta_graph: MetaGraphDef) -> dict[str, str]:
+    """By the tensor that a loader feeds with its path."""
+    return {asset.tensor_info.name: asset.filename for asset in _declared_assets(meta_graph)}
+
+
 def assets(meta_graph: MetaGraphDef) -> dict[str, str]:
     """The tensors that a loader feeds with paths, by the name of the file."""
     found: dict[str, str] = {}

@@ -15,6 +15,7 @@ from saturate.formats.protobuf.library import Capture, Library, bind_captures
 from saturate.formats.protobuf.meta_graph import resource_name
 from saturate.formats.protobuf.topology import CONTROL_PORT, Topology
 from saturate.ops.primitives import Array
+from saturate.topology import reachable
 
 
 class Objects:
@@ -57,29 +58,38 @@ class Objects:
         return self._paths.get(index, f"object {index}")
 
     def traits(self) -> dict[str, object]:
-        """All that a loader goes by, besides the functions' bodies and the checkpoint."""
+        """All that a loader goes by, besides the functions' bodies and the variables."""
         found: dict[str, object] = {}
-        for index, path in self._paths.items():
-            node = self._nodes[index]
-            found[f"the object {path}"] = self._describe(node)
+        for index in (telling := self._telling()):
+            path = self._paths[index]
+            found[f"the object {path}"] = self._describe(self._nodes[index])
             for name, child in self._children(index):
-                if self._paths[child] != f"{path}.{name}":
+                if child in telling and self._paths[child] != f"{path}.{name}":
                     found[f"the object {path}.{name}"] = self._paths[child]
         for path, name in self.functions.items():
             trace = self._traces[name]
             found[path] = trace.canonicalized_input_signature, trace.output_signature
         return found
 
+    def _telling(self) -> dict[int, None]:
+        """The objects that lead to more than variables, which go by their values."""
+        parents: dict[int, list[int]] = {}
+        for index in self._paths:
+            for _, child in self._children(index):
+                parents.setdefault(child, []).append(index)
+        kinds = {index: self._nodes[index].WhichOneof("kind") for index in self._paths}
+        others = (index for index, kind in kinds.items() if kind not in ("variable", "user_object"))
+        found = reachable(others, lambda index: parents.get(index, ()))
+        return {index: None for index in self._paths if index in found}
+
     def _describe(self, node: Any) -> object:
-        bare, variable = node.bare_concrete_function, node.variable
+        bare = node.bare_concrete_function
         match kind := node.WhichOneof("kind"):
             case "function":
                 return node.function.function_spec
             case "bare_concrete_function":
                 keywords = list(bare.argument_keywords)
                 return keywords, bare.allowed_positional_arguments, bare.function_spec
-            case "variable":
-                return variable.dtype, variable.shape, variable.trainable
             case "constant":
                 return tensors.read_tensor(self._constant(node))
             case "asset":

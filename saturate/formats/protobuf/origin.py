@@ -12,9 +12,9 @@ from tensorflow.core.framework.node_def_pb2 import NodeDef
 from tensorflow.core.framework.op_def_pb2 import OpDef
 from tensorflow.python.framework.versions import GRAPH_DEF_VERSION
 
-from saturate.formats.locations import NodeName
 from saturate.formats.protobuf.signatures import Signatures
 from saturate.ir.core import Module
+from saturate.ir.locations import NodeName
 
 # From this GraphDef version on, every release of TensorFlow has the op. Version 0 means unknown.
 _FIRST_PRODUCERS = {

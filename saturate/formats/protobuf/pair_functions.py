@@ -11,8 +11,6 @@ import tensorflow as tf
 from tensorflow.python.eager.wrap_function import WrappedFunction
 from tensorflow.python.util import nest
 
-from saturate.analysis.effects import Effects
-from saturate.analysis.resources import WORLD
 from saturate.formats.calls import Call, pair_calls, unlike
 from saturate.formats.protobuf.checkpoint import as_array
 from saturate.formats.protobuf.concrete import FunctionSource
@@ -23,10 +21,9 @@ from saturate.formats.source import Selection
 from saturate.formats.state import fill_variables, rename_resources, twins
 from saturate.interpreter.pairs import Pairing, moved_name
 from saturate.ir.attributes import Attr
-from saturate.ir.core import Module, Value
+from saturate.ir.core import Value
 from saturate.ir.types import Type
 from saturate.ops.primitives import Array
-from saturate.ops.table import BUILTIN
 
 
 class Captured:
@@ -114,8 +111,13 @@ class Function:
 
     def traits(self, other: Function) -> dict[str, object]:
         """What callers see besides tensors."""
-        structures = [each for each in self._arguments(other) if any(_keys(*each))]
-        structures.append(("the result", self.function.structured_outputs))
+        structures = [
+            (root, each)
+            for root, each in self._arguments(other)
+            if any(_keys(root, each)) and (other._spec or not isinstance(each, tf.TensorSpec))
+        ]
+        if len(self.function.outputs) > 1 or not (self.is_flat or other.is_flat):
+            structures.append(("the result", self.function.structured_outputs))
         return {f"the structure of {root}": _outline(each) for root, each in structures}
 
     def constants(self, other: Function) -> dict[str, object]:
@@ -216,15 +218,9 @@ def _pair_variables(
     )
     pair, paired = pairing.pairs[0], twins(a, b)
     rename_resources([pair.b], paired)
-    fill_variables(pairing, a | b, a | b)
+    written = fill_variables(pairing, a | b, a | b)
     if paired:
         names = listed([f"{twin} and {name}" for name, twin in paired.items()])
         pairing.scope.append(f"the time for which these variables hold equal values: {names}")
-        if _may_write(pair.a, pair.function):
+        if not written.isdisjoint(paired.values()):
             pairing.doubts.append(f"A and B may update different variables: {names}")
-
-
-def _may_write(module: Module, function: str) -> bool:
-    effects = Effects(module, BUILTIN)
-    found = (effects.of(op) for op in module.functions[function].body.ops)
-    return any(effect and effect.writes - {WORLD} for effect in found)

@@ -2,23 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from saturate.formats.calls import Call, arrange, pair_calls
 from saturate.formats.entry import declared_names
-from saturate.formats.locations import NodeName, name_variables
 from saturate.formats.protobuf.graph_def import GraphSource, finish
 from saturate.formats.protobuf.import_graph import make_module
 from saturate.formats.protobuf.import_library import import_library
-from saturate.formats.protobuf.interface import Ends, Interface, find_interface, needs, unconsumed
+from saturate.formats.protobuf.interface import (
+    LEFT_OVER,
+    Ends,
+    Interface,
+    find_interface,
+    needs,
+    traced_results,
+    unconsumed,
+)
 from saturate.formats.protobuf.library import Library, pair_uncalled
 from saturate.formats.protobuf.pair_nodes import NodeState, pair_nodes
 from saturate.formats.protobuf.partial_calls import mark_partial_calls
 from saturate.formats.protobuf.topology import CONTROL_FLOW, Edge, Topology, blame, kind, node_of
 from saturate.formats.source import Selection
+from saturate.formats.state import name_variables
 from saturate.interpreter.pairs import Pairing
 from saturate.ir.core import Module
+from saturate.ir.locations import NodeName
 from saturate.ops.table import BUILTIN, EffectKind
 
 _LISTED = 4
@@ -42,7 +51,18 @@ class Graph:
         return Ends(dict(zip(inputs, tensors.inputs)), dict(zip(outputs, tensors.outputs)))
 
     def default_outputs(self) -> list[str]:
-        return list(unconsumed(self.topology))
+        return [name for name in unconsumed(self.topology) if not name.startswith(f"^{LEFT_OVER}")]
+
+    def results(self) -> list[str]:
+        """The tensors among the default outputs that are not there by accident."""
+        tensors = [name for name in self.default_outputs() if not name.startswith("^")]
+        return traced_results(self.topology, tensors) or tensors
+
+    def find(self, name: str, side: str) -> str | None:
+        """The tensor among its `inputs` or `outputs` that a name or a key stands for."""
+        ends = self.ends([name], ()) if side == "inputs" else self.ends((), [name])
+        found = {**ends.feeds, **ends.fetches}[name]
+        return None if self.missing(ends) else str(Edge.parse(found))
 
     def own_ends(self) -> Ends:
         """Those of the selection, or else its defaults, with the placeholders that they need."""
@@ -125,7 +145,10 @@ class Graph:
 
 
 def pair_graphs(a: Graph, b: Graph, gradients: bool) -> Pairing:
-    pairing = pair_tensors(a, b, a.own_ends())
+    own, partners = a.own_ends(), b.selection.partners
+    if not a.selection.outputs and not a.selection.adds:
+        own, partners = _without_by_products(a, b, own)
+    pairing = pair_tensors(a, b, own, partners=partners)
     for pair in pairing.pairs:
         name_variables(pair.a)
         name_variables(pair.b)
@@ -134,11 +157,30 @@ def pair_graphs(a: Graph, b: Graph, gradients: bool) -> Pairing:
     return pairing
 
 
-def pair_tensors(a: Graph, b: Graph, own: Ends, name: str | None = None) -> Pairing:
+def _without_by_products(a: Graph, b: Graph, own: Ends) -> tuple[Ends, Mapping[str, str]]:
+    """The results of traced functions go by their order, and what else they leave is no result."""
+    results = [traced_results(each.topology, each.default_outputs()) for each in (a, b)]
+    if not all(results) or b.selection.partners.keys() & own.fetches.keys() - {*results[0]}:
+        return own, b.selection.partners
+    fetches = {key: name for key, name in own.fetches.items() if key in results[0] or key[0] == "^"}
+    partners = dict(zip(*results)) if len(results[0]) == len(results[1]) else {}
+    return own._replace(fetches=fetches), {**partners, **b.selection.partners}
+
+
+def pair_tensors(
+    a: Graph, b: Graph, own: Ends, name: str | None = None, partners: Mapping[str, str] = {}
+) -> Pairing:
     """B must have what A's callers feed and fetch, and ask for no more."""
-    theirs = b.ends(list(own.feeds), list(own.fetches))
+    names = [{key: partners.get(key.removesuffix(":0"), key) for key in each} for each in own]
+    found = b.ends(*(list(each.values()) for each in names))
+    theirs = Ends(
+        *({k: tensors[n] for k, n in each.items()} for each, tensors in zip(names, found))
+    )
     if missing := b.missing(theirs):
-        return Pairing(mismatches=[f"B has no tensor or node {missing[0]}"])
+        hint = f"; if it has another name there, pass --pair {missing[0]}=NAME"
+        return Pairing(
+            mismatches=[f"B has no tensor or node {missing[0]}{hint * ('^' not in hint)}"]
+        )
     name = name or a.source.importer.entry_name()
     words = [replay(graph, ends) for graph, ends in ((a, own), (b, theirs))]
     pairing = pair_runs(name, a, own, b, theirs, words)
@@ -147,6 +189,7 @@ def pair_tensors(a: Graph, b: Graph, own: Ends, name: str | None = None) -> Pair
         if added := sorted(fed[1][key] - fed[0][key]):
             pairing.mismatches.append(f"only in B does fetching {key} need a value for {added[0]}")
     pairing.scope.append(f"fetching {listed(list(own.fetches))}")
+    pairing.scope += renamed([(k, n) for each in names for k, n in each.items()])
     return pairing
 
 
@@ -194,6 +237,13 @@ def _name_like(pairing: Pairing, a: Topology, b: Topology) -> None:
 def replay(graph: Graph, ends: Ends) -> list[str]:
     chosen = Selection([*ends.feeds.values()], [*ends.fetches.values()], graph.selection.fixed)
     return [graph.source.name, *chosen.flags()]
+
+
+def renamed(names: Iterable[Sequence[str]]) -> list[str]:
+    """For the scope of a verdict, given a name in A and one in B for each input and output."""
+    plain = ([name.removesuffix(":0") for name in pair] for pair in names)
+    others = [f"{a} as {b}" for a, b in plain if a != b]
+    return [f"other names in B: {listed(others)}"] if others else []
 
 
 def listed(names: Sequence[str]) -> str:

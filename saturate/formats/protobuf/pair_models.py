@@ -6,11 +6,13 @@ does the same to any state.
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
+from pathlib import Path
 
 from saturate.errors import SaturateError, suggest
 from saturate.formats.calls import file_differences, one_sided, unlike
-from saturate.formats.locations import name_variables
+from saturate.formats.entry import declared_names
 from saturate.formats.protobuf import meta_graph as references
 from saturate.formats.protobuf.checkpoint import (
     VARIABLE_NODES,
@@ -26,10 +28,11 @@ from saturate.formats.protobuf.pair_graphs import Graph, listed, pair_runs, pair
 from saturate.formats.protobuf.pair_nodes import pair_nodes
 from saturate.formats.protobuf.saved_model import SavedModelSource
 from saturate.formats.protobuf.topology import blame, node_of, nodes_in
-from saturate.formats.source import Selection
-from saturate.formats.state import pair_variables, rename_resources, resources_in
-from saturate.interpreter.inputs import variables_of
+from saturate.formats.source import Selection, Source
+from saturate.formats.state import name_variables, pair_variables, rename_resources, resources_in
+from saturate.interpreter.entry import Loading
 from saturate.interpreter.pairs import Pairing
+from saturate.ir.core import Module
 from saturate.ops.primitives import Array
 
 _RESTORE = "restoring the checkpoint"
@@ -76,6 +79,17 @@ class Model(Graph):
             found[_RESTORE] = self._running([f"^{node_of(saver.restore_op_name)}"], feeds)
         return found
 
+    def paths(self, name: str, module: Module) -> Loading:
+        """For the function of that `name` among those that `loading` gives."""
+        feeds, assets = self.loading()[name].feeds, references.asset_files(self.meta_graph)
+        files = {node_of(tensor): self.folder / "assets" / file for tensor, file in assets.items()}
+        if "checkpoint" in feeds:
+            files[node_of(feeds["checkpoint"])] = self.folder / "variables" / "variables"
+        nodes = map(node_of, declared_names(module.functions[name], "inputs"))
+        by_key = {key: node_of(tensor) for key, tensor in feeds.items()}
+        paths = (files.get(by_key.get(node, node), Path()) for node in nodes)
+        return Loading(module, name, [os.fsencode(path.absolute()) for path in paths])
+
     def extras(self, signatures: list[str]) -> dict[str, Ends]:
         """The values of inputs that a session may leave out."""
         return {
@@ -119,12 +133,6 @@ class Model(Graph):
             found |= self.objects.contents(self.folder, used - found.keys())
         return found
 
-    def initialized(self, paths: dict[str, str]) -> set[str]:
-        """The resources that loading may change once it has restored them."""
-        nodes = self._upstream(references.initializers(self.meta_graph))
-        names = (references.resource_name(self.topology.nodes[name]) for name in nodes)
-        return {paths.get(name, name) for name in names if name}
-
     def _running(self, targets: list[str], feeds: dict[str, str]) -> Ends:
         needed = self._upstream(targets)
         fed = {key: name for key, name in feeds.items() if node_of(name) in needed}
@@ -141,6 +149,13 @@ class Model(Graph):
         ops = called_by(nodes_in(library, nodes)) - {f.signature.name for f in library.function}
         known = (self.topology.signatures.get(op) for op in ops - _RESTORES_VARIABLES)
         return any(each and each.is_stateful for each in known)
+
+
+def loading_of(source: Source) -> list[Loading]:
+    assert isinstance(source, SavedModelSource)
+    model = Model(source, Selection())
+    steps = reversed(model.loading().items())
+    return [model.paths(name, model.call(name, ends).module) for name, ends in steps]
 
 
 def pair_models(a: Model, b: Model, function: str | None, gradients: bool) -> Pairing:
@@ -161,8 +176,8 @@ def pair_models(a: Model, b: Model, function: str | None, gradients: bool) -> Pa
     pairing.doubts += pair_nodes(a.state, b.state)
     pair_uncalled(pairing, a.library, b.library, gradients)
 
-    has_tables = any(pair.function == _RESTORE for pair in pairing.pairs)
-    if has_tables:
+    pairing.pairs = [replace(p, restores=p.function == _RESTORE) for p in pairing.pairs]
+    if any(pair.restores for pair in pairing.pairs):
         pairing.doubts += checkpoint_difference(a.folder, b.folder)
     elif is_whole and a.objects and b.objects:
         of_objects += checkpoint_difference(a.folder, b.folder)
@@ -172,7 +187,9 @@ def pair_models(a: Model, b: Model, function: str | None, gradients: bool) -> Pa
         name = "main" if "main" in names else names[0]
         of_objects[0] += f" (`--function {name}` compares that signature without the objects)"
     pairing.doubts[:0] = of_objects
-    pairing.scope.append("each model as it is loaded, with its own checkpoint and assets")
+    pairing.scope.append(
+        "each model as it is loaded, with its assets and the variables that it uses"
+    )
     return pairing
 
 
@@ -227,7 +244,7 @@ def _pair_objects(pairing: Pairing, a: Model, b: Model) -> list[str]:
 
 def _pair_state(pairing: Pairing, a: Model, b: Model) -> None:
     """A resource goes by its place among the Python objects, since its name is an accident."""
-    contents, known = [], []
+    contents = []
     for model, modules in ((a, [p.a for p in pairing.pairs]), (b, [p.b for p in pairing.pairs])):
         for module in modules:
             name_variables(module)
@@ -235,12 +252,9 @@ def _pair_state(pairing: Pairing, a: Model, b: Model) -> None:
         used = {name for module in modules for name in resources_in(module)}
         rename_resources(modules, {name: paths.get(name, name) for name in used})
         contents.append(model.contents({paths.get(name, name) for name in used}, paths))
-        known.append(contents[-1].keys() - model.initialized(paths))
+    steps = [p for name in (_RESTORE, INIT_SIGNATURE) for p in pairing.pairs if p.function == name]
+    loading = [a.paths(p.function, p.a) for p in steps], [b.paths(p.function, p.b) for p in steps]
     for index, pair in enumerate(pairing.pairs):
-        unknown = [
-            n for m, k in zip((pair.a, pair.b), known) for n in variables_of(m) if n not in k
-        ]
-        if unknown and pair.function != INIT_SIGNATURE:
-            obstacle = f"the checkpoint does not say what variable {unknown[0]} holds"
-            pairing.pairs[index] = replace(pair, obstacle=obstacle)
+        if pair.function not in (_RESTORE, INIT_SIGNATURE):
+            pairing.pairs[index] = replace(pair, loading=loading)
     pair_variables(pairing, *contents)

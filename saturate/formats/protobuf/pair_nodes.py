@@ -12,10 +12,10 @@ from operator import attrgetter
 
 from saturate.analysis.effects import SHARED_STATE, is_seeded
 from saturate.formats.calls import Call
-from saturate.formats.locations import NodeName
 from saturate.ir.attributes import Attr
 from saturate.ir.core import Module, Op
 from saturate.ir.functions import with_callees
+from saturate.ir.locations import NodeName
 from saturate.ops.table import BUILTIN
 from saturate.ops.traits import VARIABLES
 

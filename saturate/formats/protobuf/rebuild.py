@@ -13,7 +13,6 @@ from tensorflow.python.framework.ops import get_resource_handle_data
 from tensorflow.python.ops.gradients_util import POSSIBLE_GRADIENT_TYPES_NONE
 from tensorflow.python.ops.handle_data_util import copy_handle_data
 
-from saturate.formats.locations import NodeName
 from saturate.formats.protobuf.bodies import bodies_of, keep_shapes, shelter_bodies
 from saturate.formats.protobuf.closures import Closures, graphs_by_name
 from saturate.formats.protobuf.export_library import export_library
@@ -21,6 +20,7 @@ from saturate.formats.protobuf.flatten import one_op_per_island
 from saturate.formats.protobuf.import_library import called_by
 from saturate.formats.protobuf.origin import Origin
 from saturate.ir.core import Module
+from saturate.ir.locations import NodeName
 from saturate.ops.traits import PARTITIONED_CALLS
 from saturate.topology import dependencies_first
 

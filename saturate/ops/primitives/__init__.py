@@ -42,6 +42,7 @@ __all__ = [
     "has_kernel",
     "moves_elements",
     "precision",
+    "takes",
 ]
 
 _PART_BY_PART = ("tf.Add", "tf.AddV2", "tf.Sub", "tf.Neg", "tf.Cast")
@@ -49,6 +50,12 @@ _PART_BY_PART = ("tf.Add", "tf.AddV2", "tf.Sub", "tf.Neg", "tf.Cast")
 
 def has_kernel(name: str) -> bool:
     return name in KERNELS
+
+
+def takes(name: str, operands: Sequence[Array]) -> bool:
+    """Whether there is a kernel for the op with operands of this kind."""
+    kinds = KERNELS[name].kinds if name in KERNELS else None
+    return kinds is not None and (not kinds or not operands or kind_of(operands[0]) in kinds)
 
 
 def moves_elements(name: str) -> bool:
@@ -77,7 +84,7 @@ def evaluate(
     tell what it gives or a result would grow past `limit` elements. Results may be views.
     """
     kernel = KERNELS[name]
-    if kernel.kinds and operands and kind_of(operands[0]) not in kernel.kinds:
+    if not takes(name, operands):
         raise Unsupported(f"there is no kernel for {operands[0].dtype} operands")
     call = Call(attrs, dtypes, limit)
     try:

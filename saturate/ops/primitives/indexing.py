@@ -71,7 +71,7 @@ def slice_(call: Call, x: Array, begin: Array, size: Array) -> Any:
     return x[(*index, ...)]
 
 
-def _strided_index(call: Call, begin: Array, end: Array, strides: Array) -> tuple[Any, ...]:
+def strided_index(call: Call, begin: Array, end: Array, strides: Array) -> tuple[Any, ...]:
     same_shapes(begin, end, strides)
     index: list[Any] = []
     for position, (start, stop, step) in enumerate(zip(*map(vector, (begin, end, strides)))):
@@ -123,7 +123,7 @@ def strided_slice_shape(site: Site) -> Shape:
 
 @kernel("StridedSlice")
 def strided_slice(call: Call, x: Array, begin: Array, end: Array, strides: Array) -> Any:
-    return x[_strided_index(call, begin, end, strides)]
+    return x[strided_index(call, begin, end, strides)]
 
 
 @kernel("StridedSliceGrad")
@@ -131,7 +131,7 @@ def strided_slice_grad(
     call: Call, shape: Array, begin: Array, end: Array, strides: Array, dy: Array
 ) -> Array:
     result = zeros(call.allow(vector(shape)), dy.dtype)
-    window = result[_strided_index(call, begin, end, strides)]
+    window = result[strided_index(call, begin, end, strides)]
     same_shapes(window, dy)
     window[...] = dy
     return result

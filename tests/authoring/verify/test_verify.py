@@ -155,14 +155,21 @@ def test_tensorflow_refutes_what_our_interpreter_cannot(tmp_path):
     """)
     tie, no_kernel, sound = verify_rules([tmp_path], tensorflow=True)
     assert (tie.status, no_kernel.status, sound.status) == ("refuted", "refuted", "tested")
-    assert "TensorFlow" in no_kernel.detail and "the gradient by input 0" in tie.detail
+    assert "the gradient by input 0" in tie.detail
     assert sound.in_tensorflow >= 10 and "with gradients" in sound.detail and not sound.gaps
 
 
 def test_members_of_a_family_that_cannot_run_are_listed(verify):
-    report = verify("rule r for F in (tf.Abs, tf.Lgamma): F(tf.Identity(x)) => F(x)")
+    report = verify(
+        "op my.Op(x) -> type(x) is pure\nrule r for F in (tf.Abs, my.Op): F(tf.Identity(x)) => F(x)"
+    )
     assert report.status == "tested"
-    assert report.gaps == {"tf.Lgamma": "there is no kernel for tf.Lgamma"}
+    assert report.gaps == {"my.Op": "there is no kernel for my.Op"}
+
+
+def test_an_op_without_a_kernel_runs_on_tensorflows(verify, tensorflow_installed):
+    assert verify("rule r: tf.Lgamma(tf.Neg(x)) => tf.Lgamma(x)").status == "refuted"
+    assert verify("rule r: tf.BesselI0e(tf.Neg(x)) => tf.BesselI0e(x)").status == "tested"
 
 
 @pytest.mark.parametrize(

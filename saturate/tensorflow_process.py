@@ -9,9 +9,11 @@ import contextlib
 import importlib.util
 import os
 import pickle
+import pkgutil
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from saturate.errors import EngineError, SaturateError
@@ -27,11 +29,25 @@ _processes: dict[bool, subprocess.Popen[bytes]] = {}
 os.register_at_fork(after_in_child=_processes.clear)
 
 
-def start() -> None:
+@dataclass(frozen=True)
+class Remote:
+    """A function, as `module:name`, whose module only TensorFlow's process should import."""
+
+    name: str
+
+    def __call__(self, *arguments: Any) -> Any:
+        return pkgutil.resolve_name(self.name)(*arguments)
+
+
+def is_installed() -> bool:
+    return importlib.util.find_spec("tensorflow") is not None
+
+
+def start(positions: Iterable[bool] = (False, True)) -> None:
     """Have the processes import TensorFlow, without waiting for that. They end when idle."""
-    if importlib.util.find_spec("tensorflow") is None:
+    if not is_installed():
         raise SaturateError("--tensorflow needs TensorFlow\n  help: pip install 'tf-saturate[tf]'")
-    for onednn in (False, True):
+    for onednn in positions:
         if onednn in _processes and _processes[onednn].poll() is not None:
             _stop(onednn)
         if onednn not in _processes:
@@ -53,7 +69,7 @@ def call(onednn: bool, seconds: float, function: Callable[..., T], *arguments: A
     """`function(*arguments)` over there. Raises `Crash`, or the `SaturateError` that it raised."""
     request = pickle.dumps((function, arguments, seconds), pickle.HIGHEST_PROTOCOL)
     for _ in range(2):  # an idle process may have been on its way out
-        start()
+        start([onednn])
         process = _processes[onednn]
         assert process.stdin and process.stdout
         try:

@@ -6,9 +6,7 @@ import re
 from typing import NamedTuple
 
 from saturate.ir.attributes import Attr
-from saturate.ir.core import Module
 from saturate.ir.scanner import STRING, quote
-from saturate.ops.traits import REF_VARIABLES
 
 # TensorFlow's importer also writes the op's type ("Add:") and places in source ("a.py":3:1).
 _STRINGS = re.compile(rf"({STRING})(\s*:)?")
@@ -30,11 +28,3 @@ class NodeName(NamedTuple):
     @property
     def location(self) -> str:
         return quote(f"{self.name}@{self.function}" if self.function else self.name)
-
-
-def name_variables(module: Module) -> None:
-    """Give a shared name to the variables and tables that sessions find by their node's name."""
-    for op in module.op.walk():
-        by_node = op.name in REF_VARIABLES or op.attrs.value("use_node_name_sharing")
-        if by_node and not op.attrs.value("shared_name") and (node := NodeName.of(op.loc)):
-            op.attrs = op.attrs.updated({"shared_name": Attr.of(node.name)})

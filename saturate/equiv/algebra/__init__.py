@@ -1,0 +1,1 @@
+"""Proves programs without effects equal by running both on symbols. Start at `decide.py`."""
