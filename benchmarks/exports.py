@@ -90,7 +90,7 @@ def results(graph):
     with tf.Graph().as_default() as imported, v1.Session(config=config) as session:
         tf.import_graph_def(graph, name="")
         ops, random = imported.get_operations(), np.random.default_rng(0)
-        fed = [op.outputs[0] for op in ops if "_user_specified_name" in op.node_def.attr]
+        fed = [op.outputs[0] for op in ops if op.type == "Placeholder" and "unused" not in op.name]
         outputs = [f"{name}:0" for name in exports.outputs_of(graph)]
         found = []
         for scale in (1, 1e-3, 30):
@@ -98,8 +98,7 @@ def results(graph):
                 x: random.normal(size=shape) * scale
                 if x.dtype.is_floating
                 else random.integers(0, 10, shape)
-                for x in fed
-                if x.op.type == "Placeholder"
+                for x in sorted(fed, key=lambda x: x.name)
                 for shape in [[size or 3 for size in x.shape]]
             }
             found += session.run(outputs, feeds)

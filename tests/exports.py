@@ -108,9 +108,9 @@ def freeze(folder, **how):
 
 
 def outputs_of(graph_def):
-    """Of a traced function."""
+    """Of a traced function, or of a frozen one."""
     topology = Topology(graph_def.node, Origin(graph_def).signatures)
-    return traced_results(topology, unconsumed(topology))
+    return traced_results(topology, unconsumed(topology)) or ["Identity"]
 
 
 def grappler(graph_def, remaps=False, outputs=("Identity",)):

@@ -92,7 +92,8 @@ class TermVerifier:
         firings = list(self._unseen)
         if self.conflicts:
             return self._conflict(min(self.conflicts, key=lambda miss: _size(miss.firing)))
-        if found := self.tensorflow.ask(firings):
+        found = self.tensorflow.ask(firings)
+        if found := found or (not self.tensorflow.agreed and self.tensorflow.ask_onednn(firings)):
             return self._refutation(found.firing, found.difference, found.inputs).of(self.rule)
         if not (count := len(self.tensorflow.agreed)):
             return RuleReport.on(self.rule, "unchecked", "TensorFlow could run no instance")
