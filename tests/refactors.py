@@ -399,3 +399,30 @@ bug(
     lambda x: unrolled(gates_together, x, -1),
     [None, 5, 8],
 )
+
+
+def exponential_unit(x, scale=1.0):
+    return tf.where(x > 0, x, scale * (tf.exp(x) - 1))
+
+
+def squashed_after(x, otherwise=3.0):
+    return tf.tanh(tf.cond(tf.reduce_sum(x) > 0, lambda: x + 1, lambda: x * otherwise))
+
+
+def squashed_within(x):
+    return tf.cond(tf.reduce_sum(x) > 0, lambda: tf.tanh(x + 1), lambda: tf.tanh(x * 3))
+
+
+activation("elu", tf.nn.elu, exponential_unit)
+activation(
+    "selu", tf.nn.selu, lambda x: 1.0507009873554805 * exponential_unit(x, 1.673263242354377)
+)
+activation("elu_scaled", tf.nn.elu, lambda x: exponential_unit(x, 1.01), bug)
+valid("tail_of_both_branches", squashed_within, squashed_after)
+bug("tail_of_another_branch", squashed_within, lambda x: squashed_after(x, 2.0))
+valid("cumsum", lambda x: tf.cumsum(x, 1), lambda x: x @ np.triu(np.ones((8, 8), np.float32)))
+valid(
+    "cross_entropy",
+    lambda x: tf.nn.softmax_cross_entropy_with_logits(x[:, 4:], x[:, :4]),
+    lambda x: -tf.reduce_sum(x[:, 4:] * tf.nn.log_softmax(x[:, :4]), -1),
+)

@@ -105,9 +105,13 @@ def describe(subject: str, a: Outcome, b: Outcome, where: Array | None = None) -
     if x is None or y is None:
         return Difference(subject, f"only {'B' if x is None else 'A'} gives {subject} a value")
     if where is None:
-        forms = [f"{each.dtype} of shape {list(each.shape)}" for each in (x, y)]
+        forms = [f"{_dtype_name(each)} of shape {list(each.shape)}" for each in (x, y)]
         return Difference(subject, f"{subject} is {forms[0]} in A and {forms[1]} in B")
     at = np.argwhere(where)[0].tolist()
     values = [literal(each[(*at, ...)]) for each in (x, y)]
     element = f"{subject} at {at}" if at else subject
     return Difference(subject, f"{element} is {values[0]} in A and {values[1]} in B")
+
+
+def _dtype_name(array: Array) -> str:
+    return "string" if array.dtype == object else str(array.dtype)

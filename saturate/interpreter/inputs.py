@@ -128,7 +128,7 @@ def ordinary_array(
     """Values that real models can take: small indices, and weights that keep activations finite."""
     dims, target = tuple(shape), dtypes.to_numpy(dtype)
     if dtype == dtypes.STRING:
-        return np.array(random.choice([b"a", b"b", b"cd"], dims), object)
+        return np.array(random.choice([b"a", b"b", b" Cd"], dims), object)
     values: Any
     if not dtypes.is_float(dtype) and not dtypes.is_complex(dtype):
         values = random.integers(0, 2 if dtypes.is_bool(dtype) else 4, dims)

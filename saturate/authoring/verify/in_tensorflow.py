@@ -93,7 +93,9 @@ class TensorFlowCheck:
     def ask_onednn(self, firings: Sequence[Firing]) -> Disagreement | None:
         """For ops that have no other kernel."""
         chosen = varied(list(filter(_is_suitable, firings)), _FOR_VALUES * self.effort)
-        trials = [trial for firing in chosen if (trial := self._trial(firing, _VALUE_STYLES)).inputs]
+        trials = [
+            trial for firing in chosen if (trial := self._trial(firing, _VALUE_STYLES)).inputs
+        ]
         return self._halved(trials, [Setting(False, True)]) if trials else None
 
     def _trial(self, firing: Firing, styles: Sequence[str]) -> Trial:

@@ -93,7 +93,9 @@ class TermVerifier:
         if self.conflicts:
             return self._conflict(min(self.conflicts, key=lambda miss: _size(miss.firing)))
         found = self.tensorflow.ask(firings)
-        if found := found or (not self.tensorflow.agreed and self.tensorflow.ask_onednn(firings)):
+        if not (found or self.tensorflow.agreed):
+            found = self.tensorflow.ask_onednn(firings)
+        if found:
             return self._refutation(found.firing, found.difference, found.inputs).of(self.rule)
         if not (count := len(self.tensorflow.agreed)):
             return RuleReport.on(self.rule, "unchecked", "TensorFlow could run no instance")

@@ -168,6 +168,8 @@ def power(cuts: Cuts, x: Tensor, exponent: Fraction) -> Tensor:
     if is_root and not (len(term.factors) == 1 and term.factors[0].power == 1):
         cuts.laws.need(FIELD)
     for factor in term.factors:
+        if (factor.power * exponent).denominator < factor.power.denominator:
+            cuts.laws.need(FIELD)  # the root that goes may have been NaN
         _need_of(cuts, factor, *[NOT_ZERO] * (exponent < 0), *[NOT_NEGATIVE] * is_root)
     numbers = term.numbers
     if not numbers.is_mask:
@@ -262,6 +264,7 @@ def contract(
         return result
     try:
         _need_reals(cuts, result)
+        cuts.laws.need(_ANY_ZERO * (not summed))  # a sum of one product starts from +0
         tensors = list(map(result.with_terms, terms))
         for x in tensors[: 2 * (len(tensors) - 1)]:
             if x.is_constant:

@@ -9,6 +9,7 @@ from functools import partial
 from saturate.equiv.algebra.arithmetic import (
     add,
     constant,
+    exp,
     function,
     multiply,
     negate,
@@ -24,6 +25,7 @@ from saturate.equiv.algebra.tensors import Applied, Tensor
 from saturate.equiv.algebra.terms import (
     Sign,
     Term,
+    atoms_in,
     multiplied,
     normal,
     opened,
@@ -175,26 +177,46 @@ def select(cuts: Cuts, condition: Tensor, a: Tensor, b: Tensor) -> Tensor:
         condition, a, b = condition.applied.operand, b, a
     try:
         need_corners(cuts, a)
-        if found := _selected_by_sign(cuts, condition, a, b):
-            return found
-        mask = indicator(cuts, condition, a.dtype)
-        others = cuts.named(subtract(cuts, constant(mask, 1), mask))
-        return add(cuts, multiply(cuts, mask, a), multiply(cuts, others, b))
+        found = _selected_by_sign(cuts, condition, a, b)
+        return found or _mixed(cuts, indicator(cuts, condition, a.dtype), a, b)
     except Beyond:
         return function(cuts, "select", condition, a, b, dtype=a.dtype)
 
 
+def _mixed(cuts: Cuts, mask: Tensor, a: Tensor, b: Tensor) -> Tensor:
+    others = cuts.named(subtract(cuts, constant(mask, 1), mask))
+    return add(cuts, multiply(cuts, mask, a), multiply(cuts, others, b))
+
+
+def _curve(cuts: Cuts, step: Tensor, tested: Tensor) -> Tensor | None:
+    """The part c (exp(±x) - 1) of a step, as an Elu has one."""
+    curved = [t for t in step.terms if [f.atom.function for f in t.factors] == ["exp"]]
+    if len(curved) != 1 or (term := curved[0]).over or term.summed:
+        return None
+    for x in (tested, negate(cuts, tested)):
+        grown = multiply(cuts, exp(cuts, x), constant(x, term.numbers))
+        if term.factors[0].atom not in atoms_in(subtract(cuts, step, grown).terms):
+            return subtract(cuts, grown, constant(x, term.numbers))
+    return None
+
+
 def _selected_by_sign(cuts: Cuts, condition: Tensor, a: Tensor, b: Tensor) -> Tensor | None:
-    """Where the two meet at the point at which the condition changes, it is a Relu."""
+    """If the two meet where the condition changes, it does not matter which is taken there."""
     made = condition.applied
     if not made or made.function != _POSITIVE or made.operand.dtype != a.dtype:
         return None
     try:
         step, tested = broadcast(cuts, subtract(cuts, a, b), made.operand)
+        curve = _curve(cuts, step, tested)
+        step, tested = broadcast(cuts, subtract(cuts, step, curve) if curve else step, tested)
     except Beyond:
         return None
     found = match_deeply(cuts.laws, step.terms, tested.terms, _ANY_MULTIPLE, lambda _: False)
     if found is None:
         return None
     cuts.gaps += found.gaps
+    if curve:
+        request = Request("side", (tested.terms,), tested.axes, ratios=_ANY_MULTIPLE)
+        side, ratio = cuts.function(request, a.dtype)
+        return _mixed(cuts, side, *(a, b)[:: 1 if ratio.least > 0 else -1])
     return add(cuts, b, multiply(cuts, relu(cuts, tested), constant(a, found.ratio)))

@@ -63,9 +63,28 @@ class Request(NamedTuple):
     is_peak: bool = False
 
 
+class Case:
+    """What conditions are taken to be, in the order that they are met. The later ones are false."""
+
+    def __init__(self, first: Sequence[bool] = ()) -> None:
+        self._first = iter(first)
+        self.truths: dict[Hashable, bool] = {}
+
+    def truth_of(self, condition: Hashable) -> bool:
+        if condition not in self.truths:
+            self.truths[condition] = next(self._first, False)
+        return self.truths[condition]
+
+    def following(self) -> Case | None:
+        """In an order that leaves none out."""
+        truths = list(self.truths.values())
+        falses = [at for at, truth in enumerate(truths) if not truth]
+        return Case([*truths[: falses[-1]], True]) if falses else None
+
+
 class Cuts:
-    def __init__(self, laws: Laws, step: Step) -> None:
-        self.laws, self.side, self.step = laws, FIRST, step
+    def __init__(self, laws: Laws, step: Step, case: Case | None = None) -> None:
+        self.laws, self.side, self.step, self.case = laws, FIRST, step, case
         self.askers: dict[Atom, dict[int, Step]] = {}
         """The first step of each side that asked for it."""
         self.gaps: list[Gap] = []

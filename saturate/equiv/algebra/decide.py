@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from saturate.analysis.dataflow import ENTER, SWITCHES
 from saturate.analysis.effects import PARTIAL_RUNS
-from saturate.equiv.algebra.cuts import FIRST, SECOND, Cuts
+from saturate.equiv.algebra.cuts import FIRST, SECOND, Case, Cuts
 from saturate.equiv.algebra.indices import Extent
 from saturate.equiv.algebra.laws import FIELD, ROUNDING, Laws
 from saturate.equiv.algebra.machine import IS_TRUE, Machine
@@ -30,7 +30,7 @@ from saturate.transforms.control.regions import WHILE
 from saturate.transforms.restructure import lift_control_flow
 
 A, B = 0, 1
-_MAX_RESTARTS = 8
+_MAX_RESTARTS = _MAX_CASES = 8
 _SMALL_PROGRAM = 2000  # ops
 
 
@@ -110,6 +110,29 @@ class _Attempt:
             b, a = self._run(cuts, B, FIRST), self._run(cuts, A, SECOND)
         else:
             b = self._run(cuts, B, SECOND)
+        decision = self._compared(cuts, a, b)
+        if decision.proved or leader == B or not self._laws.is_thorough:
+            return decision
+        return self._case_by_case() or decision
+
+    def _case_by_case(self) -> Decision | None:
+        """With each scalar condition true, and false."""
+        case: Case | None = Case()
+        gaps: list[Gap] = []
+        for _ in range(_MAX_CASES):
+            assert case
+            cuts = Cuts(self._laws, Step(self._entries[A]), case)
+            a = self._run(cuts, A, FIRST)
+            if not case.truths:
+                return None
+            if not (decision := self._compared(cuts, a, self._run(cuts, B, SECOND))).proved:
+                return None
+            gaps += decision.gaps
+            if not (case := case.following()):
+                return decision._replace(gaps=gaps)
+        return None
+
+    def _compared(self, cuts: Cuts, a: Run, b: Run) -> Decision:
         if a.identities != b.identities:
             stop, weight = (None, None) if self._laws.is_thorough else find_stop(cuts, a, b)
             return Decision(False, stop=stop, weight=weight)

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 
+import numpy as np
+
 from saturate.analysis.dataflow import FETCH, GRAPH, ISLAND, TRIGGER
 from saturate.analysis.effects import AS_IS, KEEP, OVERLAPS
 from saturate.analysis.opaque import overrides_gradient
@@ -38,6 +40,7 @@ from saturate.ops.traits import (
 
 Scope = dict[Value, Held]
 IS_TRUE = "is asserted"
+_CHOICES = {*BRANCHES, *REGION_BRANCHES, "tf.Select", "tf.SelectV2"}
 
 
 class Machine:
@@ -120,6 +123,8 @@ class Machine:
             raise Unprovable(op)
         if is_plain and (name in FORWARDS or name == "tf.NoOp"):
             return operands
+        if name in _CHOICES and not self.open_loops:
+            operands = [operands[0]._replace(datum=self._in_case(operands[0].datum)), *operands[1:]]
         if is_plain and name in CALLS:
             return enter(self._bodies(op)[0], operands)
         if is_plain and (name in BRANCHES or name in REGION_BRANCHES):
@@ -132,6 +137,12 @@ class Machine:
         step = self.begin(op, operands[:1] if name == "tf.Assert" else operands)
         step.results = self._compute(op, [each.datum for each in operands])
         return [Held(datum, step) for datum in step.results]
+
+    def _in_case(self, condition: Datum) -> Datum:
+        cuts, is_truth = self.cuts, fact_of(condition).type is tensor(dtypes.BOOL, ())
+        if cuts.case is None or not is_truth or isinstance(condition, Numbers):
+            return condition
+        return Numbers(np.asarray(cuts.case.truth_of(cuts.identity(condition))))
 
     def _compute(self, op: Op, operands: list[Datum]) -> list[Datum]:
         types, definition = tuple(v.type for v in op.results), self._ops.lookup(op.name)

@@ -73,7 +73,7 @@ def match_deeply(
 
 
 def _significant(terms: Terms) -> Iterable[Term]:
-    return (term for term in terms if not term.numbers.is_within(term.numbers.slack))
+    return (term for term in terms if not term.numbers.is_noise)
 
 
 def _like_terms(ours: Terms, theirs: Terms) -> list[Pair] | None:

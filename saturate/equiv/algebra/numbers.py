@@ -21,7 +21,7 @@ HUGE = 2.0**13
 """A number this large, such as that of a mask, would hide a change in what is added to it."""
 _NOISE = 2.0**-48  # of our own arithmetic, which is in f64
 _FUNCTION_UNITS = 4  # kernels for roots and transcendental functions are off by up to two bits
-_SUM_UNITS = 16
+_SUM_UNITS, _PRODUCT_UNITS = 16, 64
 _RELATIVE_UNITS = 64  # a bound below this is kept as one number for all elements
 _FEW = 4096  # of more elements, the first is compared first
 
@@ -87,6 +87,10 @@ class Numbers:
         """Whether all that is left of each element is that share of what cancelled in it."""
         return self.scale is not None and bool((np.abs(self.values) <= slack * self.scale).all())
 
+    @property
+    def is_noise(self) -> bool:
+        return self.is_within(min(self.slack, _ceiling(self.unit)))
+
     def through(self, name: str, function: _Map, gain: float) -> Numbers:
         """A function of each element, which multiplies a relative error by at most `gain`."""
         with np.errstate(all="ignore"):
@@ -118,14 +122,28 @@ def product(a: Numbers, b: Numbers, combine: Callable[[Array, Array], Any], coun
             kept = other.moved(lambda x, m=mask, f=flip: combine(*(m, x)[::f]))  # type: ignore[misc]
             return kept.negated() if selector.least < 0 else kept
     unit, values = max(a.unit, b.unit), np.asarray(combine(a.reals, b.reals))
-    has_scale = count > 1 or a.scale is not None or b.scale is not None
-    scale = np.asarray(combine(a.magnitudes, b.magnitudes)) if has_scale else None
-    slack = a.slack + b.slack + unit * min(count, _SUM_UNITS)
+    scale = None
+    if count > 1:  # the sum of all sizes would outgrow the values in a chain of products
+        scale = np.maximum(np.sqrt(combine(a.magnitudes**2, b.magnitudes**2)), np.abs(values))
+    elif a.scale is not None or b.scale is not None:
+        scale = combine(a.magnitudes, b.magnitudes)
+    scale = None if scale is None else np.asarray(scale)
+    slack = a.slack + b.slack + unit * min(count, _PRODUCT_UNITS)
     return Numbers(values, unit, slack, scale, hash(("*", *sorted((a.recipe, b.recipe)))))
 
 
 def overlap(a: Numbers, b: Numbers) -> bool:
     return bool(((a.values != 0) & (b.values != 0)).any())
+
+
+def _one_hides_other(a: Numbers, b: Numbers) -> bool:
+    """Whether the bound on their sum would cover a change in the smaller."""
+    are_lone = a.values.size == b.values.size == 1
+    if not are_lone and max(abs(a.peak), abs(b.peak)) < HUGE:
+        return False
+    small, large = (f(a.magnitudes, b.magnitudes) for f in (np.minimum, np.maximum))
+    share = np.where(large >= HUGE, 2**-7, are_lone * _SUM_UNITS * max(a.unit, b.unit))
+    return bool(((small > 0) & (small < large * share)).any())
 
 
 def total(a: Numbers, b: Numbers) -> Numbers:
@@ -136,10 +154,8 @@ def total(a: Numbers, b: Numbers) -> Numbers:
         scale = a.magnitudes + b.magnitudes if has_scale else None
         recipe = min(recipes) if len(recipes) == 1 else hash(("|", *sorted(recipes)))
         return Numbers(np.asarray(a.values + b.values), unit, slack, scale, recipe)
-    if max(abs(a.peak), abs(b.peak)) >= HUGE:
-        small, large = (f(a.magnitudes, b.magnitudes) for f in (np.minimum, np.maximum))
-        if ((large >= HUGE) & (small > 0) & (small < large * 2**-7)).any():
-            raise Beyond
+    if _one_hides_other(a, b):
+        raise Beyond
     values, scale = np.asarray(a.reals + b.reals), np.asarray(a.magnitudes + b.magnitudes)
     return Numbers(values, unit, slack + unit, scale, hash(("+", *sorted(recipes))))
 
@@ -165,7 +181,7 @@ def gap(a: Numbers, b: Numbers) -> Gap | None:
         return None
     slack, tiny = _NOISE, 0.0
     if a.recipe != b.recipe:
-        slack += a.slack + b.slack
+        slack += min(a.slack + b.slack, _ceiling(max(a.unit, b.unit)))
         tiny = float(np.finfo(np.float32 if max(a.unit, b.unit) > _NOISE else np.float64).tiny)
     distance = np.abs(a.reals - b.reals)
     scale = np.maximum(a.magnitudes, b.magnitudes)

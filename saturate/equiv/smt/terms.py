@@ -122,6 +122,8 @@ class AllElements:
             left_terms = dependencies_first([left], self.operands)
             right_terms = dependencies_first([right], self.operands)
             for term in dict.fromkeys(left_terms + right_terms):
+                if budget.seconds_left < 0:
+                    return None
                 values[term] = self.value(term)
             if self.shape(left_terms) != self.shape(right_terms):
                 return None

@@ -169,3 +169,31 @@ def test_an_unknown_says_where_the_proof_stops():
     assert found.largest_difference > 0
     assert "the proof stops, after 2 of A's 6 ops, at:" in str(found)
     assert found.to_json()["stop"]["proved_ops"] == 2
+
+
+def chained(x, count):
+    for n in range(count):
+        x = x @ w(256, 256, name=str(n))
+    return x
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "shape", "assume"),
+    [
+        (lambda x: tf.nn.max_pool2d(x, 1, 1, "VALID"), lambda x: x, [1, 2, 2, 1], []),
+        (lambda x: x @ tf.transpose(x), lambda x: x * tf.transpose(x), [3, 1], ["rounding"]),
+        (lambda x: x, lambda x: tf.reshape(x, [-1, tf.shape(x)[1]]), [None, None], []),
+        (
+            lambda x: x,
+            lambda x: tf.reshape(tf.reshape(x, [-1]), [tf.shape(x)[0], -1]),
+            [None, 4],
+            [],
+        ),
+        (lambda x: (x * 4096 + x * 0.001 - x * 4096) * 1e3 + x, lambda x: x, [3], ["fast_math"]),
+        (lambda x: tf.square(tf.sqrt(x)), lambda x: x, [1024, 256], ["rounding"]),
+        (lambda x: x + chained(x, 7), lambda x: x, [1024, 256], ["fast_math"]),
+    ],
+    ids=["infinity", "zero", "empty rows", "empty batch", "hidden term", "root", "long chain"],
+)
+def test_what_differs_only_at_an_edge_is_not_proved(a, b, shape, assume):
+    assert not verdict(a, b, *assume, inputs=[shape], time_limit=1)

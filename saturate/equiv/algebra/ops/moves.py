@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, chain, pairwise
 
@@ -25,10 +26,10 @@ from saturate.equiv.algebra.layout import (
 )
 from saturate.equiv.algebra.numbers import ONE, Numbers
 from saturate.equiv.algebra.ops.use import Use, axis_of, translates
-from saturate.equiv.algebra.tensors import Tensor
+from saturate.equiv.algebra.tensors import Datum, Tensor
 from saturate.equiv.algebra.terms import Term
 from saturate.ops import dtypes
-from saturate.ops.dimensions import exact_quotient, product, total
+from saturate.ops.dimensions import Size, exact_quotient, product, total
 from saturate.ops.facts import fits
 from saturate.ops.primitives.indexing import strided_index
 from saturate.ops.primitives.registry import Call
@@ -45,11 +46,14 @@ def _with_axis(x: Tensor, at: int) -> Tensor:
 
 
 @translates("Reshape")
-def reshape(use: Use) -> Tensor:
+def reshape(use: Use) -> Datum:
     x, dims = use.tensor(), use.sizes(1)
     if -1 in dims:
-        others = known(product(_checked(spliced(dims, dims.index(-1)))))
-        dims[dims.index(-1)] = known(exact_quotient(known(product(x.dims)), others))
+        given = _checked(spliced(dims, at := dims.index(-1)))
+        own, taken = (Counter(d for d in each if isinstance(d, Size)) for each in (x.dims, given))
+        if taken and taken != own:  # where one is 0, TensorFlow divides what is not
+            return use.opaque(spliced(dims, at, use.cuts.size((x.dims, *dims))))
+        dims[at] = known(exact_quotient(known(product(x.dims)), known(product(given))))
     return reshaped(use.cuts, x, _checked(dims))
 
 

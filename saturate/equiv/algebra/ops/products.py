@@ -6,13 +6,18 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from itertools import chain
 
+import numpy as np
+
 from saturate.equiv.algebra import corners
 from saturate.equiv.algebra.arithmetic import contract, divide, for_contraction, size_as_number
 from saturate.equiv.algebra.cuts import Cuts, Request
-from saturate.equiv.algebra.indices import known
-from saturate.equiv.algebra.laws import ROUNDING, Beyond
+from saturate.equiv.algebra.indices import known, number
+from saturate.equiv.algebra.laws import FIELD, ROUNDING, Beyond
+from saturate.equiv.algebra.layout import spliced
+from saturate.equiv.algebra.numbers import Numbers
 from saturate.equiv.algebra.ops.use import Use, axis_of, translates
 from saturate.equiv.algebra.tensors import Tensor
+from saturate.equiv.algebra.terms import MAX_ELEMENTS
 from saturate.ops import dtypes
 from saturate.ops.dimensions import product
 
@@ -99,6 +104,29 @@ def softmax(use: Use) -> Tensor:
 def log_softmax(use: Use) -> Tensor:
     shifted, total = _shifted_and_total(use)
     return use.apply("Sub", shifted, use.apply("Log", total))
+
+
+@translates("SoftmaxCrossEntropyWithLogits")
+def cross_entropy(use: Use) -> list[Tensor]:
+    logits, labels = use.tensors
+    if logits.dims != labels.dims or len(logits.axes) != 2:
+        raise Beyond
+    losses = use.apply("Mul", labels, use.apply("Neg", log_softmax(use)))
+    return [summed(use.cuts, losses, [1]), use.apply("Sub", softmax(use), labels)]
+
+
+@translates("Cumsum")
+def cumulative_sum(use: Use) -> Tensor:
+    """A product with a triangle of ones."""
+    x = for_contraction(use.cuts, use.tensor())
+    size = number(x.dims[axis := use.axis(1, x)])
+    use.cuts.laws.need(FIELD)
+    if not dtypes.is_float(x.dtype) or size**2 > MAX_ELEMENTS:
+        raise Beyond
+    ones = np.tri(size, k=-bool(use.attr("exclusive")), dtype=dtypes.to_numpy(x.dtype))
+    triangle = use.cuts.tensor(Numbers.written(ones if use.attr("reverse") else ones.T))
+    own = range(len(x.axes))
+    return contract(use.cuts, [(x, own), (triangle, [axis, -1])], spliced(own, axis, -1))
 
 
 def _einsum(

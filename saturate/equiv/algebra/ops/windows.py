@@ -12,7 +12,7 @@ from saturate.equiv.algebra import corners
 from saturate.equiv.algebra.arithmetic import contract, divide, for_contraction
 from saturate.equiv.algebra.cuts import Cuts
 from saturate.equiv.algebra.indices import Extent, known, number
-from saturate.equiv.algebra.laws import ROUNDING, Beyond
+from saturate.equiv.algebra.laws import FIELD, ROUNDING, VALUES_ONLY, Beyond
 from saturate.equiv.algebra.layout import (
     Window,
     require_equal,
@@ -26,6 +26,7 @@ from saturate.equiv.algebra.numbers import Numbers
 from saturate.equiv.algebra.ops.products import reduced
 from saturate.equiv.algebra.ops.use import Use, translates
 from saturate.equiv.algebra.tensors import Tensor
+from saturate.ops import dtypes
 from saturate.ops.dimensions import exact_quotient, total
 
 _SLACK = 1 << 12  # added to a dynamic size in a key, since a `Size` cannot be less than its part
@@ -190,7 +191,9 @@ def extract_patches(use: Use) -> Tensor:
 def _pooled(use: Use, x: Tensor) -> Tensor:
     cuts, x = use.cuts, transposed(x, _layout(use))
     geometries = _geometries(use, _spatial(use, "ksize"))
-    if all(each.pads(size) == (0, 0) for each, size in zip(geometries, x.dims[1:])):
+    is_unpadded = all(each.pads(size) == (0, 0) for each, size in zip(geometries, x.dims[1:]))
+    if is_unpadded and dtypes.is_float(x.dtype) and cuts.laws.grants((*FIELD, *VALUES_ONLY)):
+        corners.need_corners(cuts, x)  # unlike Max, it skips NaN, and never gives -inf
         taps = range(len(x.axes), len(x.axes) + len(geometries))
         return _in_layout(use, reduced("Max", cuts, _patches(cuts, x, geometries), taps))
     counts = (each.places(cuts, size) for each, size in zip(geometries, x.dims[1:]))
