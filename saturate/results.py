@@ -48,6 +48,18 @@ class Rewrite:
 
 
 @dataclass(frozen=True)
+class Latency:
+    """Of one inference in TensorFlow, of the whole input and of the whole output."""
+
+    before_ms: float | None = None
+    after_ms: float | None = None
+    kept_input: bool = False
+    """The optimized program was the slower, so the output is the input's."""
+    obstacle: str | None = None
+    """Why they could not be timed."""
+
+
+@dataclass(frozen=True)
 class Stats:
     ops_before: int
     """Ops other than modules, functions, terminators, graphs, islands and executor ops."""
@@ -75,6 +87,8 @@ class Stats:
     """The functions that were left as they are, each with the reason."""
     unlifted: tuple[str, ...] = ()
     """The V1 conds and loops that have no functional form, each with a node and the reason."""
+    latency: Latency | None = None
+    """Filled under `cost="latency"`."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -90,3 +104,5 @@ class Result:
     """For a `GraphDef` or a concrete function, the optimized one."""
     verdict: Verdict | None = None
     """Filled when `optimize` is given `check=True`."""
+    placeholders: dict[str, str] = field(default_factory=dict)
+    """For each input that is not its node's first output, the placeholder that stands for it."""

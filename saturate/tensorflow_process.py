@@ -19,13 +19,15 @@ from typing import Any, TypeVar
 from saturate.errors import EngineError, SaturateError
 
 T = TypeVar("T")
+AS_INSTALLED = None
+"""The switch as the user's own TensorFlow has it."""
 
 
 class Crash(Exception):
     """TensorFlow ended its process, or did not finish."""
 
 
-_processes: dict[bool, subprocess.Popen[bytes]] = {}
+_processes: dict[bool | None, subprocess.Popen[bytes]] = {}
 os.register_at_fork(after_in_child=_processes.clear)
 
 
@@ -43,7 +45,7 @@ def is_installed() -> bool:
     return importlib.util.find_spec("tensorflow") is not None
 
 
-def start(positions: Iterable[bool] = (False, True)) -> None:
+def start(positions: Iterable[bool | None] = (False, True)) -> None:
     """Have the processes import TensorFlow, without waiting for that. They end when idle."""
     if not is_installed():
         raise SaturateError("--tensorflow needs TensorFlow\n  help: pip install 'tf-saturate[tf]'")
@@ -55,17 +57,22 @@ def start(positions: Iterable[bool] = (False, True)) -> None:
                 [sys.executable, "-P", "-m", "saturate.runtime.worker"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env={
-                    **os.environ,
-                    "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
-                    "TF_ENABLE_ONEDNN_OPTS": str(int(onednn)),
-                    "TF_CPP_MIN_LOG_LEVEL": "3",
-                },
+                env=_environment(onednn),
                 process_group=0,  # Ctrl-C is for this process to handle
             )
 
 
-def call(onednn: bool, seconds: float, function: Callable[..., T], *arguments: Any) -> T:
+def _environment(onednn: bool | None) -> dict[str, str]:
+    path = os.pathsep.join(map(os.path.abspath, sys.path))
+    variables = {**os.environ, "PYTHONPATH": path, "TF_CPP_MIN_LOG_LEVEL": "3"}
+    if onednn is not None:
+        variables["TF_ENABLE_ONEDNN_OPTS"] = str(int(onednn))
+    elif "SATURATE_SILENCED_ONEDNN" in variables:
+        variables.pop("TF_ENABLE_ONEDNN_OPTS", None)
+    return variables
+
+
+def call(onednn: bool | None, seconds: float, function: Callable[..., T], *arguments: Any) -> T:
     """`function(*arguments)` over there. Raises `Crash`, or the `SaturateError` that it raised."""
     request = pickle.dumps((function, arguments, seconds), pickle.HIGHEST_PROTOCOL)
     for _ in range(2):  # an idle process may have been on its way out
@@ -88,7 +95,7 @@ def call(onednn: bool, seconds: float, function: Callable[..., T], *arguments: A
     raise EngineError("TensorFlow cannot be started\n  help: try python -c 'import tensorflow'")
 
 
-def _stop(onednn: bool) -> None:
+def _stop(onednn: bool | None) -> None:
     process = _processes.pop(onednn)
     with contextlib.suppress(ProcessLookupError):
         os.killpg(process.pid, 9)

@@ -166,8 +166,8 @@ def test_a_list_has_a_budget():
 
 
 def test_tensorflow_sees_what_the_interpreter_cannot(here, command, tf):
-    (here / "in.mlir").write_text(mlir(chain("$F", "Neg x", "Neg 0", "Zeta 1 y", "Lgamma 2")))
-    (here / "wrong.rules").write_text("rule wrong: tf.Lgamma(tf.Zeta(x, y)) => x")
+    (here / "in.mlir").write_text(mlir(chain("$F", "StopGradient x", "Mul 0 y")))
+    (here / "wrong.rules").write_text("rule wrong: tf.StopGradient(x) => x")
     words = ["opt", "in.mlir", "-o", "out.mlir", "--rules", "wrong.rules"]
     result = command(*words, "--tensorflow")
     assert (result.exit_code, "out.mlir" in names_in(here)) == (1, False)

@@ -109,9 +109,9 @@ def check_cost(context: Context, cost: tree.Cost) -> None:
         )
         return
     expressions, variables = _matched(context, [pattern], family.scope)
-    callees = list(patterns.callees([pattern]))
-    if context.errors == before and (len(callees) != 1 or isinstance(pattern, tree.Index)):
-        context.error(pattern, "the pattern of a cost must be one op", "its operands are names")
+    picks = [n for n in tree.walk(pattern) if type(n) is tree.Index and list(patterns.callees([n]))]
+    if context.errors == before and (picks or not list(patterns.callees([pattern]))):
+        context.error(pattern, "the pattern of a cost must be of whole ops", "operands are names")
     variables += _check_clauses(expressions, cost.clauses, is_rule=False)
     expressions.expect(cost.value, Wanted("a number", WANTED["int"].kind), "a cost")
     if context.errors == before:

@@ -28,6 +28,8 @@ from saturate.ops.traits import BRANCHES, CALLS, IN_PLACE, LOOPS, REGION_FORMS
 
 KEEP = "_saturate_keep"
 """With this attribute an op counts as unknown: it is never dropped, shared or rewritten."""
+BY_NAME = "name"
+"""The value of `KEEP` on an op that nothing feeds or fetches, and that is only found by name."""
 SHARED_STATE = "_saturate_state"
 """In a comparison, names the state of a node that several runs use."""
 PARTIAL_RUNS = "saturate.partial_runs"

@@ -2,7 +2,8 @@
 
 A *program* is a `Module`, MLIR text, a path (to MLIR, a GraphDef or a SavedModel), a `GraphDef`
 or a concrete `tf.function`. For the last four, `inputs` and `outputs` name feeds and fetches, and
-`fixed` gives inputs constant values, as `--inputs`, `--outputs` and `--set` do.
+`fixed` gives inputs constant values, as `--inputs`, `--outputs` and `--set` do. `shape` gives
+inputs shapes, as in `{"x": (1, 224, 224, 3)}`, and `freeze` makes constants of variables.
 """
 
 from __future__ import annotations
@@ -39,9 +40,11 @@ def load(
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
     fixed: Mapping[str, str] | None = None,
+    shape: formats.Shapes | None = None,
+    freeze: bool = False,
 ) -> Module:
     """Any program as a `Module`."""
-    return formats.load(program, inputs, outputs, fixed).module
+    return formats.load(program, inputs, outputs, fixed, shape, freeze).module
 
 
 def optimize(
@@ -51,6 +54,8 @@ def optimize(
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
     fixed: Mapping[str, str] | None = None,
+    shape: formats.Shapes | None = None,
+    freeze: bool = False,
     trace: bool = False,
     check: bool = False,
     tensorflow: bool = False,
@@ -69,12 +74,22 @@ def optimize(
     check_outputs({"the output": output}, files_of(settings))
     if tensorflow:
         start_tensorflow()
-    loaded, session = open_session(program, settings, inputs, outputs, fixed, output)
+    loaded, session = open_session(program, settings, inputs, outputs, fixed, output, shape, freeze)
     with session:
         session.run()
-        result = session.result(trace)
+        result = result_of(loaded, session, trace)
     with delivering(loaded, result, session.options, output, check, tensorflow) as delivered:
         return delivered
+
+
+def result_of(loaded: formats.Loaded, session: Session, trace: bool = False) -> Result:
+    """Under `--cost latency`, the faster of its result and its input."""
+    result = session.result(trace)
+    if session.options.cost != "latency":
+        return result
+    from saturate.api.race import raced
+
+    return raced(loaded, result, session.options)
 
 
 @contextmanager
@@ -87,7 +102,9 @@ def delivering(
     tensorflow: bool,
 ) -> Iterator[Result]:
     """`result` with its model and its verdict. It is written when the block ends."""
-    result = replace(result, model=loaded.rebuild(result.module))
+    result = replace(
+        result, model=loaded.rebuild(result.module), placeholders=dict(loaded.source.placeholders)
+    )
     if check or tensorflow:
         from saturate.api.checking import checked  # imports the prover and the search
 
@@ -120,10 +137,12 @@ def start(
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
     fixed: Mapping[str, str] | None = None,
+    shape: formats.Shapes | None = None,
+    freeze: bool = False,
     **options: Any,
 ) -> Session:
     """Load a program into an e-graph, to run its iterations one at a time."""
-    return open_session(program, Options(**options), inputs, outputs, fixed)[1]
+    return open_session(program, Options(**options), inputs, outputs, fixed, None, shape, freeze)[1]
 
 
 def open_session(
@@ -133,6 +152,8 @@ def open_session(
     outputs: Sequence[str] = (),
     fixed: Mapping[str, str] | None = None,
     output: str | os.PathLike[str] | None = None,
+    shape: formats.Shapes | None = None,
+    freeze: bool = False,
 ) -> tuple[formats.Loaded, Session]:
     from saturate.optimize.session import Session
 
@@ -147,6 +168,8 @@ def open_session(
         inputs,
         outputs,
         fixed,
+        shape,
+        freeze,
         whole=not lowers,
         keeps_records=options.form != "functional",
         has_gradients="no_gradients" not in options.assume,
@@ -171,6 +194,7 @@ def equivalent(
     fixed: Mapping[str, str] | None = None,
     tensorflow: bool = False,
     pair: Mapping[str, str] | None = None,
+    shape: formats.Shapes | None = None,
 ) -> Verdict:
     """Prove that every outcome of `b` is one of `a`, or find an input that tells them apart.
 
@@ -182,7 +206,7 @@ def equivalent(
 
     if tensorflow:
         start_tensorflow()
-    sides = formats.open_sides(a, b, inputs, outputs, fixed, pair)
+    sides = formats.open_sides(a, b, inputs, outputs, fixed, pair, shape)
     pairing = pair_sides(*sides, function, gradients="no_gradients" not in assume)
     verdict = compare(pairing, rules, assume, explain, time_limit)
     if not tensorflow or verdict.status == "different":

@@ -11,12 +11,12 @@ from saturate.equiv.blame import rules_at_fault
 from saturate.equiv.check import TIME_LIMIT, compare, recurs
 from saturate.equiv.verdict import OutputDiffers, Verdict
 from saturate.errors import SaturateError
-from saturate.formats.entry import has_public_function
 from saturate.formats.loaded import Loaded, Output
 from saturate.formats.pairing import pair_sides, read_back
 from saturate.formats.source import Side
 from saturate.interpreter.pairs import Pairing
 from saturate.ir.core import Module
+from saturate.ir.entry import has_public_function
 from saturate.options import Options
 from saturate.results import Result
 from saturate.rewrite.rule import expand_assumptions
@@ -64,7 +64,7 @@ def _pair(
         sides = read_back(loaded, module, artifact)
         return sides, pair_sides(*sides, gradients="no_gradients" not in options.assume)
     except SaturateError as error:
-        original = Side(loaded.source, loaded.selection._replace(adds=True))
+        original = Side(loaded.original, loaded.selection._replace(adds=True, freezes=False))
         try:
             pair_sides(original, original)
         except SaturateError:

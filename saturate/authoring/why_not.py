@@ -50,11 +50,12 @@ def why_not(
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
     fixed: Mapping[str, str] | None = None,
+    shape: formats.Shapes | None = None,
 ) -> Explanation:
     """`spec` is the name of a rule, `FILE:NAME`, or a file with one rule."""
     asked = rules_of(options)
     rule = _find(spec, asked, options)
-    loaded = formats.load(program, inputs, outputs, fixed)
+    loaded = formats.load(program, inputs, outputs, fixed, shape)
     options = loaded.adapted(options)
     rules, units = [*asked.rules.values(), rule], [*rules_of(options).units, *rule.unit.closure]
     as_asked = RuleSet(rules, units, asked.assumptions).for_output(

@@ -74,7 +74,8 @@ def main() -> None:
     gc.set_threshold(5_000_000, 50, 100)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that cleanup runs
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")  # or importing TensorFlow prints a banner
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    if "TF_ENABLE_ONEDNN_OPTS" not in os.environ:  # it has one too; `--cost latency` undoes this
+        os.environ.update(TF_ENABLE_ONEDNN_OPTS="0", SATURATE_SILENCED_ONEDNN="1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads only slow NumPy's import
     sys.stdout = checked(sys.stdout, "standard output")
     sys.stderr = sys.stderr and checked(sys.stderr, "standard error")

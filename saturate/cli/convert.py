@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from saturate.cli.program_options import program_options
+from saturate.cli.program_options import freeze_option, program_options
 from saturate.formats import load
 
 
@@ -20,6 +20,7 @@ from saturate.formats import load
     help="A .mlir, .pb or .pbtxt file, or a folder. Default: MLIR on standard output.",
 )
 @program_options
+@freeze_option
 def command(source: str, output: str, **selection: Any) -> None:
     """Convert between MLIR, GraphDef and SavedModel, without optimizing.
 
@@ -27,5 +28,5 @@ def command(source: str, output: str, **selection: Any) -> None:
     """
     loaded = load(source, **selection)
     loaded.save(loaded.module, output)
-    if caveat := loaded.caveat(output):
-        click.echo(f"note: {caveat}", err=True)
+    for note in loaded.notes(output):
+        click.echo(f"note: {note}", err=True)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from saturate.cli.program_options import program_options
+from saturate.cli.program_options import freeze_option, program_options
 from saturate.cli.rule_options import rule_options
 from saturate.egraph.process import warm_up
 from saturate.errors import SaturateError, describe
@@ -28,7 +28,9 @@ _COUNT, _SECONDS = click.IntRange(min=0), click.FloatRange(min=0)
 @click.option("-o", "--output", metavar="OUT", default="-", help="Its name gives the format.")
 @rule_options
 @click.option("--schedule", metavar="NAME", help="A declared schedule, or sets with ';' between.")
-@click.option("--cost", default="ops", metavar="MODEL", help="ops, flops, bytes or FILE.py:NAME.")
+@click.option(
+    "--cost", default="ops", metavar="MODEL", help="ops, flops, bytes, latency or FILE.py:NAME."
+)
 @click.option("--illegal", metavar="OP", multiple=True, help="Forbid ops, such as 'tf.*'.")
 @click.option("--extractor", default="greedy", metavar="NAME", help="greedy, ilp or FILE.py:NAME.")
 @click.option("--form", type=click.Choice(FORMS), default="minimal", help="The output's form.")
@@ -47,6 +49,7 @@ _COUNT, _SECONDS = click.IntRange(min=0), click.FloatRange(min=0)
 @click.option("--split-input-file", is_flag=True, help="Treat parts between '// -----' as files.")
 @click.option("-q", "--quiet", is_flag=True, help="Print no summary.")
 @program_options
+@freeze_option
 def command(program: str, output: str, split_input_file: bool, **flags: Any) -> None:
     """Optimize IN, which is MLIR, a GraphDef or a SavedModel; - is standard input.
 
@@ -70,8 +73,8 @@ def command(program: str, output: str, split_input_file: bool, **flags: Any) -> 
         return
     with _optimizing(program, output, options, flags) as (loaded, result):
         _write_json(flags["stats"], result.stats.to_json())
-    if caveat := loaded.caveat(output):
-        click.echo(f"note: {caveat}", err=True)
+    for note in loaded.notes(output):
+        click.echo(f"note: {note}", err=True)
 
 
 def _options(flags: dict[str, Any]) -> Options:
@@ -102,16 +105,18 @@ def _optimizing(
     program: object, output: str | None, options: Options, flags: dict[str, Any]
 ) -> Iterator[tuple[Loaded, Result]]:
     """The output is written when the block ends."""
-    from saturate.api import delivering, open_session
+    from saturate.api import delivering, open_session, result_of
     from saturate.cli import summary
     from saturate.equiv.verdict import OutputDiffers
 
     selection = flags["inputs"], flags["outputs"], flags["fixed"]
-    loaded, session = open_session(program, options, *selection, output)
-    with session:
+    loaded, session = open_session(
+        program, options, *selection, output, flags["shape"], flags["freeze"]
+    )
+    with session, summary.timing_progress(session):
         summary.warn_of_input(loaded.module, session.ruleset)
         summary.run_with_progress(session)
-        result = session.result(flags["trace"] or bool(flags["report"]))
+        result = result_of(loaded, session, flags["trace"] or bool(flags["report"]))
     if flags["trace"]:
         summary.print_trace(result, loaded.module.path)
     if not flags["quiet"]:

@@ -33,7 +33,7 @@ def together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
     return lambda command: reduce(lambda inner, add: add(inner), reversed(options), command)
 
 
-# A command gets these as `inputs`, `outputs` and `fixed`.
+# A command gets these by the names in `SELECTION`.
 program_options = together(
     click.option(
         "--inputs",
@@ -58,4 +58,15 @@ program_options = together(
         callback=assignments,
         help="Fix an input to a constant, as in is_training=false. Repeatable.",
     ),
+    click.option(
+        "--shape",
+        metavar="NAME=SIZES",
+        multiple=True,
+        callback=assignments,
+        help="Fix an input's shape, as in image=1x224x224x3; ? leaves a size open. Repeatable.",
+    ),
 )
+freeze_option = click.option(
+    "--freeze", is_flag=True, help="Make constants of the variables that no signature writes."
+)
+SELECTION = ("inputs", "outputs", "fixed", "shape")

@@ -20,6 +20,6 @@ rule_options = together(
         metavar="NAME",
         multiple=True,
         help="Allow inexact rules: no_nan, no_inf, no_signed_zero, rounding, fast_math (those "
-        "four) or no_gradients.",
+        "four), no_gradients or no_failures.",
     ),
 )

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from saturate.cli.program_options import program_options
+from saturate.cli.program_options import SELECTION, program_options
 from saturate.formats import load
 from saturate.formats.paths import check_outputs
 from saturate.lab.drawing import DEFAULT_VERTICES, MAX_VERTICES
@@ -34,7 +34,7 @@ from saturate.lab.show import is_egraph_file, show
 def command(program: str, output: str | None, **flags: Any) -> None:
     """Draw a program, its e-graph, or an e-graph in egraph-serialize JSON."""
     check_outputs({"-o": output}, [program, *flags["rules"]])
-    selection = [flags.pop(name) for name in ("inputs", "outputs", "fixed")]
+    selection = [flags.pop(name) for name in SELECTION]
     given = {name: value for name, value in flags.items() if value not in (None, ())}
     given |= {name: resolve(given[name]) for name in ("cost", "extractor") if name in given}
     source = program if is_egraph_file(program) else load(program, *selection).module

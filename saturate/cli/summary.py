@@ -5,17 +5,18 @@ from __future__ import annotations
 import shlex
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
 
 from saturate.cli.colors import echo_diagnostics
-from saturate.formats.entry import has_public_function
+from saturate.ir.entry import has_public_function
 
 if TYPE_CHECKING:
     from saturate.ir.core import Module
     from saturate.optimize.session import Session
-    from saturate.results import Result
+    from saturate.results import Latency, Result
     from saturate.rewrite.ruleset import RuleSet
 
 _NAMED_RULES = 5
@@ -47,6 +48,36 @@ def run_with_progress(session: Session) -> None:
         click.echo(erase, err=True, nl=False)
 
 
+@contextmanager
+def timing_progress(session: Session) -> Iterator[None]:
+    """On a terminal, a bar shows while ops are timed."""
+    if session.options.cost != "latency" or not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True)
+    task = bar.add_task("timing ops")
+
+    def show(done: int, total: int) -> None:
+        bar.update(task, completed=done, total=total)
+        (bar.start if done < total else bar.stop)()
+
+    session.prices.on_progress = show
+    try:
+        yield
+    finally:
+        bar.stop()
+
+
+def _latency(latency: Latency) -> str:
+    if latency.before_ms is None or latency.after_ms is None:
+        return f"warning: the whole program was not timed: {latency.obstacle}"
+    line = f"latency {latency.before_ms:,.3f} ms -> {latency.after_ms:,.3f} ms"
+    return line + "; the rules made it slower, so it is left as it was" * latency.kept_input
+
+
 def print_trace(result: Result, path: str) -> None:
     for rewrite in result.trace:
         where = path if rewrite.line is None else f"{path}:{rewrite.line}"
@@ -70,6 +101,8 @@ def print_summary(result: Result, ruleset: RuleSet, path: str) -> None:
     lines = [
         f"{', '.join(parts)}; {ending} after {steps}, {stats.nodes:,} e-nodes, {seconds:.2f} s"
     ]
+    if stats.latency:
+        lines.append(_latency(stats.latency))
     if stats.stop_rule:
         added = stats.rules[stats.stop_rule].nodes
         lines.append(f"note: rule {stats.stop_rule} grew the e-graph most, by {added:,} e-nodes")

@@ -12,7 +12,7 @@ from dsl.tree import Span
 from saturate.authoring.misses import Miss
 from saturate.authoring.why_not import Explanation, why_not
 from saturate.cli.colors import echo_diagnostics
-from saturate.cli.program_options import program_options
+from saturate.cli.program_options import SELECTION, program_options
 from saturate.cli.rule_options import rule_options
 from saturate.ir.core import Module, Op
 from saturate.options import Options
@@ -38,7 +38,7 @@ def command(rule: str, program: str, limit: int, **flags: Any) -> None:
 
     RULE is a name, FILE:NAME, or a file with one rule. The other rules run as in `saturate opt`.
     """
-    selection = [flags.pop(name) for name in ("inputs", "outputs", "fixed")]
+    selection = [flags.pop(name) for name in SELECTION]
     found = why_not(rule, program, Options(**flags), *selection)
     click.secho(found.verdict, bold=True)
     for note in found.notes:

@@ -9,8 +9,10 @@ from saturate.egraph.facts import NOTHING, UNORDERED, Infos
 from saturate.egraph.kinds import A_CROSS, CROSS, Kind, Kinds, Role
 from saturate.errors import SaturateError
 from saturate.ir.core import Op
+from saturate.ops.dtypes import is_float
 from saturate.rewrite.expansion import variant_of
 from saturate.rewrite.query import (
+    DERIVED,
     Atom,
     NewOp,
     NewPlace,
@@ -225,7 +227,10 @@ class Answers:
         children = tuple([slots[slot] for slot in used])
         if signature.packed:
             return Step(kind, children, infos.packed(new.results, device))
-        return Step(kind, children, infos.value(new.results[0], device))
+        info = infos.value(new.results[0], device)
+        if detail and signature.op == "tf.Const" and _are_weights(new, answer, len(slots)):
+            info = infos.intern(info._replace(marks=frozenset([DERIVED])))
+        return Step(kind, children, info)
 
     def _with_effects(self, answer: Answer, terms: Sequence[TermInfo]) -> Answer | Rejection:
         effects = [atom for atom in answer.query.atoms if atom.token is not None]
@@ -249,6 +254,12 @@ class Answers:
                 ways = [tuple(zip(read, write)) for write in writes if len(write) == len(read)]
                 provisos = [earlier + way for earlier in provisos for way in ways]
         return answer._replace(provisos=provisos)
+
+
+def _are_weights(constant: NewOp, answer: Answer, slot: int) -> bool:
+    type = constant.results[0].type
+    replaces_root = any(slot == new for _, new in answer.recipe.unions)
+    return is_float(type.dtype) and len(type.shape or ()) > 1 and not replaces_root
 
 
 def with_positions(

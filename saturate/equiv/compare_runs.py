@@ -163,6 +163,8 @@ class RunComparer:
                 return
             watchdog = Watchdog(self.deadline, self.assume, self.element_limit)
             outcome = self.run(self.a, case, schedule, watchdog)
+            if outcome.error and "no_failures" in self.assume:
+                raise BrokenPromise
             if outcome.error and outcome.error.kind == "bad_operand":
                 raise Inconclusive(f"A fails: {outcome.error.message}")
             if outcome.error and outcome.error.kind == "bad_value" and not self.strict:

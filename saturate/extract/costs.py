@@ -5,24 +5,68 @@ from __future__ import annotations
 import fnmatch
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from saturate.errors import SaturateError
+from saturate.ops.composition import Part
 from saturate.ops.traits import CONSTANTS
 
 if TYPE_CHECKING:
     from saturate.ir.attributes import Attrs
     from saturate.ir.types import Type
+    from saturate.ops.facts import Constant, Fact
+    from saturate.ops.primitives import Array
 
 
-class CostedOp(NamedTuple):
-    """What a cost model is told about an op. `attrs` has the defaults filled in."""
-
+class _Typed(NamedTuple):
     name: str
     attrs: Attrs
     operands: tuple[Type, ...]
     results: tuple[Type, ...]
+
+
+class CostedOp(_Typed):
+    """What a cost model is told about an op. `attrs` has the defaults filled in.
+
+    It unpacks to its name, attributes, operands and results.
+    """
+
+    _known: Sequence[Constant | None] = ()
+
+    @classmethod
+    def of(
+        cls, name: str, attrs: Attrs, operands: Sequence[Fact], results: Sequence[Fact]
+    ) -> CostedOp:
+        op = cls(name, attrs, *(tuple(x.type for x in facts) for facts in (operands, results)))
+        op._known = [fact.constant for fact in operands]
+        return op
+
+    @property
+    def constants(self) -> tuple[Array | None, ...]:
+        """For each operand, its value as a read-only array, or None if that is not known."""
+        known = self._known or [None] * len(self.operands)
+        return tuple(None if each is None else each.array for each in known)
+
+
+class Group(NamedTuple):
+    """Ops that are priced as one. Values are numbered: the inputs, and then each part's results."""
+
+    inputs: tuple[Fact, ...]
+    parts: tuple[Part, ...]
+
+    @classmethod
+    def of(
+        cls, name: str, attrs: Attrs, operands: Sequence[Fact], results: Sequence[Fact]
+    ) -> Group:
+        part = Part(name, attrs, tuple(range(len(operands))), tuple(results))
+        return cls(tuple(operands), (part,))
+
+    def ops(self) -> Iterator[tuple[str, Attrs, Sequence[Fact], Sequence[Fact]]]:
+        """Each with its attributes, operands and results."""
+        facts = [*self.inputs, *(fact for part in self.parts for fact in part.results)]
+        for name, attrs, operands, results in self.parts:
+            yield name, attrs, [facts[each] for each in operands], results
 
 
 CostModel = Callable[[CostedOp], float]
@@ -40,6 +84,10 @@ _COPIES = re.compile(
 _MATMULS = frozenset({"tf.MatMul", "tf.BatchMatMul", "tf.BatchMatMulV2", "tf.BatchMatMulV3"})
 _CONVOLUTIONS = frozenset({"tf.Conv2D", "tf.Conv3D", "tf._FusedConv2D"})
 _WIDTH = re.compile(r"\d+")
+
+
+def is_view(name: str) -> bool:
+    return bool(_VIEWS.fullmatch(name))
 
 
 def _elements(type: Type) -> int:
@@ -94,7 +142,7 @@ def count_op(op: CostedOp) -> float:
 
 def count_flops(op: CostedOp) -> float:
     """Two for each multiply-add, else one for each element touched; and one for the op itself."""
-    if _VIEWS.fullmatch(op.name) or op.name in CONSTANTS:
+    if is_view(op.name) or op.name in CONSTANTS:
         return 1.0
     multiply_adds = _multiply_adds(op)
     if multiply_adds is not None:
@@ -109,7 +157,7 @@ def count_flops(op: CostedOp) -> float:
 
 def count_bytes(op: CostedOp) -> float:
     """The bytes that an op reads and writes, or that a constant holds; and one for the op."""
-    if _VIEWS.fullmatch(op.name):
+    if is_view(op.name):
         return 1.0
     written = sum(map(_bytes, op.results))
     return (
@@ -124,7 +172,8 @@ def cost_model(cost: str | CostModel) -> CostModel:
     """The model of that name, or the user's own with its answers checked."""
     if isinstance(cost, str):
         if cost not in COST_MODELS:
-            raise SaturateError(f"unknown cost {cost!r}; choose from {', '.join(COST_MODELS)}")
+            names = ", ".join([*COST_MODELS, "latency"])
+            raise SaturateError(f"unknown cost {cost!r}; choose from {names}")
         return COST_MODELS[cost]
 
     def checked(op: CostedOp) -> float:

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from saturate.errors import SaturateError
+from saturate.formats.fixed import parse_shape
 from saturate.formats.loaded import Loaded
 from saturate.formats.mlir import MlirSource, read_source
 from saturate.formats.paths import Format, find_saved_model, input_format, read_bytes
@@ -22,12 +23,16 @@ from saturate.ir.reader import parse_module
 
 __all__ = ["Loaded", "Selection", "load", "load_runnable", "load_to_run", "open_sides"]
 
+Shapes = Mapping[str, str | Sequence[int | None]]
+
 
 def load(
     source: object,
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
     fixed: Mapping[str, str] | None = None,
+    shape: Shapes | None = None,
+    freeze: bool = False,
     *,
     whole: bool = True,
     keeps_records: bool = True,
@@ -38,10 +43,17 @@ def load(
     Unless `whole`, read only what a compiler needs: a function for each signature, which takes the
     variables as arguments. That can be written only as MLIR. See `Selection` for the rest.
     """
-    opened, selection = open_source(source), _select(inputs, outputs, fixed)
-    selection = selection._replace(keeps_records=keeps_records, has_gradients=has_gradients)
+    selection = _select(inputs, outputs, fixed, shape)._replace(
+        freezes=freeze, keeps_records=keeps_records, has_gradients=has_gradients
+    )
+    original, selection = open_source(source).repaired(selection)
+    opened = original
+    if original.is_served_apart(selection):
+        from saturate.formats.protobuf.signatures_only import SignaturesOnly
+
+        opened = SignaturesOnly(original, selection)
     if whole:
-        return Loaded(opened, selection, opened.module(selection))
+        return Loaded(opened, selection, opened.module(selection), original)
     module = opened.runnable(selection._replace(variables_as_inputs=True))
     return Loaded(MlirSource(module, opened.path), selection, module)
 
@@ -61,10 +73,11 @@ def load_to_run(
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
     fixed: Mapping[str, str] | None = None,
+    shape: Shapes | None = None,
 ) -> tuple[Module, list[Loading]]:
     """Also what a loader would run first."""
-    opened = open_source(source)
-    module, loading = opened.runnable(_select(inputs, outputs, fixed)), []
+    opened, selection = open_source(source).repaired(_select(inputs, outputs, fixed, shape))
+    module, loading = opened.runnable(selection), []
     if opened.format is Format.SAVED_MODEL:
         from saturate.formats.protobuf.pair_models import loading_of
 
@@ -82,9 +95,11 @@ def open_sides(
     outputs: Sequence[str] = (),
     fixed: Mapping[str, str] | None = None,
     pair: Mapping[str, str] | None = None,
+    shape: Shapes | None = None,
 ) -> tuple[Side, Side]:
     """Read two programs to compare them. A selection needs to apply to only one of them."""
-    first, second, selection = open_source(a), open_source(b), _select(inputs, outputs, fixed)
+    selection = _select(inputs, outputs, fixed, shape)
+    (first, own), (second, theirs) = (open_source(each).repaired(selection) for each in (a, b))
     to_b = {a.removesuffix(":0"): b.removesuffix(":0") for a, b in (pair or {}).items()}
     if to_b and first.format is second.format is not Format.GRAPH_DEF:
         raise SaturateError("--pair is for a GraphDef, or for a SavedModel and another format")
@@ -94,28 +109,34 @@ def open_sides(
             raise SaturateError(f"{source.name} has no input or output {lacking[0]}")
     to_a = {b: a for a, b in to_b.items()}
     return (
-        Side(first, _share(selection, first, second)._replace(partners=to_a)),
-        Side(second, _share(selection, second, first)._replace(partners=to_b)),
+        Side(first, _share(own, first, second)._replace(partners=to_a)),
+        Side(second, _share(theirs, second, first)._replace(partners=to_b)),
     )
 
 
 def _select(
-    inputs: Sequence[str], outputs: Sequence[str], fixed: Mapping[str, str] | None
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    fixed: Mapping[str, str] | None,
+    shape: Shapes | None,
 ) -> Selection:
     feeds, fetches = ([n] if isinstance(n, str) else list(n) for n in (inputs, outputs))
-    return Selection(feeds, fetches, {name: str(value) for name, value in (fixed or {}).items()})
+    values = {name: str(value) for name, value in (fixed or {}).items()}
+    shapes = {name: parse_shape(name, sizes) for name, sizes in (shape or {}).items()}
+    return Selection(feeds, fetches, values, shapes=shapes)
 
 
 def _share(selection: Selection, source: Source, other: Source) -> Selection:
     """Leave out what only `other` can use, such as an input that `source` has fixed already."""
     fixed = {n: text for n, text in selection.fixed.items() if source.has(n) or not other.has(n)}
+    shapes = {n: x for n, x in selection.shapes.items() if source.has(n) or not other.has(n)}
     if source.format is Format.MLIR and other.format is not Format.MLIR:
-        return Selection(fixed=fixed)
+        return Selection(fixed=fixed, shapes=shapes)
     for kind in ("inputs", "outputs") if source.format is not other.format else ():
         names = getattr(selection, kind)
         if not all(map(source.has, names)) and all(map(other.has, names)):
             selection = selection._replace(**{kind: ()})  # type: ignore[arg-type]
-    return selection._replace(fixed=fixed)
+    return selection._replace(fixed=fixed, shapes=shapes)
 
 
 def open_source(source: object) -> Source:

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from saturate.formats.entry import declare_names
-from saturate.formats.fixed import keep_arguments
 from saturate.formats.paths import files_in, same_bytes
 from saturate.interpreter.pairs import Pair, Pairing
 from saturate.ir.core import Block, Module, Op
+from saturate.ir.entry import declare_names
 from saturate.ir.functions import update_signature, with_callees
+from saturate.transforms.arguments import keep_arguments
 
 
 class Call(NamedTuple):

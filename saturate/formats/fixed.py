@@ -1,21 +1,28 @@
-"""`--set`: inputs become constants."""
+"""`--set` and `--shape`: inputs become constants, or get shapes."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any, TypeVar
 
 import numpy as np
 
 from saturate.errors import SaturateError, suggest
-from saturate.formats.entry import ENTRY, argument_attrs, declare_names, entry_function, input_names
 from saturate.interpreter.literals import parse_literal
-from saturate.ir.attributes import Attr, Attrs
-from saturate.ir.core import Module, Op, Value
-from saturate.ir.functions import signature_of
-from saturate.ir.types import Type, function_type
+from saturate.ir.core import Module, Op
+from saturate.ir.entry import entry_function, input_names
+from saturate.ir.functions import is_private, signature_of, update_signature
+from saturate.ir.limits import MAX_RANK
+from saturate.ir.types import Shape, Type, tensor
 from saturate.ops import dtypes
 from saturate.ops.facts import Constant, meet_types
-from saturate.transforms.graphs import sole_graph, substitute, wrap
+from saturate.ops.traits import VARIABLES
+from saturate.transforms.arguments import constant_op, define_arguments, keep_arguments
+from saturate.transforms.specialize import specialize
+
+T = TypeVar("T")
 
 
 def fix_inputs(
@@ -31,14 +38,7 @@ def fix_inputs(
     if not fixed:
         return module
     module = module.copy()
-    chosen = (
-        [module.functions[name] for name in functions] if functions else [entry_function(module)]
-    )
-    values = {name.removesuffix(":0"): text for name, text in fixed.items()}
-    known = [name for function in chosen for name in input_names(function)]
-    for name in values:
-        if name not in known:
-            raise SaturateError(f"{module.path} has no input {name}{suggest(name, known)}")
+    chosen, values = _inputs(module, fixed, functions)
     for function in chosen:
         names = input_names(function)
         constants = {
@@ -68,44 +68,70 @@ def _constant(name: str, text: str, type: Type) -> Constant:
     return constant
 
 
-def constant_op(value: Attr, type: Type) -> Op:
-    return Op("tf.Const", (), [type], Attrs({"value": value}, ("value",)))
+def refuse_valueless_variables(module: Module) -> None:
+    """For `--freeze`, of a program that has no checkpoint."""
+    public = (f for f in module.functions.values() if not is_private(f))
+    if any(type.is_resource for f in public for type in signature_of(f)[0]) or any(
+        op.name in VARIABLES for op in module.op.walk()
+    ):
+        raise SaturateError(
+            f"{module.path} holds no values for its variables\n"
+            "  help: freeze the SavedModel or the concrete function that it came from"
+        )
 
 
-def define_arguments(function: Op, definitions: Mapping[Value, Op]) -> None:
-    """Have the function use the results of ops without operands in place of some arguments."""
-    graph, added, replacements = sole_graph(function), [], {}
-    for argument, op in definitions.items():
-        added.append(wrap(op) if graph else op)
-        if op.results[0].type is not argument.type:  # users, such as a return, may need that type
-            identity = Op("tf.Identity", added[-1].results[:1], [argument.type])
-            added.append(wrap(identity) if graph else identity)
-        replacements[argument] = added[-1].results[0]
-        if graph:
-            _return_through(graph, function, argument.index)
-    substitute(graph or function, replacements)
-    (graph or function).body.ops[:0] = added
+def parse_shape(name: str, given: object) -> Shape:
+    """From `1x224x224x3`, with `?` for a size that stays open, or from a sequence of sizes."""
+    sizes: Any = given
+    if isinstance(given, str):
+        words = re.split(r"\s*[xX,×]\s*", given.strip(" []()")) if given.strip(" []()") else []
+        sizes = [
+            int(w) if w.isdecimal() else None if w in ("?", "-1", "None") else w for w in words
+        ]
+    sizes = list(sizes) if isinstance(sizes, Iterable) else [""]
+    are_sizes = (n is None or (isinstance(n, Integral) and -1 <= int(n) < 2**31) for n in sizes)
+    if len(sizes) <= MAX_RANK and all(are_sizes):
+        return tuple(None if n in (None, -1) else int(n) for n in sizes)
+    raise SaturateError(f"the shape of {name} must be like 1x224x224x3 or ?x128, not {given!r}")
 
 
-def _return_through(graph: Op, function: Op, index: int) -> None:
-    """Where the argument is returned directly, have the graph fetch it."""
-    argument, returned = function.body.args[index], function.body.ops[-1]
-    if argument in returned.operands:
-        graph.body.ops[-1].operands.insert(len(graph.results), argument)
-        graph.results.append(Value(argument.type, graph, len(graph.results)))
-        substitute(returned, {argument: graph.results[-1]})
+def show_shape(shape: Shape) -> str:
+    return "x".join("?" if size is None else str(size) for size in shape or ())
 
 
-def keep_arguments(function: Op, indices: Sequence[int]) -> None:
-    """Only these, in this order."""
-    attrs, names = argument_attrs(function), input_names(function)
-    arguments = function.body.args = [function.body.args[index] for index in indices]
-    for index, argument in enumerate(arguments):
-        argument.index = index
-    results = signature_of(function)[1]
-    changed = {"function_type": Attr.of(function_type([v.type for v in arguments], results))}
-    if "arg_attrs" in function.attrs:
-        changed["arg_attrs"] = Attr.of([attrs[index] for index in indices])
-    if ENTRY in function.attrs:
-        declare_names(function, inputs=[names[index] for index in indices])
-    function.attrs = function.attrs.updated(changed).without("tf._input_shapes")
+def fix_shapes(
+    module: Module, shapes: Mapping[str, Shape], functions: Sequence[str] | None = None
+) -> Module:
+    """A copy, in which inputs of `functions` (by default the entry) have these shapes."""
+    if not shapes:
+        return module
+    module = module.copy()
+    chosen, wanted = _inputs(module, shapes, functions)
+    for function in chosen:
+        for name, argument in zip(input_names(function), function.body.args):
+            if name in wanted:
+                argument.type = _narrowed(name, argument.type, wanted[name])
+        keep_arguments(function, range(len(function.body.args)))
+        update_signature(function)
+    specialize(module)
+    return module
+
+
+def _narrowed(name: str, type: Type, shape: Shape) -> Type:
+    found = type.element and meet_types(type, tensor(type.element, shape))
+    if not found:
+        raise SaturateError(f"{name} is a {type}, so it cannot have the shape {show_shape(shape)}")
+    return found
+
+
+def _inputs(
+    module: Module, given: Mapping[str, T], functions: Sequence[str] | None
+) -> tuple[list[Op], dict[str, T]]:
+    """The functions, and what is given by the names of their inputs."""
+    chosen = [module.functions[name] for name in functions or ()] or [entry_function(module)]
+    values = {name.removesuffix(":0"): each for name, each in given.items()}
+    known = [name for function in chosen for name in input_names(function)]
+    for name in values:
+        if name not in known:
+            raise SaturateError(f"{module.path} has no input {name}{suggest(name, known)}")
+    return chosen, values

@@ -63,8 +63,9 @@ def move_folder(new: Path, path: Path) -> None:
 
 def copy_contents(source: Path, target: Path, skipped: Collection[str]) -> None:
     """Without permissions, so that the copy of a read-only model can be replaced later."""
-    for parent, _, files in os.walk(source, followlinks=True, onerror=_raise):
+    for parent, folders, files in os.walk(source, followlinks=True, onerror=_raise):
         relative = Path(parent).relative_to(source)
+        folders[:] = [name for name in folders if str(relative / name) not in skipped]
         (target / relative).mkdir(exist_ok=True)
         for file in (relative / name for name in files):
             if str(file) not in skipped:

@@ -25,8 +25,12 @@ Output = str | os.PathLike[str]
 class Loaded:
     """`module` is the program. Its source remembers what a module does not hold."""
 
-    def __init__(self, source: Source, selection: Selection, module: Module) -> None:
+    def __init__(
+        self, source: Source, selection: Selection, module: Module, original: Source | None = None
+    ) -> None:
         self.source, self.selection, self.module = source, selection, module
+        self.original = original or source
+        """What the user gave, where `source` is only a part of that."""
 
     @property
     def partial_runs(self) -> bool:
@@ -112,9 +116,19 @@ class Loaded:
     def caveat(self, path: Output) -> str | None:
         """What saving to `path` leaves behind, for the user to know."""
         kind = self.source.format
-        if kind is Format.SAVED_MODEL and output_format(os.fspath(path), kind) is not kind:
-            return "only the graph was written; write a folder to keep the variables and assets too"
-        return None
+        if kind is not Format.SAVED_MODEL or output_format(os.fspath(path), kind) is kind:
+            return self.source.caveat()
+        if self.selection.freezes and not any(
+            "shared_name" in op.attrs for op in self.module.op.walk()
+        ):
+            return None
+        return "only the graph was written; write a folder to keep the variables and assets too"
+
+    def notes(self, path: Output) -> list[str]:
+        """All that the user should know of what was saved."""
+        renamed = self.source.placeholders.items()
+        notes = [f"the input {old} is now the placeholder {new}" for old, new in renamed]
+        return [*notes, *filter(None, [self.caveat(path)])]
 
     def rebuild(self, module: Module) -> object:
         """`module` as the kind of TensorFlow object that was loaded; None for other sources."""

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from saturate.errors import SaturateError
 from saturate.files import decode
-from saturate.formats.entry import entry_function, input_names
+from saturate.formats.fixed import fix_inputs, fix_shapes, refuse_valueless_variables
 from saturate.formats.paths import MAX_FILE_BYTES, read_bytes
 from saturate.formats.source import Selection, Source
 from saturate.ir.core import Module
+from saturate.ir.entry import entry_function, input_names
 
 _BYTECODE = b"ML\xefR"
 
@@ -45,11 +46,9 @@ class MlirSource(Source):
                 f"{self._module.path}: inputs and outputs can be chosen only in a GraphDef or "
                 "SavedModel; a function has its own"
             )
-        if not selection.fixed:
-            return self._module
-        from saturate.formats.fixed import fix_inputs
-
-        return fix_inputs(self._module, selection.fixed)
+        if selection.freezes:
+            refuse_valueless_variables(self._module)
+        return fix_inputs(fix_shapes(self._module, selection.shapes), selection.fixed)
 
     def has(self, name: str) -> bool:
         return name.removesuffix(":0") in input_names(entry_function(self._module))

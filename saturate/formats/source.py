@@ -7,15 +7,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from saturate.formats.fixed import show_shape
 from saturate.formats.paths import Format
 from saturate.ir.core import Module
+from saturate.ir.types import Shape
 
 if TYPE_CHECKING:
     from saturate.formats.protobuf.export_graph import ExportedGraph
 
 
 class Selection(NamedTuple):
-    """`--inputs`, `--outputs` and `--set`."""
+    """`--inputs`, `--outputs`, `--set`, `--shape` and `--freeze`."""
 
     inputs: Sequence[str] = ()
     outputs: Sequence[str] = ()
@@ -30,12 +32,15 @@ class Selection(NamedTuple):
     """Without those records, a loop that stops gradients is then refused."""
     partners: Mapping[str, str] = {}
     """`--pair`: for a name in the other program of a comparison, this one's."""
+    shapes: Mapping[str, Shape] = {}
+    freezes: bool = False
 
     def flags(self) -> list[str]:
         ends = {"inputs": self.inputs, "outputs": self.outputs}
         return [
             *(f"--{flag}={','.join(names)}" for flag, names in ends.items() if names),
             *(f"--set={name}={value}" for name, value in self.fixed.items()),
+            *(f"--shape={name}={show_shape(shape)}" for name, shape in self.shapes.items()),
         ]
 
 
@@ -47,6 +52,20 @@ class Source(ABC):
     """The file or folder that must not be written to."""
     is_tensorflows = True
     """TensorFlow's runtime can load it as it is."""
+    placeholders: Mapping[str, str] = {}
+    """For each input that could not keep its name, the new one."""
+
+    def repaired(self, selection: Selection) -> tuple[Source, Selection]:
+        """What to read in its place, if it cannot be read with this selection as it is."""
+        return self, selection
+
+    def is_served_apart(self, selection: Selection) -> bool:
+        """Whether it is a SavedModel of which this selection leaves only the signatures."""
+        return False
+
+    def caveat(self) -> str | None:
+        """What it leaves out of the program that the user gave."""
+        return None
 
     @abstractmethod
     def module(self, selection: Selection) -> Module:

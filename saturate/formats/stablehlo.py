@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from saturate.analysis.effects import KEEP
 from saturate.analysis.shapes import infer_facts
-from saturate.formats.entry import ENTRY, argument_attrs, declare_names, declared_names
 from saturate.ir.attributes import NO_ATTRS, Attr, Attrs
 from saturate.ir.core import TERMINATORS, Block, Module, Op, Value
+from saturate.ir.entry import ENTRY, argument_attrs, declare_names, declared_names
 from saturate.ir.functions import is_private, update_signature
 from saturate.ir.locations import NodeName
 from saturate.ir.types import Type, tensor

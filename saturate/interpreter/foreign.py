@@ -21,6 +21,8 @@ _SERVE = Remote("saturate.runtime.kernels:serve")
 _CONTAINED = (EffectKind.PURE, EffectKind.UNIQUE, EffectKind.READ, EffectKind.WRITE)
 _ONLY_READ_FILES = re.compile(r"tf\.(InitializeTableFromTextFileV2|ReadFile|RestoreV2)")
 
+NO_KERNEL = "TensorFlow has no kernel for these dtypes"
+
 
 @dataclass(frozen=True)
 class Kept:

@@ -105,6 +105,8 @@ AXES = {
     "inputs": _WORDS,
     "outputs": _WORDS,
     "set": _ASSIGNMENTS,
+    "shape": _ASSIGNMENTS,
+    "freeze": _FLAG,
 }
 
 

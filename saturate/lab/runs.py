@@ -10,7 +10,7 @@ from typing import Any, Literal
 Variant = Literal["saturate", "ablation", "phases", "tensorflow"]
 Status = Literal["ok", "error", "timeout", "out_of_memory", "crashed", "skipped"]
 
-PROGRAM_SETTINGS = ("inputs", "outputs", "set")
+PROGRAM_SETTINGS = ("inputs", "outputs", "set", "shape", "freeze")
 """The settings that say how to read a program. The others are fields of `Options`."""
 
 

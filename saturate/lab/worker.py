@@ -12,10 +12,11 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import psutil
 
-from saturate.api import open_session
+from saturate.api import open_session, result_of
 from saturate.egraph.process import warm_up
 from saturate.errors import SaturateError
 from saturate.files import write_atomically
@@ -36,26 +37,28 @@ def outcomes(job: Job) -> Iterator[Outcome]:
         yield Record(job.run, "skipped", "TensorFlow is not installed"), ""
         return
     settings = {key: value for key, value in job.settings.items() if value != ""}
-    inputs, outputs, assignments = (settings.pop(key, ()) for key in PROGRAM_SETTINGS)
-    selection = inputs, outputs, dict(word.split("=", 1) for word in assignments)
+    selection: dict[str, Any] = {key: settings.pop(key, ()) for key in PROGRAM_SETTINGS}
+    selection["fixed"], selection["shape"] = (
+        dict(word.split("=", 1) for word in selection.pop(key)) for key in ("set", "shape")
+    )
     for key in settings.keys() & {"cost", "extractor"}:
         settings[key] = resolve(settings[key])
     options = Options(**settings)
 
     if job.run.variant == "tensorflow":
-        loaded = load(Path(job.program), *selection)
+        loaded = load(Path(job.program), **selection)
         after, stats = optimize_with_tensorflow(loaded.module, job.tensorflow_pipeline)
     else:
         warm_up()
         started = time.perf_counter()
-        loaded, session = open_session(Path(job.program), options, *selection)
+        loaded, session = open_session(Path(job.program), options, **selection)
         options, nodes_before = session.options, len(session.egraph)
         with session:
             if job.run.variant == "phases":
                 result = optimize_in_phases(loaded.module, session)
             else:
                 session.run()
-                result = session.result()
+                result = result_of(loaded, session)
         after, stats = result.module, result.stats.to_json() | {"nodes_before": nodes_before}
         stats["seconds"] |= {stage: session.seconds[stage] for stage in ("read", "rules")}
         stats["seconds_total"] = time.perf_counter() - started

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import reduce
 from itertools import zip_longest
@@ -91,6 +92,17 @@ def static(dim: Dim) -> int | None:
 
 def static_shape(dims: Dims | None) -> Shape:
     return None if dims is None else tuple(map(static, dims))
+
+
+def evaluated(dim: int | Size, of_axis: Callable[[int], int]) -> int:
+    """If the arguments have these sizes, by axis, and any other dynamic size is 1."""
+
+    def value(factor: Factor) -> int:
+        if factor[0] == _JOINT:
+            return max(evaluated(part, of_axis) for part in factor[1:])
+        return of_axis(factor[2]) if factor[0] == _ARGUMENT else 1
+
+    return sum(count * math.prod(map(value, monomial)) for monomial, count in _terms(dim))
 
 
 def total(dims: Iterable[Dim]) -> Dim:

@@ -48,6 +48,7 @@ FUNCTIONAL = CALLS | BRANCHES | LOOPS | REGION_FORMS | {"tf.SymbolicGradient"}
 """TensorFlow may dissolve these into the graph around them."""
 
 REF_VARIABLES = tf_ops("Variable VariableV2")
+WRITE_FILES = tf_ops("MergeV2Checkpoints Save SaveSlices SaveV2 WriteFile")
 VARIABLES = REF_VARIABLES | {"tf.VarHandleOp"}
 CONSTANTS = frozenset({"tf.Const", "arith.constant", "stablehlo.constant"})
 GRADIENT_MARKERS = tf_ops("PreventGradient StopGradient")

@@ -46,4 +46,4 @@ def weight(module: Module, prices: Prices) -> tuple[float, int, int]:
     bodies = [functions[n] for op in ops if op.name in LOOPS for n in callees(op) if n in functions]
     repeated = sum(is_counted(op) for body in with_callees(bodies, functions) for op in body.walk())
     passed = sum(len(op.operands) + len(op.results) for op in ops)
-    return prices.total(module, {}, count_ops(module)), repeated, passed
+    return prices.total(module, count_ops(module)), repeated, passed

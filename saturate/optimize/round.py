@@ -12,6 +12,7 @@ from saturate.egraph.provenance import Provenance
 from saturate.extract import extract
 from saturate.extract.avoided import avoided_nodes, without_gradient
 from saturate.extract.detours import detours
+from saturate.extract.fusions import fusions_in
 from saturate.extract.posing import PosedProblem
 from saturate.extract.prices import Prices
 from saturate.extract.problem import Extraction
@@ -88,9 +89,8 @@ class Round:
             if options.partial_runs or options.for_runtime:
                 forbidden |= detours(egraph, self.loader.views.nodes)
             ends = [end for own in self._ends.values() for end in own]
-            return PosedProblem(
-                self.loader, self._needs, ends, self._prices, options.partial_runs, forbidden
-            )
+            limits = options.partial_runs, forbidden, fusions_in(egraph, self._ruleset)
+            return PosedProblem(self.loader, self._needs, ends, self._prices, *limits)
 
     @cached_property
     def extraction(self) -> Extraction:

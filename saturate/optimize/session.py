@@ -32,7 +32,7 @@ from saturate.rewrite.library import load_rules
 from saturate.rewrite.query import Restructure
 from saturate.rewrite.ruleset import RuleSet
 from saturate.transforms.control.functions import OPENED, open_functions, outline
-from saturate.transforms.symbols import remove_unused_functions
+from saturate.transforms.symbols import remove_unused_functions, without_custom_gradients
 from saturate.translate.load import Loader
 
 
@@ -46,8 +46,18 @@ def optimize_module(
 
 
 def rules_of(options: Options) -> RuleSet:
-    specs = (*options.rules, *["runtime_hazards"] * options.for_runtime)
+    for_runtime = ("runtime_hazards", *["fusions"] * ("fusions" not in options.disable))
+    is_for_speed = options.cost == "latency" and "default" in options.rules
+    specs = (*options.rules, *["speed"] * is_for_speed, *for_runtime * options.for_runtime)
     return load_rules(specs, options.disable, options.assume, options.schedule)
+
+
+def prices_for(options: Options, ruleset: RuleSet) -> Prices:
+    if options.cost != "latency":
+        return Prices(options, ruleset)
+    from saturate.extract.timed_prices import TimedPrices
+
+    return TimedPrices(options, ruleset)
 
 
 class Session:
@@ -69,16 +79,22 @@ class Session:
         """Of each round."""
         with self._timed("rules"):
             rules = ruleset or rules_of(options)
-        self._prices = Prices(options, rules)
+        self.prices = prices_for(options, rules)
         self.ruleset = rules.for_output(
-            options.for_runtime, self._prices.is_illegal, options.may_lift
+            options.for_runtime,
+            self.prices.is_illegal,
+            options.may_lift,
+            is_timed=options.cost == "latency",
         )
         self._is_closed = False
         self._with_functions: tuple[Module, Credits] | None = None
         """The output before If, Case and While were given regions. It stands unless they gain."""
-        self._begin(self._prepared(module))
+        start = module
+        if "no_gradients" in rules.assumptions and (plain := without_custom_gradients(module)):
+            start = plain
+            self._credits.assumed.add("no_gradients")
+        self._begin(self._prepared(start))
         self._ops_before, self._islands_before = count_ops(module), count_islands(module)
-        self._cost_before = self._prices.total(module, self.loader.facts, self._ops_before)
 
     def __enter__(self) -> Self:
         return self
@@ -141,16 +157,16 @@ class Session:
         rules = credits.by_rule(self.ruleset, self._tally)
         with self._timed("emit"):
             module = self._finished(module)
-            refuse_illegal_ops(module, self.options, self._prices)
+            refuse_illegal_ops(module, self.options, self.prices)
         ops_after, extraction = count_ops(module), self.extraction()
-        cost_after = self._prices.total(module, {}, ops_after)
+        cost_after = self.prices.total(module, ops_after)
         saving = None if extraction.bound is None else extraction.cost - extraction.bound
         stats = Stats(
             ops_before=self._ops_before,
             ops_after=ops_after,
             islands_before=self._islands_before,
             islands_after=count_islands(module),
-            cost_before=self._cost_before,
+            cost_before=self.prices.total(self._input, self._ops_before),
             cost_after=cost_after,
             nodes=max([len(self.egraph), *(each.nodes for each in self.iterations)]),
             stop_reason=self.stop_reason or "iteration_limit",
@@ -196,7 +212,7 @@ class Session:
         return module
 
     def _begin(self, module: Module) -> None:
-        self._round = Round(module, self.ruleset, self.options, self._prices, self._timed)
+        self._round = Round(module, self.ruleset, self.options, self.prices, self._timed)
         self._saturation = Saturation(self.egraph, self.ruleset, self._limits, self._tally)
         self._scripts.append(self.egraph.egglog.script)
         self._requests_seen = self._lifts_seen = 0
@@ -270,7 +286,7 @@ class Session:
             return []
         from saturate.transforms.restructure import reshape_control_flow
 
-        pays = partial(pays_to_unroll, self._prices)
+        pays = partial(pays_to_unroll, self.prices)
         changed = reshape_control_flow(module, conds, loops, self.ruleset.ops, pays)
         return [((conds | loops)[op][1], op) for op in changed]
 
@@ -303,6 +319,7 @@ class Session:
             needs_counter = for_gradients(self.options, self.ruleset)
             outline(module, lambda op: OPENED in op.attrs, needs_counter)
             earlier, its_credits = self._with_functions
-            if weight(module, self._prices) < weight(earlier, self._prices):
+            is_timed = self.ruleset.setting.is_timed  # then a sum over ops says little of loops
+            if is_timed or weight(module, self.prices) < weight(earlier, self.prices):
                 return module, self._credits + credits
             return earlier.copy(), its_credits

@@ -34,6 +34,7 @@ class _Checked(NamedTuple):
     rules: tuple[Summary, ...]
     analyses: tuple[Summary, ...]
     costs: tuple[Summary, ...]
+    fusions: tuple[Summary, ...]
     avoided: tuple[Summary, ...]
     warnings: tuple[str, ...]
 
@@ -167,6 +168,8 @@ def _checked(unit: Unit, unread: list[Diagnostic]) -> _Checked:
         own = sorted(each for each in diagnostics if each.path == unit.file.path)
         raise RuleError([each for each in diagnostics if each.path != unit.file.path] + own)
     declarations = unit.file.declarations
+    costs = [each for each in declarations if isinstance(each, tree.Cost)]
+    fusions = [each for each in costs if len(list(patterns.callees([each.pattern]))) > 1]
     others = tuple(
         _without_body(each) if isinstance(each, tree.OpDeclaration) else each
         for each in declarations
@@ -177,7 +180,8 @@ def _checked(unit: Unit, unread: list[Diagnostic]) -> _Checked:
         _digests(unit.imports),
         tuple(summarize(each, unit) for each in patterns.rules_in(unit.file)),
         tuple(summarize(each, unit) for each in declarations if isinstance(each, tree.Analysis)),
-        tuple(summarize(each, unit) for each in declarations if isinstance(each, tree.Cost)),
+        tuple(summarize(each, unit) for each in costs if each not in fusions),
+        tuple(summarize(each, unit) for each in fusions),
         tuple(summarize(each, unit) for each in declarations if isinstance(each, tree.Avoid)),
         tuple(map(str, diagnostics)),
     )
@@ -194,6 +198,7 @@ def _filled(unit: Unit, checked: _Checked) -> Unit:
     unit.rules = [Rule(summary, unit) for summary in checked.rules]
     unit.analyses = {summary.name: Rule(summary, unit) for summary in checked.analyses}
     unit.costs = [Rule(summary, unit) for summary in checked.costs]
+    unit.fusions = [Rule(summary, unit) for summary in checked.fusions]
     unit.avoided = [Rule(summary, unit) for summary in checked.avoided]
     unit.warnings = checked.warnings
     return unit

@@ -123,6 +123,10 @@ WIDENED = "(widened)"
 """Marks a class of which some node needs an operand that the others lack, and so knows too much."""
 
 
+DERIVED = "(derived)"
+"""Marks weights that a rule has computed for an op of its own."""
+
+
 class Projection(NamedTuple):
     """`slot` holds result `index` of the packed op in slot `of`; any of its results, for None."""
 
@@ -237,6 +241,8 @@ class Setting(NamedTuple):
     """Whether the output may have regions where the input has executor ops."""
     runs_all: bool = False
     """Every matched op is sure to run, as when a rule is verified."""
+    is_timed: bool = False
+    """Extraction goes by measured times."""
 
 
 class Program(Protocol):

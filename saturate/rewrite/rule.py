@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from saturate.rewrite.units import Unit
 
 FAST_MATH = ("no_nan", "no_inf", "no_signed_zero", "rounding")
-ASSUMPTIONS = (*FAST_MATH, "no_gradients")
+ASSUMPTIONS = (*FAST_MATH, "no_gradients", "no_failures")
 
 Matching = tree.Rule | tree.Analysis | tree.Cost | tree.Avoid
 """The declarations that have patterns."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 
 from dsl import tree
@@ -62,6 +62,7 @@ class RuleSet:
             unnamed = (r.name for r in places if not any(r.name in each for each in self.phases))
             self.phases = ((*unnamed, *self.phases[0]), *self.phases[1:])
         self._expansions: dict[Rule, Expansion] = {}
+        self._priced: dict[Hashable, float | None] = {}
         self._analyses: dict[Rule, list[Rule]] = {}
 
     @cached_property
@@ -80,10 +81,14 @@ class RuleSet:
         is_illegal: Callable[[str], bool] | None = None,
         may_lift: bool = True,
         runs_all: bool = False,
+        is_timed: bool = False,
     ) -> RuleSet:
         """The same rules, told what will become of the program that they make."""
         told = copy.copy(self)
-        told.setting = Setting(self.assumptions, for_runtime, is_illegal, may_lift, runs_all)
+        told.setting = Setting(
+            self.assumptions, for_runtime, is_illegal, may_lift, runs_all, is_timed
+        )
+        told._priced = {}
         return told
 
     def queries(
@@ -108,6 +113,11 @@ class RuleSet:
         patterns, by_op = (each for unit in self.units for each in unit.avoided), _by_op(present)
         return [query for each in patterns for query in self._queries(each, by_op)]
 
+    def fusions(self, present: Collection[Signature]) -> list[Query]:
+        """The patterns of several ops that have a cost."""
+        costs, by_op = (each for unit in self.units[::-1] for each in unit.fusions), _by_op(present)
+        return [query for each in costs for query in self._queries(each, by_op)]
+
     def apply(
         self,
         query: Query,
@@ -129,14 +139,28 @@ class RuleSet:
         head = Head(signature, attrs, tuple(fact.type.dtype for fact in results))
         root = TermInfo(None, results=tuple(results)) if signature.packed else TermInfo(results[0])
         terms = (root, *map(TermInfo, operands))
-        for cost in self._costs:
-            for query in self._queries(cost, {name: (signature,)}):
-                for reading in variant_of(query).readings * (query.slots == len(terms)):
-                    match = Match(query, reading, (head,), terms, self.ops, self.setting, None)
-                    value = match.guarded(partial(self._cost, match))
-                    if isinstance(value, float):
-                        return value
-        return None
+        queries = (q for cost in self._costs for q in self._queries(cost, {name: (signature,)}))
+        costs = (self.cost_of_match(q, (head,), terms) for q in queries if q.slots == len(terms))
+        return next((cost for cost in costs if cost is not None), None)
+
+    def cost_of_match(
+        self,
+        query: Query,
+        heads: tuple[Head, ...],
+        terms: tuple[TermInfo, ...],
+        as_one: float | None = None,
+    ) -> float | None:
+        """None if it is no match after all, or its cost is not known."""
+        key = id(query), heads, terms, as_one
+        if key not in self._priced:
+            self._priced[key] = None
+            for reading in variant_of(query).readings:
+                match = Match(query, reading, heads, terms, self.ops, self.setting, None)
+                match.evaluator.as_one = as_one
+                if isinstance(value := match.guarded(partial(self._cost, match)), float):
+                    self._priced[key] = value
+                    break
+        return self._priced[key]
 
     def show(self, query: Query) -> str:
         """The rule behind a query, on one line, in the direction in which the query uses it."""

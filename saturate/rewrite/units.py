@@ -40,6 +40,8 @@ class Unit:
         self.rules: list[Rule] = []
         self.analyses: dict[str, Rule] = {}
         self.costs: list[Rule] = []
+        self.fusions: list[Rule] = []
+        """The costs of patterns of several ops."""
         self.avoided: list[Rule] = []
         self.library: Library | None = None
         """The TFR functions that it was made from."""

@@ -15,8 +15,6 @@ from saturate.equiv.compare_runs import Case, RunComparer
 from saturate.equiv.tolerance import BrokenPromise, Inconclusive, Variant, Watchdog
 from saturate.equiv.verdict import Verdict
 from saturate.errors import SaturateError
-from saturate.formats.entry import declared_names, input_names, output_names
-from saturate.formats.fixed import define_arguments, keep_arguments
 from saturate.formats.paths import Format
 from saturate.formats.source import Side
 from saturate.interpreter.inputs import random_input, variables_of
@@ -24,18 +22,20 @@ from saturate.interpreter.literals import show_tensor
 from saturate.interpreter.outcome import Endless
 from saturate.interpreter.pairs import Pair
 from saturate.ir.core import Module, Op
+from saturate.ir.entry import declared_names, input_names, output_names
 from saturate.ir.functions import with_callees
 from saturate.lifetime import temporary_folder
 from saturate.ops.primitives.operands import kind_of
+from saturate.ops.traits import WRITE_FILES
 from saturate.runtime.calls import Call
 from saturate.runtime.compare import Comparison, compare
 from saturate.runtime.noise import is_moderate
 from saturate.runtime.programs import GraphFile, Mlir, Program, SavedFunction, SavedModel
+from saturate.transforms.arguments import define_arguments, keep_arguments
 
 _ORDINARY_INPUTS, _SPECIAL_INPUTS, _SUBSETS = 2, 16, 4
 _SCREENING_SECONDS = 5.0
 _SMALL_INTEGER = 256
-_WRITE_FILES = ("tf.WriteFile", "tf.Save", "tf.SaveV2", "tf.SaveSlices", "tf.MergeV2Checkpoints")
 
 
 class Opinion(NamedTuple):
@@ -95,7 +95,7 @@ def _compare(a: Side, b: Side, pair: Pair, assume: Collection[str], seconds: flo
             return Comparison(obstacle=f"{side} holds no values for its variables")
         functions = with_callees([module.functions[name]], module.functions)
         ops = (op.name for function in functions for op in function.walk())
-        if writer := next((op for op in ops if op in _WRITE_FILES), None):
+        if writer := next((op for op in ops if op in WRITE_FILES), None):
             return Comparison(obstacle=f"{side} would write files, with {writer}")
     cases, is_random = _screened(modules[0], modules[1], name, assume)
     if not cases:

@@ -99,6 +99,7 @@ def _survived(calls: Sequence[Call], seen: Sequence[Seen], assume: Collection[st
         if not each.error and not breaks_assumptions([*call.arrays, *each.values.values()], assume)
     ]
     asserted = [call for call, each in zip(calls, seen) if _is_assertion(each)]
+    asserted *= "no_failures" not in assume
     return kept + [call for call in asserted if not breaks_assumptions(call.arrays, assume)][:1]
 
 

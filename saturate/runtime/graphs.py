@@ -129,7 +129,7 @@ class _Graph:
             self._inputs, self._outputs = (list(map(self._find, n)) for n in (inputs, outputs))
             present = {op.name for op in self.graph.get_operations()}
             fed = {self._find(n): x for n, x in fixed.items() if n.partition(":")[0] in present}
-            self._fixed = {tensor: _fixed_value(tensor, text) for tensor, text in fed.items()}
+            self._fixed = {tensor: fixed_value(tensor, text) for tensor, text in fed.items()}
             nodes = [op for op in self.graph.get_operations() if op.type in VARIABLE_NODES]
             self._variables = {self._name_of(op): _Variable(op) for op in nodes}
         self._result_count = sum(map(tf.is_tensor, self._outputs))
@@ -210,7 +210,7 @@ def _needs_record(op: Any) -> bool:
     return bool(op.type == "Enter" or (op.type == "Switch" and op.inputs[0].dtype == tf.resource))
 
 
-def _fixed_value(tensor: Any, text: str) -> Array:
+def fixed_value(tensor: Any, text: str) -> Array:
     value = parse_literal(text, dtypes.from_numpy(np.dtype(tensor.dtype.as_numpy_dtype)))
     return np.broadcast_to(value, tensor.shape) if tensor.shape.is_fully_defined() else value
 

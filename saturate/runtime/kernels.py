@@ -21,7 +21,7 @@ from saturate.formats.protobuf.checkpoint import as_array
 from saturate.formats.protobuf.export_nodes import NodeWriter
 from saturate.formats.protobuf.flatten import Node
 from saturate.formats.protobuf.origin import Origin
-from saturate.interpreter.foreign import Kept, Lent, Reply, Request
+from saturate.interpreter.foreign import NO_KERNEL, Kept, Lent, Reply, Request
 from saturate.interpreter.values import TensorList, boxed, unboxed
 from saturate.ir.core import Module, Op
 from saturate.ops.primitives import Array
@@ -59,7 +59,7 @@ def serve(key: str | None, requests: Sequence[Request]) -> Reply | None:
             return [_reply(run, request) for request in requests][-1]
     except tf.errors.OpError as error:
         if any(words in error.message for words in _LACKS_KERNEL):
-            return Reply(error="TensorFlow has no kernel for these dtypes", is_refused=True)
+            return Reply(error=NO_KERNEL, is_refused=True)
         message = re.sub(r"^.*?}} | \[Op:.*", "", error.message.partition("\n")[0])
         return Reply(error=message, is_refused=not isinstance(error, _FAILURES))
     except (SaturateError, MemoryError, TypeError, ValueError) as error:

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from saturate.runtime.calls import Call, Seen, Setting
 
@@ -81,3 +81,12 @@ class SavedFunction(Program):
         from saturate.runtime.functions import open_function
 
         return open_function(self.path)
+
+
+class Entrant(NamedTuple):
+    """A program to time: a SavedModel's folder, or a GraphDef with its inputs and outputs."""
+
+    path: str
+    inputs: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    fixed: Mapping[str, str] = {}

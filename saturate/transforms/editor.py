@@ -14,7 +14,7 @@ from saturate.ir.types import CONTROL, TOKEN
 from saturate.ops.table import OpTable
 from saturate.transforms import graphs
 from saturate.transforms.graphs import control_of
-from saturate.transforms.order import observable
+from saturate.transforms.order import is_only_named, observable
 
 _MAY_SKIP = ("first", "opaque")
 """Under such a condition a value can be absent from an iteration, and not merely dead in it."""
@@ -58,11 +58,11 @@ class GraphEditor:
 
     def effect(self, op: Op) -> Effect | None:
         """What can be observed of an op that stands in an island."""
-        return observable(self._flow.effects.get(op))
+        return None if is_only_named(op) else observable(self._flow.effects.get(op))
 
     def may_race(self, op: Op) -> bool:
         """Whether another node could see in which order an island runs this op and others."""
-        return self._flow.is_ordered(op) and not self._has_one_order
+        return self._flow.is_ordered(op) and not self._has_one_order and not is_only_named(op)
 
     @cached_property
     def _has_one_order(self) -> bool:

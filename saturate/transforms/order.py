@@ -5,15 +5,22 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 
-from saturate.analysis.effects import KEEP, Effect, claims_no_state
+from saturate.analysis.effects import BY_NAME, KEEP, Effect, claims_no_state
 from saturate.analysis.resources import EVERYTHING, Resources
 from saturate.ir.core import Op
-from saturate.ops.table import BUILTIN
+from saturate.ops.table import BUILTIN, EffectKind
 
 
 def observable(effect: Effect | None) -> Effect | None:
     """The effect, unless all it says is that the op cannot be shared."""
     return effect if effect and effect._replace(unique=False) != Effect() else None
+
+
+def is_only_named(op: Op) -> bool:
+    """Whether it is pure, and kept for its name. Control edges would keep Grappler from it."""
+    definition = op.attrs.value(KEEP) == BY_NAME and BUILTIN.lookup(op.name)
+    is_pure = definition and definition.effect is EffectKind.PURE
+    return bool(is_pure) and not any(value.type.is_ref for value in op.operands)
 
 
 def is_marked_stateless(op: Op) -> bool:

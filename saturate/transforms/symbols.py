@@ -88,6 +88,18 @@ def remove_unused_functions(module: Module) -> bool:
     return bool(unused)
 
 
+def without_custom_gradients(module: Module) -> Module | None:
+    """A copy in which no function has one, nor stays out of line for it. None if none has."""
+    names = {name for name, op in module.functions.items() if "tf.gradient" in op.attrs}
+    if not names:
+        return None
+    module = module.copy()
+    for op in module.op.walk():
+        if op.attrs.value("sym_name") in names or not names.isdisjoint(op.attrs.symbols):
+            op.attrs = op.attrs.without("tf.gradient", "tf._noinline", "_noinline")
+    return module
+
+
 def is_boundary(attrs: Attrs) -> bool:
     """Whether a function or a call with these attributes must not be dissolved."""
     return overrides_gradient(attrs) or any(

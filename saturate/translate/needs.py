@@ -40,9 +40,18 @@ class Needs:
     def sinks(self, node: int) -> Sequence[int]:
         """What the input's loops carry on. No node in them can need that without a cycle."""
         if (loop := self._loops.get(node)) and loop.holder == node:
-            return [to for of, to in loop.following.items() if of not in self._egraph.makers]
+            own = (pair for pair in loop.following.items() if pair[0] not in self._egraph.makers)
+            return [to for of, to in own if not self._is_invariant(of, to)]
         if self._egraph.kind[node].role is not Role.END:
             return ()
         owner = self._scopes[self._egraph.children[node][0]].owner
         sinks = owner.sinks.values() if isinstance(owner, GraphScope) else ()
         return [sink for sink in sinks if sink not in self._egraph.makers]
+
+    def _is_invariant(self, variable: int, following: int) -> bool:
+        """Then its next value takes no op, and its first is needed only if the loop uses it."""
+        egraph = self._egraph
+        own = (
+            n for n in egraph.members(egraph.find(following)) if egraph.kind[n].role is Role.CARRIED
+        )
+        return any(egraph.find(egraph.children[node][1]) == egraph.find(variable) for node in own)

@@ -31,7 +31,7 @@ def equiv(command, tmp_path, monkeypatch):
     [
         (chain("$F", "Neg x", "Neg 0"), chain("$F"), "equivalent", 0),
         (chain("$F", "Neg x"), chain("$F"), "different", 1),
-        (chain("$F", "Zeta x y"), chain("$F", "Zeta y x"), "unknown", 3),
+        (chain("$F", "Cosh x"), chain("$F", "Cosh x", "Abs 0"), "unknown", 3),
     ],
 )
 def test_exit_status(equiv, a, b, status, exit_code):

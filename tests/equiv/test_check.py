@@ -69,7 +69,8 @@ def test_a_zero_divisor_that_b_ignores_is_a_difference():
     assert found.reason == "only A fails: tf.FloorDiv: integer division by zero"
 
 
-def test_an_op_that_must_fail_is_not_proved_away():
+def test_an_op_that_must_fail_is_not_proved_away(monkeypatch):
+    monkeypatch.setattr("saturate.tensorflow_process.is_installed", lambda: False)
     a = """func.func @main(%x: $F) -> $I {
       %0 = "tf.Zeta"(%x, %x) : ($F, $F) -> $F
       %1 = "tf.Pack"(%0, %0) {axis = 0} : ($F, $F) -> tensor<2xf32>
@@ -94,9 +95,9 @@ def test_passing_tests_is_no_proof():
 
 
 def test_a_proof_says_which_of_the_users_rules_it_needs(tmp_path):
-    rules = rule_file(tmp_path, "rule swap: tf.Zeta(x, y) => tf.Zeta(y, x)")
-    found = verdict(chain("$F", "Zeta x y"), chain("$F", "Zeta y x"), rules=rules)
-    assert found.reason == "proved for @main, if these rules of yours are sound: swap"
+    rules = rule_file(tmp_path, "rule positive: tf.Abs(tf.Cosh(x)) => tf.Cosh(x)")
+    found = verdict(chain("$F", "Cosh x", "Abs 0"), chain("$F", "Cosh x"), rules=rules)
+    assert found.reason == "proved for @main, if these rules of yours are sound: positive"
 
 
 def test_a_wrong_rule_cannot_hide_a_difference(tmp_path):

@@ -315,7 +315,7 @@ def test_saved_tables_count(saved):
 
     a = model(7)
     assert_verdict(a, model(7), "equivalent")
-    assert_verdict(a, model(8), "unknown", "the checkpoint's counts", function="main")
+    assert_verdict(a, model(8), "different", "7 in A and 8 in B", function="main")
 
 
 def test_assets_count(saved, tmp_path):

@@ -180,7 +180,6 @@ def test_inputs_and_outputs_cut_the_graph():
         ({"outputs": ["y:1"]}, "its node has 1 outputs"),
         ({"outputs": ["while/mul"]}, "inside a loop"),
         ({"inputs": ["while/mul"]}, "inside a loop"),
-        ({"inputs": ["cond/Switch:1"]}, "first output"),
     ],
 )
 def test_a_bad_selection(selection, message):

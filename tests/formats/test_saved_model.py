@@ -4,8 +4,8 @@ import pytest
 
 import saturate
 from saturate.formats import load, load_runnable
-from saturate.formats.entry import input_names, output_names
 from saturate.interpreter import run
+from saturate.ir.entry import input_names, output_names
 from tests.corpus import SHARED, needs_corpus
 from tests.formats import models
 from tests.formats.sessions import assert_same, called, served, tf, v1, v1_graph

@@ -98,7 +98,8 @@ def test_a_proof_expands_a_shipped_one_only_under_what_it_assumes():
     assert saturate.equivalent(fused, spelled, assume=["no_gradients"]).status == "equivalent"
     fused = program(chain(VECTOR, "Softsign x"))
     spelled = program(chain(VECTOR, "Abs x", "= 1.0", "AddV2 0 1", "RealDiv x 2"))
-    assert "decompose_softsign" in saturate.equivalent(fused, spelled).rules
+    verdict = saturate.equivalent(fused, spelled)
+    assert (verdict.status, verdict.assumptions) == ("equivalent", ())
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from saturate.authoring.verify.proving import Attempt
 from saturate.authoring.verify.realize import DTYPES
 from saturate.authoring.verify.report import RuleReport, listed
 from saturate.authoring.verify.trials import Trials
+from saturate.interpreter.foreign import NO_KERNEL
 from saturate.ops import dtypes
 from saturate.ops.table import OpTable
 from saturate.rewrite.rule import Alternative, Rule
@@ -116,6 +117,7 @@ def _gaps(members: Members, compared: set[Firing], trials: Trials) -> dict[str, 
             reasons = [unrunnable.pop(firing, "") for firing in firings]
             default = "no input could be judged" if firings else "no instance was found"
             gaps[name] = next(filter(None, reasons), default)
+    unrunnable = {x: why for x, why in unrunnable.items() if not why.endswith(NO_KERNEL)}
     if len(unrunnable) > _NEGLIGIBLE * len(compared):
         [(reason, _)] = Counter(unrunnable.values()).most_common(1)
         gaps[plural(len(unrunnable), "more instance")] = reason

@@ -10,7 +10,7 @@ from saturate.analysis.dataflow import ENTER, SWITCHES
 from saturate.analysis.effects import PARTIAL_RUNS
 from saturate.equiv.algebra.cuts import FIRST, SECOND, Case, Cuts
 from saturate.equiv.algebra.indices import Extent
-from saturate.equiv.algebra.laws import FIELD, ROUNDING, Laws
+from saturate.equiv.algebra.laws import FIELD, NO_FAILURES, ROUNDING, Laws
 from saturate.equiv.algebra.machine import IS_TRUE, Machine
 from saturate.equiv.algebra.numbers import Gap
 from saturate.equiv.algebra.stop import Run, find_stop
@@ -136,7 +136,7 @@ class _Attempt:
         if a.identities != b.identities:
             stop, weight = (None, None) if self._laws.is_thorough else find_stop(cuts, a, b)
             return Decision(False, stop=stop, weight=weight)
-        if reason := _unmet_need(a, b):
+        if reason := _unmet_need(a, b, self._laws):
             return Decision(False, reason=reason)
         shared = sum(map(cuts.is_shared, cuts.askers))
         return Decision(True, self._laws.used, cuts.gaps, shared)
@@ -193,13 +193,15 @@ def _needs(run: Run) -> dict[tuple[Hashable, str, tuple[Hashable, ...]], Step]:
     return found
 
 
-def _unmet_need(a: Run, b: Run) -> str | None:
+def _unmet_need(a: Run, b: Run, laws: Laws) -> str | None:
     """What cancels in the normal form still runs, so B must need no more than A to succeed."""
     own, theirs = _needs(a), _needs(b)
     for name, run, needs, others in (("A", a, own, theirs), ("B", b, theirs, own)):
         for need, step in needs.items():
             if need[1] == IS_TRUE and need not in others:
-                return f"only {name} has the assertion {place_of(run.module, step.op)}"
+                if run is b or not laws.grants(NO_FAILURES):
+                    return f"only {name} has the assertion {place_of(run.module, step.op)}"
+                laws.need(NO_FAILURES)
     for (subject, condition, guards), step in theirs.items():
         subjects = subject, subject.atom if isinstance(subject, Piece) else subject
         outer = [guards[:n] for n in range(len(guards) + 1)]

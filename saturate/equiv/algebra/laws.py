@@ -14,6 +14,7 @@ ROUNDING = ("rounding",)
 FIELD = ("rounding", "no_nan", "no_inf", "no_signed_zero")
 """Under these, floats obey every law of the reals."""
 VALUES_ONLY = ("no_gradients",)
+NO_FAILURES = ("no_failures",)
 _OVERHEAD = 2**13  # of handling a term, in elements
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -31,28 +32,31 @@ def read_variables(
     meta_graph: MetaGraphDef, folder: Path, names: Collection[str]
 ) -> dict[str, Array]:
     """The values of those variable nodes that the model's saver restores."""
-    saver = meta_graph.saver_def
-    if not names or not saver.restore_op_name:
+    if not names or not meta_graph.saver_def.restore_op_name:
         return {}
-    config = tf.compat.v1.ConfigProto(allow_soft_placement=True)
+    with restored(meta_graph, folder) as session:
+        readers = {n: readers_of(session.graph.get_operation_by_name(n)) for n in sorted(names)}
+        is_set = session.run({name: flag for name, (flag, _) in readers.items()})
+        values = session.run({name: x for name, (_, x) in readers.items() if is_set[name]})
+        return {name: as_array(value) for name, value in values.items()}
+
+
+@contextmanager
+def restored(meta_graph: MetaGraphDef, folder: Path) -> Iterator[Any]:
+    """A session in which the model's saver has read the checkpoint. Its graph is the default."""
+    saver, config = meta_graph.saver_def, tf.compat.v1.ConfigProto(allow_soft_placement=True)
+    config.graph_options.rewrite_options.disable_meta_optimizer = True
     try:
-        with tf.Graph().as_default() as graph, tf.compat.v1.Session(config=config) as session:
+        with tf.Graph().as_default(), tf.compat.v1.Session(config=config) as session:
             tf.graph_util.import_graph_def(meta_graph.graph_def, name="")
-            readers = {
-                name: readers_of(graph.get_operation_by_name(name)) for name in sorted(names)
-            }
-            session.run(saver.restore_op_name, {saver.filename_tensor_name: _prefix(folder)})
-            restored = session.run({name: is_set for name, (is_set, _) in readers.items()})
-            values = session.run(
-                {name: value for name, (_, value) in readers.items() if restored[name]}
-            )
-            return {name: as_array(value) for name, value in values.items()}
+            session.run(saver.restore_op_name, {saver.filename_tensor_name: prefix_in(folder)})
+            yield session
     except (tf.errors.OpError, ValueError) as error:
         reason = str(getattr(error, "message", error)).strip().splitlines()
         raise SaturateError(f"cannot restore its variables: {' '.join(reason[-3:])}") from None
 
 
-def _prefix(folder: Path) -> str:
+def prefix_in(folder: Path) -> str:
     return str(folder / "variables" / "variables")
 
 
@@ -61,7 +65,7 @@ def read_objects(folder: Path, objects: Collection[int]) -> dict[int, Array]:
     if not objects:
         return {}
     try:
-        reader = tf.train.load_checkpoint(_prefix(folder))
+        reader = tf.train.load_checkpoint(prefix_in(folder))
         nodes = TrackableObjectGraph.FromString(reader.get_tensor(_OBJECTS)).nodes
         saved = ((i, a) for i in objects if i < len(nodes) for a in nodes[i].attributes)
         keys = {i: a.checkpoint_key for i, a in saved if a.name == _VALUE}
@@ -81,7 +85,7 @@ def checkpoint_difference(a: Path, b: Path) -> list[str]:
 
 
 def _entries(folder: Path) -> dict[str, object]:
-    reader = tf.train.load_checkpoint(_prefix(folder))
+    reader = tf.train.load_checkpoint(prefix_in(folder))
     keys = sorted(reader.get_variable_to_dtype_map().keys() - {_OBJECTS})
     keys = [key for key in keys if not key.endswith(f"/{_VALUE}")]
     return {f"the checkpoint's {key}": digest(as_array(reader.get_tensor(key))) for key in keys}

@@ -9,13 +9,6 @@ import tensorflow as tf
 from tensorflow.core.framework.graph_pb2 import GraphDef
 
 from saturate.analysis.effects import PARTIAL_RUNS
-from saturate.formats.entry import (
-    argument_attrs,
-    declared_names,
-    entry_function,
-    input_names,
-    output_names,
-)
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.control_returns import barrier, wait_through_operands
 from saturate.formats.protobuf.export_library import export_library
@@ -27,6 +20,13 @@ from saturate.formats.protobuf.origin import Origin
 from saturate.formats.protobuf.topology import Edge
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.core import Module, Op
+from saturate.ir.entry import (
+    argument_attrs,
+    declared_names,
+    entry_function,
+    input_names,
+    output_names,
+)
 from saturate.ir.locations import NodeName
 from saturate.ir.types import Type
 

@@ -9,7 +9,6 @@ from tensorflow.core.framework.function_pb2 import FunctionDef, FunctionDefLibra
 from tensorflow.core.framework.op_def_pb2 import OpDef
 
 from saturate.analysis.effects import AS_IS, Effects
-from saturate.formats.entry import ENTRY, argument_attrs, input_names
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import write_attr
 from saturate.formats.protobuf.control_returns import awaited_functions, barrier, effects_of
@@ -21,6 +20,7 @@ from saturate.formats.protobuf.naming import Names, name_nodes
 from saturate.formats.protobuf.origin import Origin
 from saturate.ir.attributes import ShapeAttr
 from saturate.ir.core import Module, Op
+from saturate.ir.entry import ENTRY, argument_attrs, input_names
 from saturate.ir.functions import signature_of
 from saturate.ir.locations import NodeName
 from saturate.ir.types import Type

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from tensorflow.core.framework.graph_pb2 import GraphDef
 
 from saturate.errors import SaturateError
-from saturate.formats.entry import declared_names, entry_function
-from saturate.formats.fixed import fix_inputs
+from saturate.formats.fixed import fix_inputs, fix_shapes, refuse_valueless_variables
 from saturate.formats.paths import Format
 from saturate.formats.protobuf.export_graph import ExportedGraph, export_graph
 from saturate.formats.protobuf.import_graph import GraphImporter
@@ -22,9 +22,11 @@ from saturate.formats.protobuf.interface import (
 )
 from saturate.formats.protobuf.messages import parse_message, write_message
 from saturate.formats.protobuf.origin import Origin
+from saturate.formats.protobuf.repairs import with_placeholders, without_killed_branches
 from saturate.formats.protobuf.topology import Topology, blame, node_of
 from saturate.formats.source import Selection, Source
 from saturate.ir.core import Module
+from saturate.ir.entry import declared_names, entry_function
 from saturate.ir.verifier import verify
 
 
@@ -35,7 +37,7 @@ def open_graph_def(data: bytes, path: Path) -> GraphSource:
 def finish(module: Module, selection: Selection, functions: Sequence[str] | None = None) -> Module:
     """Check an imported module as any other is checked, and fix the inputs of `functions`."""
     verify(module)
-    return fix_inputs(module, selection.fixed, functions)
+    return fix_inputs(fix_shapes(module, selection.shapes, functions), selection.fixed, functions)
 
 
 class GraphSource(Source):
@@ -46,14 +48,56 @@ class GraphSource(Source):
         self.name = "<GraphDef>" if path is None else str(path)
         if not origin.graph_def.node:
             raise SaturateError(f"{self.name} is not a {self.format.value}, or has no nodes")
+        self._is_as_on_disk = path is not None
+
+    @cached_property
+    def importer(self) -> GraphImporter:
         with blame(self.name):
-            self.importer = GraphImporter(origin.graph_def, origin.signatures)
+            return GraphImporter(self.origin.graph_def, self.origin.signatures)
+
+    def repaired(self, selection: Selection) -> tuple[Source, Selection]:
+        source = self
+        if selection.fixed and not self._is_valid():
+            source = self._with(without_killed_branches(self.origin.graph_def, selection))
+        given, topology = [*selection.inputs, *selection.fixed], source.importer.topology
+        if not given:
+            return source, selection
+        with blame(self.name):
+            graph_def, names = with_placeholders(
+                source.origin.graph_def, topology, given, source.outputs(selection)
+            )
+        if not names:
+            return source, selection
+        outputs = source.outputs(selection)  # the node that is cut off must not become one
+        source = self._with(graph_def)
+        source.placeholders = {old: new for old, new in names.items() if old in selection.inputs}
+        return source, selection._replace(
+            inputs=[names.get(name, name) for name in selection.inputs],
+            outputs=[names.get(name, name) for name in outputs],
+            fixed={names.get(name, name): x for name, x in selection.fixed.items()},
+            shapes={names.get(name, name): x for name, x in selection.shapes.items()},
+        )
+
+    def _is_valid(self) -> bool:
+        try:
+            self.module(Selection())
+        except SaturateError:
+            return False
+        return True
+
+    def _with(self, graph_def: GraphDef) -> GraphSource:
+        source = GraphSource(Origin(graph_def), self.path)
+        source._is_as_on_disk = False
+        return source
 
     def module(self, selection: Selection) -> Module:
+        importer, has_gradients = self.importer, selection.has_gradients
         with blame(self.name):
             interface = self._interface(selection)
-            partial_runs = self.importer.needs_partial_runs(interface)
-            module = self.importer.module(interface, self.name, partial_runs, {})
+            partial_runs = importer.needs_partial_runs(interface)
+            module = importer.module(interface, self.name, partial_runs, {}, has_gradients)
+        if selection.freezes:
+            refuse_valueless_variables(module)
         return finish(module, selection)
 
     def runnable(self, selection: Selection) -> Module:
@@ -74,9 +118,10 @@ class GraphSource(Source):
         return name in self.origin.functions
 
     def as_file(self, scratch: Path) -> Path:
-        if self.path is None:
-            write_message(self.origin.graph_def, scratch)
-        return super().as_file(scratch)
+        if self._is_as_on_disk:
+            return super().as_file(scratch)
+        write_message(self.origin.graph_def, scratch)
+        return scratch
 
     def export(self, module: Module) -> ExportedGraph:
         exported = export_graph(module, origin=self.origin)

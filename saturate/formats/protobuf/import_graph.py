@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from tensorflow.core.framework.graph_pb2 import GraphDef
 
 from saturate.analysis.effects import KEEP, PARTIAL_RUNS
-from saturate.formats.entry import declare_names
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import read_attr
 from saturate.formats.protobuf.bodies import keep_sheltering_calls
@@ -26,6 +25,7 @@ from saturate.formats.protobuf.topology import (
 )
 from saturate.ir.attributes import UNIT, Attr, Attrs
 from saturate.ir.core import Block, Module, Op
+from saturate.ir.entry import declare_names
 from saturate.ir.locations import NodeName
 from saturate.ir.types import Type, tensor
 from saturate.ops import dtypes
@@ -80,12 +80,19 @@ class GraphImporter:
         return op
 
     def module(
-        self, interface: Interface, path: str, partial_runs: bool, exported: Mapping[str, set[str]]
+        self,
+        interface: Interface,
+        path: str,
+        partial_runs: bool,
+        exported: Mapping[str, set[str]],
+        has_gradients: bool = True,
     ) -> Module:
         """With the whole library. See `import_library` for `exported`."""
         graph_def, signatures = self.graph_def, self.topology.signatures
         entry = self.function(self.entry_name(), interface, partial_runs)
-        library = import_library(graph_def.library, signatures, graph_def.node, exported)
+        library = import_library(
+            graph_def.library, signatures, graph_def.node, exported, has_gradients
+        )
         module = make_module([entry, *library], graph_def, path, partial_runs)
         keep_sheltering_calls(module)
         return module

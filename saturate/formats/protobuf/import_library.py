@@ -8,7 +8,7 @@ from tensorflow.core.framework.attr_value_pb2 import AttrValue
 from tensorflow.core.framework.function_pb2 import FunctionDef, FunctionDefLibrary
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 
-from saturate.analysis.effects import KEEP
+from saturate.analysis.effects import BY_NAME, KEEP
 from saturate.errors import SaturateError
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.attributes import read_attr
@@ -70,6 +70,7 @@ def import_library(
     signatures: Signatures,
     callers: Iterable[NodeDef],
     exported: Mapping[str, Collection[str]],
+    has_gradients: bool = True,
 ) -> list[Op]:
     """A function is private, and so may go, only if calls are known to be its sole use.
 
@@ -82,7 +83,8 @@ def import_library(
         if any(name in function.attr for name in _FOUND_BY_NAME):
             public.add(function.signature.name)
     for gradient in library.gradient:
-        public.update((gradient.function_name, gradient.gradient_func))
+        (public if has_gradients else called).add(gradient.gradient_func)
+        public.update([gradient.function_name] * has_gradients)
         extra.get(gradient.function_name, {})[GRADIENT] = Attr.of(Symbol(gradient.gradient_func))
     for registered in library.registered_gradients:
         public.add(registered.gradient_func)
@@ -120,7 +122,7 @@ def _import(
     topology = Topology(function.node_def, signatures, set(names))
     arguments = {Edge(name, 0): _argument_type(function, i) for i, name in enumerate(names)}
     builder = BodyBuilder(topology, arguments, library, signature.name)
-    builder.add_nodes(topology.order, {name: {KEEP: Attr.of(UNIT)} for name in kept})
+    builder.add_nodes(topology.order, {name: {KEEP: Attr.of(BY_NAME)} for name in kept})
 
     results = []
     for output in signature.output_arg:

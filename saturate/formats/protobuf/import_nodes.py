@@ -51,6 +51,8 @@ def result_types(topology: Topology, name: str) -> list[Type]:
     shapes = list(node.attr["_output_shapes"].list.shape) if "_output_shapes" in node.attr else []
     if node.op == "PlaceholderWithDefault":
         shapes = [signature.attr(node, "shape").shape]
+    elif node.op.startswith("IteratorGetNext") and not shapes:
+        shapes = list(signature.attr(node, "output_shapes").list.shape)
     if len(shapes) != len(data_types):
         return [tensor(tensors.element_of(data_type), None) for data_type in data_types]
     return [

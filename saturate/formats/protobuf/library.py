@@ -9,14 +9,14 @@ from typing import NamedTuple
 from tensorflow.core.framework.tensor_pb2 import TensorProto
 
 from saturate.formats.calls import Call, arrange, module_around, one_sided, pair_calls
-from saturate.formats.entry import ENTRY
-from saturate.formats.fixed import constant_op, define_arguments
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.import_library import GRADIENT, GRADIENT_OF, PRIVATE
 from saturate.interpreter.pairs import Pairing
 from saturate.ir.attributes import Attr, Attrs
 from saturate.ir.clone import clone
 from saturate.ir.core import Module, Op
+from saturate.ir.entry import ENTRY
+from saturate.transforms.arguments import constant_op, define_arguments
 
 _API = "tf.api_implements"
 _OF_GRADIENT = "the gradient"

@@ -33,6 +33,8 @@ _TRAINABLE = "trainable_variables"
 
 DEFAULT_SIGNATURE = "serving_default"
 INIT_SIGNATURE = "__saved_model_init_op"
+SIGNATURES_ONLY = "saturate_signatures_only"
+"""A collection that marks a model from which all else was left out."""
 
 
 def signatures(meta_graph: MetaGraphDef) -> dict[str, Ends]:
@@ -232,6 +234,21 @@ def forget_nodes(meta_graph: MetaGraphDef, gone: set[str]) -> None:
         elif key in _CONTEXTS:
             items = collection.bytes_list.value
             items[:] = [item for item in items if not any_gone(_mentioned(key, item))]
+
+
+def follow_placeholders(meta_graph: MetaGraphDef, before: Topology) -> None:
+    """A signature's input gets the shape that its placeholder has come to have."""
+    shapes = {
+        node.name: node.attr["shape"].shape
+        for node in meta_graph.graph_def.node
+        if node.op == "Placeholder" and "shape" in node.attr and node.name in before.nodes
+        if not node.attr["shape"].shape.unknown_rank
+        if node.attr["shape"] != before.nodes[node.name].attr.get("shape")
+    }
+    for signature in meta_graph.signature_def.values():
+        for info in signature.inputs.values():
+            if node_of(info.name) in shapes:
+                info.tensor_shape.CopyFrom(shapes[node_of(info.name)])
 
 
 def list_new_ops(meta_graph: MetaGraphDef) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from saturate.formats.calls import Call, arrange, pair_calls
-from saturate.formats.entry import declared_names
 from saturate.formats.protobuf.graph_def import GraphSource, finish
 from saturate.formats.protobuf.import_graph import make_module
 from saturate.formats.protobuf.import_library import import_library
@@ -27,6 +26,7 @@ from saturate.formats.source import Selection
 from saturate.formats.state import name_variables
 from saturate.interpreter.pairs import Pairing
 from saturate.ir.core import Module
+from saturate.ir.entry import declared_names
 from saturate.ir.locations import NodeName
 from saturate.ops.table import BUILTIN, EffectKind
 
@@ -38,7 +38,8 @@ class Graph:
 
     def __init__(self, source: GraphSource, selection: Selection) -> None:
         self.source, self.topology = source, source.importer.topology
-        self.selection, self.fixed = selection, source.by_tensor(selection).fixed
+        self.selection, self._by_tensor = selection, source.by_tensor(selection)
+        self.fixed = self._by_tensor.fixed
         graph_def = source.origin.graph_def
         with blame(source.name):
             functions = import_library(graph_def.library, self.topology.signatures, (), {})
@@ -95,7 +96,8 @@ class Graph:
             function = self.source.importer.function(name, interface, partial_runs=False)
         module = self.library.around(function)
         mark_partial_calls(module, partial_runs=True)
-        module = finish(module, Selection(fixed=self.fixed), [name])
+        shapes = {n: x for n, x in self._by_tensor.shapes.items() if node_of(n) in interface.inputs}
+        module = finish(module, Selection(fixed=self.fixed, shapes=shapes), [name])
         keys: dict[str, list[str]] = {}
         for key, tensor in ends.feeds.items():
             keys.setdefault(node_of(tensor), []).append(key)

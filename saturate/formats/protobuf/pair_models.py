@@ -12,7 +12,6 @@ from pathlib import Path
 
 from saturate.errors import SaturateError, suggest
 from saturate.formats.calls import file_differences, one_sided, unlike
-from saturate.formats.entry import declared_names
 from saturate.formats.protobuf import meta_graph as references
 from saturate.formats.protobuf.checkpoint import (
     VARIABLE_NODES,
@@ -22,7 +21,7 @@ from saturate.formats.protobuf.checkpoint import (
 from saturate.formats.protobuf.import_library import called_by, reachable
 from saturate.formats.protobuf.interface import Ends
 from saturate.formats.protobuf.library import add_secondary, pair_uncalled
-from saturate.formats.protobuf.meta_graph import INIT_SIGNATURE
+from saturate.formats.protobuf.meta_graph import INIT_SIGNATURE, SIGNATURES_ONLY
 from saturate.formats.protobuf.objects import Objects
 from saturate.formats.protobuf.pair_graphs import Graph, listed, pair_runs, pair_tensors
 from saturate.formats.protobuf.pair_nodes import pair_nodes
@@ -33,6 +32,7 @@ from saturate.formats.state import name_variables, pair_variables, rename_resour
 from saturate.interpreter.entry import Loading
 from saturate.interpreter.pairs import Pairing
 from saturate.ir.core import Module
+from saturate.ir.entry import declared_names
 from saturate.ops.primitives import Array
 
 _RESTORE = "restoring the checkpoint"
@@ -55,6 +55,11 @@ class Model(Graph):
     @property
     def has_state(self) -> bool:
         return bool(self.meta_graph.saver_def.restore_op_name or self.loading())
+
+    @property
+    def has_only_signatures(self) -> bool:
+        """As after `--freeze`. Then nothing else of the other model is compared."""
+        return SIGNATURES_ONLY in self.meta_graph.collection_def
 
     def calls(self) -> dict[str, Ends]:
         """By function name. None if the selection has outputs of its own."""
@@ -161,7 +166,8 @@ def loading_of(source: Source) -> list[Loading]:
 def pair_models(a: Model, b: Model, function: str | None, gradients: bool) -> Pairing:
     pairing = Pairing()
     is_chosen = bool(a.selection.outputs) and not a.selection.adds
-    is_whole = function is None and not is_chosen
+    is_served = any(model.has_only_signatures for model in (a, b))
+    is_whole = function is None and not is_chosen and not is_served
     if a.selection.outputs or not (a.signatures or b.signatures or a.objects):
         name = "the chosen outputs" if a.signatures and not is_chosen else None
         pairing.extend(pair_tensors(a, b, a.own_ends(), name))

@@ -13,7 +13,6 @@ from functools import partial
 from saturate.analysis.effects import KEEP
 from saturate.analysis.shapes import infer_facts
 from saturate.errors import SaturateError
-from saturate.formats.entry import ENTRY, declared_names, entry_function, input_names, output_names
 from saturate.formats.protobuf.concrete import FunctionSource
 from saturate.formats.protobuf.graph_def import GraphSource
 from saturate.formats.protobuf.interface import Ends
@@ -29,6 +28,7 @@ from saturate.formats.state import name_variables, pair_variables
 from saturate.interpreter.inputs import entry_names, variables_of
 from saturate.interpreter.pairs import Contents, Pairing, pair_by_name
 from saturate.ir.core import Module
+from saturate.ir.entry import ENTRY, declared_names, entry_function, input_names, output_names
 from saturate.ir.functions import signature_of
 from saturate.ir.types import Type
 from saturate.rewrite.definitions import standard_ops

@@ -7,6 +7,11 @@ from typing import Any
 
 import tensorflow as tf
 from tensorflow.core.framework.function_pb2 import FunctionDef, FunctionDefLibrary
+from tensorflow.core.function.polymorphism.function_type import (
+    FunctionType,
+    Parameter,
+    from_structured_signature,
+)
 from tensorflow.python.eager.polymorphic_function.concrete_function import ConcreteFunction
 from tensorflow.python.framework.function_def_to_graph import function_def_to_graph
 from tensorflow.python.framework.ops import get_resource_handle_data
@@ -45,7 +50,7 @@ class Rebuilder:
             for op in graph.get_operations()
         }
 
-    def rebuild(self, module: Module, is_specialized: bool) -> object:
+    def rebuild(self, module: Module, is_specialized: bool, has_new_shapes: bool = False) -> object:
         """`is_specialized` if inputs were fixed, so that the original computes something else."""
         library = self._library(module)
         bodies = bodies_of(library)
@@ -60,7 +65,7 @@ class Rebuilder:
                 keep_shapes(graph)
             made[name] = ConcreteFunction.from_func_graph(graph, None, definitions[name].attr)
         graph = self._graph(definitions[entry], {each: made[each] for each in callees[entry]})
-        result = _standing_in(self._original, graph, definitions[entry].attr)
+        result = _standing_in(self._original, graph, definitions[entry].attr, has_new_shapes)
         if not is_specialized and self._has_gradients_in_python():
             _differentiate_as(self._original, result)
         return result
@@ -128,7 +133,7 @@ def describe_variables(definition: FunctionDef, graph: Any) -> None:
                 argument.handle_data.add(dtype=held.dtype, shape=held.shape)
 
 
-def _standing_in(original: Any, graph: Any, attrs: Any) -> Any:
+def _standing_in(original: Any, graph: Any, attrs: Any, has_new_shapes: bool) -> Any:
     """A function of `graph` that is called as the original is, and captures the same."""
     for name in _SHARED:
         setattr(graph, name, getattr(original.graph, name))
@@ -142,11 +147,38 @@ def _standing_in(original: Any, graph: Any, attrs: Any) -> Any:
     for external, placeholder in zip(captures, graph.inputs[len(graph.inputs) - len(captures) :]):
         graph.replace_capture(external, placeholder)
     graph.original = original  # its graph owns the Python functions that PyFunc ops call
-    result = ConcreteFunction.from_func_graph(graph, original.function_type, attrs)
+    type = (
+        _with_shapes_of(graph, original.function_type) if has_new_shapes else original.function_type
+    )
+    result = ConcreteFunction.from_func_graph(graph, type, attrs)
     result.set_external_captures(list(original._captured_inputs))  # some are found at each call
     result._arg_keywords = original._arg_keywords
     result._num_positional_args = original._num_positional_args
     return result
+
+
+def _with_shapes_of(graph: Any, type: Any) -> Any:
+    """The type of a function that refuses other shapes than its graph's. Changes the graph too."""
+    inputs = iter(graph.inputs)
+
+    def narrowed(spec: Any) -> Any:
+        if not isinstance(spec, tf.TensorSpec):
+            return spec
+        return tf.TensorSpec(next(inputs).shape, spec.dtype, spec.name)
+
+    given = tf.nest.map_structure(
+        narrowed, graph.structured_input_signature, expand_composites=True
+    )
+    graph.structured_input_signature = given
+    named = from_structured_signature(
+        given, graph.structured_outputs, graph.function_captures.capture_types
+    )
+    constraints = [each.type_constraint for each in named.parameters.values()]
+    parameters = [
+        Parameter(each.name, each.kind, each.optional, constraint)
+        for each, constraint in zip(type.parameters.values(), constraints, strict=True)
+    ]
+    return FunctionType(parameters, type.captures, return_annotation=type.return_annotation)
 
 
 def _differentiate_as(original: Any, function: Any) -> None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, SignatureDef
@@ -11,7 +12,6 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from tensorflow.python.saved_model.fingerprinting_utils import write_fingerprint
 
 from saturate.errors import SaturateError
-from saturate.formats.entry import declare_names, declared_names
 from saturate.formats.folders import copy_contents
 from saturate.formats.paths import SAVED_MODEL_FILES, Format
 from saturate.formats.protobuf import meta_graph as references
@@ -25,8 +25,10 @@ from saturate.formats.protobuf.origin import Origin
 from saturate.formats.protobuf.topology import Topology, blame, node_of
 from saturate.formats.source import Selection, Source
 from saturate.ir.core import Module, Op
+from saturate.ir.entry import declare_names, declared_names
 
-_FINGERPRINT = "fingerprint.pb"
+FINGERPRINT = "fingerprint.pb"
+T = TypeVar("T")
 
 
 def open_saved_model(data: bytes, file: Path) -> SavedModelSource:
@@ -40,7 +42,7 @@ class SavedModelSource(GraphSource):
 
     def __init__(self, model: SavedModel, file: Path, is_on_disk: bool = True) -> None:
         self._is_on_disk = is_on_disk
-        self._model, self._file, self.folder = model, file, file.parent
+        self._model, self.file, self.folder = model, file, file.parent
         if not model.meta_graphs:
             raise SaturateError(f"{file} is not a SavedModel, or has no graphs")
         self._index = references.served_index(model)
@@ -49,6 +51,15 @@ class SavedModelSource(GraphSource):
         graph_def = self.meta_graph.graph_def
         origin = Origin(graph_def, info.stripped_op_list.op, info.stripped_default_attrs)
         super().__init__(origin, file.parent)
+        self._topology = self.importer.topology
+
+    def repaired(self, selection: Selection) -> tuple[Source, Selection]:
+        return self, selection
+
+    def is_served_apart(self, selection: Selection) -> bool:
+        """Python's functions would still take the variables, and inputs of any shape."""
+        has_objects = self.meta_graph.HasField("object_graph_def")
+        return selection.freezes or (bool(selection.shapes) and has_objects)
 
     def module(self, selection: Selection) -> Module:
         meta_graph, importer = self.meta_graph, self.importer
@@ -70,7 +81,7 @@ class SavedModelSource(GraphSource):
                 named=named & topology.nodes.keys(),
             )
             exported = references.exported_functions(meta_graph)
-            module = importer.module(interface, self.name, True, exported)
+            module = importer.module(interface, self.name, True, exported, selection.has_gradients)
         return finish(module, selection)
 
     def runnable(self, selection: Selection) -> Module:
@@ -85,7 +96,7 @@ class SavedModelSource(GraphSource):
             if selection.variables_as_inputs:
                 read_only = variables - _passed_by_reference(importer.topology, needed)
                 interfaces = self._signatures(importer.topology, selection, read_only)
-            else:
+            elif not selection.freezes:
                 values = read_variables(self.meta_graph, self.folder, variables)
                 graph_def = with_values(self.origin.graph_def, values)
                 importer = GraphImporter(graph_def, self.origin.signatures)
@@ -102,14 +113,17 @@ class SavedModelSource(GraphSource):
 
     def by_tensor(self, selection: Selection) -> Selection:
         """A key stands for its tensor in the default signature; when fixed, in every signature."""
+
+        def everywhere(given: Mapping[str, T]) -> dict[str, T]:
+            return {
+                t: x for name, x in given.items() for t in self._keyed(name, "inputs") or [name]
+            }
+
         return selection._replace(
             inputs=[[*self._keyed(name, "inputs"), name][0] for name in selection.inputs],
             outputs=[[*self._keyed(name, "outputs"), name][0] for name in selection.outputs],
-            fixed={
-                tensor: text
-                for name, text in selection.fixed.items()
-                for tensor in self._keyed(name, "inputs") or [name]
-            },
+            fixed=everywhere(selection.fixed),
+            shapes=everywhere(selection.shapes),
         )
 
     def _keyed(self, key: str, side: str) -> list[str]:
@@ -151,7 +165,7 @@ class SavedModelSource(GraphSource):
     def _loose_results(self) -> list[str]:
         """What a model without signatures computes, leaving aside saving and initializing."""
         saved = node_of(self.meta_graph.saver_def.save_tensor_name)
-        names = unconsumed(self.importer.topology)
+        names = unconsumed(self._topology)
         return [name for name in names if name != saved and not name.startswith("^")]
 
     def other_graphs(self) -> dict[str, object]:
@@ -177,27 +191,31 @@ class SavedModelSource(GraphSource):
             graph_def = graph.origin.graph_def
         else:
             graph_def = self.export(graph.module(Selection())).graph_def
-        model = SavedModelSource(self._model_around(graph_def), self._file, is_on_disk=False)
+        model = SavedModelSource(self.model_around(graph_def), self.file, is_on_disk=False)
         model.name = graph.name
         return model
 
     def write_saved_model(self, module: Module, folder: Path) -> None:
-        self._write(self._model_around(self.export(module).graph_def), folder)
+        self._write(self.model_around(self.export(module).graph_def), folder)
 
     def _write(self, model: SavedModel, folder: Path) -> None:
-        copy_contents(self.folder, folder, (*SAVED_MODEL_FILES, _FINGERPRINT))
-        write_message(model, folder / self._file.name)
-        if self._file.with_name(_FINGERPRINT).exists() and self._file.suffix == ".pb":
+        copy_contents(self.folder, folder, (*SAVED_MODEL_FILES, FINGERPRINT))
+        self.write_model(model, folder)
+
+    def write_model(self, model: SavedModel, folder: Path) -> None:
+        write_message(model, folder / self.file.name)
+        if self.file.with_name(FINGERPRINT).exists() and self.file.suffix == ".pb":
             write_fingerprint(str(folder))
 
-    def _model_around(self, graph_def: GraphDef) -> SavedModel:
+    def model_around(self, graph_def: GraphDef) -> SavedModel:
         model = SavedModel()
         model.CopyFrom(self._model)
         meta_graph = model.meta_graphs[self._index]
         meta_graph.graph_def.CopyFrom(graph_def)
-        gone = self.importer.topology.nodes.keys() - {node.name for node in graph_def.node}
+        gone = self._topology.nodes.keys() - {node.name for node in graph_def.node}
         references.forget_nodes(meta_graph, gone)
         references.list_new_ops(meta_graph)
+        references.follow_placeholders(meta_graph, self._topology)
         return model
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from tensorflow.core.protobuf.meta_graph_pb2 import TensorInfo
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
-from saturate.formats.entry import entry_function
 from saturate.formats.paths import SAVED_MODEL_FILES
 from saturate.formats.protobuf import tensors
 from saturate.formats.protobuf.export_graph import ExportedGraph
@@ -15,6 +14,7 @@ from saturate.formats.protobuf.messages import write_message
 from saturate.formats.protobuf.meta_graph import DEFAULT_SIGNATURE
 from saturate.formats.protobuf.topology import Edge
 from saturate.ir.core import Module
+from saturate.ir.entry import entry_function
 from saturate.ir.functions import signature_of
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from itertools import accumulate
 from typing import Any
 
@@ -163,6 +164,11 @@ def reshape_shape(site: Site) -> Shape:
     elif len(dynamic) == 1 and (others := product(splice(dims, dynamic[0]))):
         # The operand decides it. Beside another dynamic size, which may be 0, it does not.
         return splice(dims, dynamic[0], divide(size, others))
+    elif -1 in target and all(target) and (own := site.shape(0)) and all(own):
+        given, had = (Counter(d for d in each if static(d) is None) for each in (target, own))
+        if given == had:  # then a 0 is ignored on both sides
+            whole, others = (product(filter(static, each)) for each in (own, dims))
+            return splice(dims, target.index(-1), divide(whole, others))
     return dims
 
 

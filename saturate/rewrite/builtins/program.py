@@ -101,8 +101,16 @@ def _trips(evaluator: Evaluator) -> int:
     raise Unknown(f"constants do not end the loop within {MAX_TRIPS} iterations")
 
 
+@builtin("as_one() -> number", contextual=True)
+def _as_one(evaluator: Evaluator) -> float:
+    if evaluator.as_one is None:
+        raise Unknown("`as_one` is for the cost of a pattern of several ops")
+    return evaluator.as_one
+
+
 builtin("may_lift() -> bool", contextual=True)(lambda e: e.setting.may_lift)
 builtin("for_runtime() -> bool", contextual=True)(lambda e: e.setting.for_runtime)
+builtin("is_timed() -> bool", contextual=True)(lambda e: e.setting.is_timed)
 builtin("is_granted(string) -> bool", contextual=True)(lambda e, name: name in e.setting.granted)
 
 

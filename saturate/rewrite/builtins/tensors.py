@@ -15,12 +15,14 @@ from saturate.rewrite.builtins.registry import builtin
 from saturate.rewrite.builtins.shapes import float_info
 from saturate.rewrite.constants import constant_term, flatten, has_value, to_constant
 from saturate.rewrite.fields import spell
+from saturate.rewrite.query import DERIVED
 from saturate.rewrite.values import Term, Unknown, constant_of, deeply_plain, plain
 
 if TYPE_CHECKING:
     from saturate.rewrite.evaluator import Evaluator
 
 builtin("is_const(term) -> bool")(lambda term: term.fact.constant is not None)
+builtin("is_derived(term) -> bool")(lambda term: DERIVED in term.marks)
 builtin("value(any) -> any")(plain)
 builtin("elements(any) -> list")(lambda value: flatten(plain(value)))
 builtin("tensor(any, dtype) -> const")(
