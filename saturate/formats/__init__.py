@@ -122,6 +122,8 @@ def _select(
 ) -> Selection:
     feeds, fetches = ([n] if isinstance(n, str) else list(n) for n in (inputs, outputs))
     values = {name: str(value) for name, value in (fixed or {}).items()}
+    if shape and not (isinstance(shape, Mapping) and all(isinstance(n, str) for n in shape)):
+        raise SaturateError(f'shape must be like {{"x": (1, 224, 224, 3)}}, not {shape!r}')
     shapes = {name: parse_shape(name, sizes) for name, sizes in (shape or {}).items()}
     return Selection(feeds, fetches, values, shapes=shapes)
 

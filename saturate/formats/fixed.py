@@ -9,6 +9,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from saturate.analysis.dataflow import GRAPH, ISLAND
+from saturate.analysis.effects import KEEP
+from saturate.analysis.shapes import infer_facts
 from saturate.errors import SaturateError, suggest
 from saturate.interpreter.literals import parse_literal
 from saturate.ir.core import Module, Op
@@ -18,8 +21,10 @@ from saturate.ir.limits import MAX_RANK
 from saturate.ir.types import Shape, Type, tensor
 from saturate.ops import dtypes
 from saturate.ops.facts import Constant, meet_types
+from saturate.ops.table import BUILTIN
 from saturate.ops.traits import VARIABLES
 from saturate.transforms.arguments import constant_op, define_arguments, keep_arguments
+from saturate.transforms.graphs import is_straight_line
 from saturate.transforms.specialize import specialize
 
 T = TypeVar("T")
@@ -88,7 +93,8 @@ def parse_shape(name: str, given: object) -> Shape:
         sizes = [
             int(w) if w.isdecimal() else None if w in ("?", "-1", "None") else w for w in words
         ]
-    sizes = list(sizes) if isinstance(sizes, Iterable) else [""]
+    has_rank = isinstance(sizes, Iterable) and getattr(sizes, "rank", 0) is not None
+    sizes = list(sizes) if has_rank else [""]
     are_sizes = (n is None or (isinstance(n, Integral) and -1 <= int(n) < 2**31) for n in sizes)
     if len(sizes) <= MAX_RANK and all(are_sizes):
         return tuple(None if n in (None, -1) else int(n) for n in sizes)
@@ -114,7 +120,26 @@ def fix_shapes(
         keep_arguments(function, range(len(function.body.args)))
         update_signature(function)
     specialize(module)
+    _narrow_results(module, [function.attrs["sym_name"].value for function in chosen])
     return module
+
+
+def _narrow_results(module: Module, functions: Sequence[str]) -> None:
+    probe = module.copy()
+    for each in probe.op.walk():  # or nothing is inferred of a node that could be fed by name
+        each.attrs = each.attrs.without(KEEP)
+    facts = infer_facts(probe, BUILTIN)
+    for name in functions:
+        function, twin = module.functions[name], probe.functions[name]
+        ends = zip(function.body.ops[-1].operands, twin.body.ops[-1].operands)
+        for returned, probed in ends if is_straight_line(function) else ():
+            chain = [returned]
+            while (op := chain[-1].op) and op.name in (GRAPH, ISLAND):
+                chain.append(op.body.ops[-1].operands[chain[-1].index])
+            if op and op.name.startswith("tf.") and probed in facts and not probed.type.is_resource:
+                for value in chain:
+                    value.type = facts[probed].type
+        update_signature(function)
 
 
 def _narrowed(name: str, type: Type, shape: Shape) -> Type:

@@ -38,6 +38,7 @@ v1 = tf.compat.v1
 
 _OP_RUNS, _OP_SECONDS = range(3, 12), 0.02
 _PROGRAM_RUNS, _PROGRAM_SECONDS = range(7, 400), 3.0
+_PATIENCE = 20
 _TIMED = "timed"
 _CPUS = Path("/proc/cpuinfo")
 
@@ -136,8 +137,10 @@ def time_programs(a: Entrant, b: Entrant) -> list[list[float]]:
         try:
             second, feeds = _opened(b, stack, {})
             runs, times = [_opened(a, stack, feeds)[0], second], [[], []]  # type: ignore[var-annotated]
-            for run in runs * 3:
+            for run in runs * 2:
                 run()
+        except tf.errors.DeadlineExceededError:
+            raise SaturateError(f"it does not end in {_PATIENCE} s on made-up inputs") from None
         except (tf.errors.OpError, KeyError, RuntimeError, TypeError, ValueError) as error:
             raise SaturateError(f"it does not run on made-up inputs: {cause_of(error)}") from None
 
@@ -183,6 +186,7 @@ def _opened(
     feeds |= {
         (x := find(_tensor_name(n))).name: fixed_value(x, v) for n, v in program.fixed.items()
     }
+    session.run(fetches, feeds, v1.RunOptions(timeout_in_ms=_PATIENCE * 1000))
     return lambda: session.run(fetches, feeds), feeds
 
 

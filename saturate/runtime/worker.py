@@ -39,7 +39,7 @@ def _serve(replies: BinaryIO) -> NoReturn:
             signal.alarm(math.ceil(seconds))
             answer = function(*arguments)
         except SaturateError as error:
-            answer = error
+            answer, error.__context__ = error, None  # TensorFlow's own errors cannot be pickled
         except Exception:
             answer = EngineError(f"in TensorFlow's process:\n{traceback.format_exc()}")
         signal.alarm(0)

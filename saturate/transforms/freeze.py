@@ -150,6 +150,7 @@ def freeze(module: Module, contents: Mapping[str, Array]) -> Module:
             v in frozen for v in blocks[0].args + blocks[0].ops[-1].operands
         ):
             update_signature(function)
+            function.attrs = function.attrs.without("tf._input_shapes")
     return module
 
 

@@ -116,6 +116,7 @@ def test_a_shape_reaches_the_signatures_and_their_functions(plain, tmp_path, fre
     assert not {"Shape", "Assert", "If"} & {*ops_in(tmp_path / "b")}
     for signature in tf.saved_model.load(str(tmp_path / "b")).signatures.values():
         assert signature.structured_input_signature[1]["x"].shape == [2, 2]
+        assert signature.structured_outputs["y"].shape == [2, 2, 1]
     assert served(tmp_path / "b", x=X)() == served(plain, x=X)()
 
 
@@ -149,6 +150,36 @@ def test_a_concrete_function():
 def test_a_bad_shape(plain, command, flags, message):
     done = command("opt", plain, *flags)
     assert done.exit_code == 2 and message in done.stderr
+
+
+@pytest.mark.parametrize("shape", [[2, 3], "x=2x3", {0: (2, 3)}, {"x": tf.TensorShape(None)}])
+def test_a_bad_shape_in_python(plain, shape):
+    with pytest.raises(saturate.SaturateError, match="must be like"):
+        saturate.load(plain, shape=shape)
+
+
+def test_a_shape_passes_over_an_unrelated_input_of_its_name(tmp_path):
+    negate = tf.function(lambda x: {"y": -x})
+    specs = {"a": ROWS, "b": tf.TensorSpec([5], name="x")}
+    signatures = {key: negate.get_concrete_function(spec) for key, spec in specs.items()}
+    tf.saved_model.save(tf.Module(), str(tmp_path / "a"), signatures)
+    saturate.optimize(tmp_path / "a", output=tmp_path / "b", shape={"x": "2x2"})
+    assert served(tmp_path / "b", "b", x=tf.ones(5))() == {"y": [-1] * 5}
+
+
+def test_variables_in_branches_and_loops(tmp_path):
+    model = Model()
+
+    def dense(x):
+        return tf.nn.bias_add(x @ model.kernel, model.scale)
+
+    branching = tf.function(lambda x: {"y": tf.cond(x[0, 0] > 0, lambda: dense(x), lambda: x)})
+    tf.saved_model.save(model, str(tmp_path / "a"), branching.get_concrete_function(ROWS))
+    saturate.optimize(tmp_path / "a", output=tmp_path / "b", freeze=True)
+    assert tf.lite.TFLiteConverter.from_saved_model(str(tmp_path / "b")).convert()
+    mapping = tf.function(lambda x: tf.map_fn(lambda row: row * model.scale, x))
+    new = saturate.optimize(mapping.get_concrete_function(ROWS), freeze=True, shape={"x": "2x2"})
+    assert new.model(tf.constant(X)).numpy().tolist() == [[2, 6], [6, -12]]
 
 
 def test_a_graph_has_no_values_to_freeze():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import saturate
+from saturate.formats.protobuf.topology import nodes_in
 from tests.formats.sessions import tf, v1, v1_graph
 
 
@@ -34,6 +35,43 @@ def test_a_killed_branch_need_not_be_valid(badly_frozen, op):
     assert (run(result.model, {"x:0": [5, 5]}), ops(result.model)) == ([4, 3], ["Sub"])
     with pytest.raises(saturate.SaturateError):
         saturate.optimize(badly_frozen, fixed={"training": "true"})
+
+
+def killed(predicate, x):
+    return tf.cond(predicate, lambda: tf.math.cosh(x), lambda: x + 1)
+
+
+def repaired(build, is_v2=False, **how):
+    with v1_graph() as graph:
+        if is_v2:
+            v1.enable_control_flow_v2()
+        tf.identity(
+            build(v1.placeholder(tf.bool, [], "t"), v1.placeholder(tf.float32, [], "x")), "y"
+        )
+    graph_def = graph.as_graph_def()
+    for node in nodes_in(graph_def.library, graph_def.node):
+        node.op = node.op.replace("Cosh", "OnlyInTraining")
+    return saturate.optimize(graph_def, fixed={"t": "false"}, outputs=["y"], **how).model
+
+
+@pytest.mark.parametrize("is_v2", [False, True])
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda t, x: killed(t & (x > 0), x),
+        lambda t, x: tf.cond(x > 0, lambda: killed(t, x), lambda: x),
+        lambda t, x: tf.while_loop(lambda h: h < 2, lambda h: (killed(t, h),), (x,))[0],
+    ],
+)
+def test_wherever_the_killed_branch_is(build, is_v2):
+    assert run(repaired(build, is_v2), {"x:0": 1}) in (2, [2])
+
+
+def test_a_constant_that_is_fed_kills_nothing():
+    def build(t, x):
+        return killed(t, x) + tf.cond(tf.identity(True, "u"), lambda: x * 10, lambda: x * 100)
+
+    assert run(repaired(build, inputs=["x", "u"]), {"x:0": 1, "u:0": False}) == 102
 
 
 @pytest.fixture

@@ -68,6 +68,20 @@ def adjusted(y):
         (lambda x: adjusted(adjusted(x) @ w(8, 4)), TOKENS),
         (lambda x: tf.reshape(adjusted(x), [-1, 40]) @ w(40, 3), TOKENS),
         (lambda x: tf.reduce_mean(adjusted(x), [1, 2]) @ w(4, 3), IMAGES),
+        (lambda x: tf.nn.conv2d(x * w(4), w(3, 3, 2, 6), 1, "SAME") + w(6, 6, 6), IMAGES),
+        (lambda x: w(3, 8) @ ((x - w(8, 1)) * 3) + w(3, 1), [8, None]),
+        (lambda x: (1 - x) @ w(8, 3), [None, 8]),
+        (lambda x: adjusted(tf.einsum("ef,bte->btf", w(8, 4), x * w(8))), TOKENS),
+        (
+            lambda x: tf.nn.conv2d(
+                tf.nn.avg_pool2d(adjusted(x), 3, 1, "SAME"), w(1, 1, 4, 2), 1, "SAME"
+            ),
+            IMAGES,
+        ),
+        (
+            lambda x: tf.nn.conv2d(tf.nn.space_to_depth(adjusted(x), 2), w(1, 1, 16, 2), 1, "SAME"),
+            IMAGES,
+        ),
         (lambda x: tf.nn.conv2d((x - w(4)) / 255, w(3, 3, 4, 2), 1, "VALID"), IMAGES),
     ],
 )
@@ -90,11 +104,16 @@ def by_index(xs):
     return tf.while_loop(lambda i, _: i < tf.shape(xs)[0], step, (0, tf.zeros([5, 4])))[1]
 
 
+def by_column(xs):
+    step = lambda i, h: (i + 1, tf.tanh(xs[:, i] @ w(8, 4) + h @ w(4, 4)))  # noqa: E731
+    return tf.while_loop(lambda i, _: i < 4 + tf.size(xs) % 2, step, (0, xs[:, 0, :4]))[1]
+
+
 def by_scan(xs):
     return tf.scan(lambda h, x: tf.tanh(x @ w(8, 4) + h @ w(4, 4)), xs, tf.zeros([5, 4]))
 
 
-@pytest.mark.parametrize("loop", [by_index, by_scan])
+@pytest.mark.parametrize("loop", [by_index, by_column, by_scan])
 def test_a_loops_input_is_projected_once(loop):
     ops = optimized(loop, TOKENS, FAST)
     assert (ops.count("Einsum"), ops.count("MatMul")) == (1, 1)

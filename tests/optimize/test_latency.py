@@ -73,6 +73,18 @@ def test_a_program_that_writes_files_is_not_run(tmp_path):
     assert not (tmp_path / "f").exists()
 
 
+def test_a_program_that_fails_on_made_up_inputs_is_not_raced():
+    checking = PROGRAM.replace('"tf.Pow"(%x, %two)', '"tf.Log"(%x)').replace(", tensor<f32>)", ")")
+    type = "(tensor<?x256xf32>) -> tensor<?x256xf32>"
+    checking = checking.replace(
+        "return %0", f'%1 = "tf.CheckNumerics"(%0) {{message = ""}} : {type}\nreturn %1'
+    )
+    assert (
+        "does not run on made-up inputs"
+        in saturate.optimize(checking, cost="latency").stats.latency.obstacle
+    )
+
+
 def test_the_command_line_times_with_the_users_own_onednn_switch(monkeypatch):
     monkeypatch.setenv("SATURATE_SILENCED_ONEDNN", "1")
     assert "TF_ENABLE_ONEDNN_OPTS" not in _environment(AS_INSTALLED)

@@ -237,7 +237,7 @@ def forget_nodes(meta_graph: MetaGraphDef, gone: set[str]) -> None:
 
 
 def follow_placeholders(meta_graph: MetaGraphDef, before: Topology) -> None:
-    """A signature's input gets the shape that its placeholder has come to have."""
+    """A signature gets the shapes that its placeholders, and so its outputs, have come to have."""
     shapes = {
         node.name: node.attr["shape"].shape
         for node in meta_graph.graph_def.node
@@ -249,6 +249,16 @@ def follow_placeholders(meta_graph: MetaGraphDef, before: Topology) -> None:
         for info in signature.inputs.values():
             if node_of(info.name) in shapes:
                 info.tensor_shape.CopyFrom(shapes[node_of(info.name)])
+    stated = {
+        f"{node.name}:{port}": shape
+        for node in meta_graph.graph_def.node
+        if shapes and "_output_shapes" in node.attr
+        for port, shape in enumerate(node.attr["_output_shapes"].list.shape)
+    }
+    for signature in meta_graph.signature_def.values():
+        for info in signature.outputs.values():
+            if info.name in stated and not stated[info.name].unknown_rank:
+                info.tensor_shape.CopyFrom(stated[info.name])
 
 
 def list_new_ops(meta_graph: MetaGraphDef) -> None:

@@ -127,7 +127,10 @@ def _link(graph: Any, definition: FunctionDef, callees: Mapping[str, Any]) -> No
 
 def describe_variables(definition: FunctionDef, graph: Any) -> None:
     """Only a function's graph knows what its handles hold, and gradients need that."""
-    for argument, tensor in zip(definition.signature.input_arg, graph.inputs):
+    arguments = definition.signature.input_arg
+    if [a.type for a in arguments] != [x.dtype for x in graph.inputs[: len(arguments)]]:
+        return  # it was declared anew, from types that say so
+    for argument, tensor in zip(arguments, graph.inputs):
         if tensor.dtype == tf.resource and not argument.handle_data:
             for held in get_resource_handle_data(tensor).shape_and_type:
                 argument.handle_data.add(dtype=held.dtype, shape=held.shape)

@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.core.framework.function_pb2 import FunctionDefLibrary
 from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.framework.node_def_pb2 import NodeDef
 
 from saturate.errors import SaturateError
 from saturate.formats.protobuf import tensors
-from saturate.formats.protobuf.import_library import reachable
+from saturate.formats.protobuf.import_library import called_by, reachable
 from saturate.formats.protobuf.import_nodes import result_types
 from saturate.formats.protobuf.interface import PLACEHOLDERS
 from saturate.formats.protobuf.naming import Names
-from saturate.formats.protobuf.topology import CONTROL_PORT, Edge, Topology, kind, node_of
+from saturate.formats.protobuf.topology import CONTROL_PORT, Edge, Topology, kind, node_of, nodes_in
 from saturate.formats.source import Selection
 from saturate.interpreter.literals import parse_literal
 from saturate.ops import dtypes
 from saturate.topology import reachable as nodes_behind
 
 _DECIDERS: dict[str, Callable[..., Any]] = {
-    **dict.fromkeys(("Identity", "Squeeze", "Snapshot", "StopGradient"), lambda x: x),
+    **dict.fromkeys(("Enter", "Identity", "Squeeze", "Snapshot", "StopGradient"), lambda x: x),
     "Equal": np.equal,
     "Greater": np.greater,
     "GreaterEqual": np.greater_equal,
@@ -35,6 +38,9 @@ _DECIDERS: dict[str, Callable[..., Any]] = {
     "LogicalOr": np.logical_or,
     "NotEqual": np.not_equal,
 }
+_ABSORBING = {"LogicalAnd": False, "LogicalOr": True}
+_IFS, _WHILES = ("If", "StatelessIf"), ("While", "StatelessWhile")
+_CALLS = ("PartitionedCall", "StatefulPartitionedCall")
 
 
 def with_placeholders(
@@ -77,9 +83,16 @@ def _placeholder(name: str, topology: Topology, edge: Edge) -> NodeDef:
 
 def without_killed_branches(graph_def: GraphDef, selection: Selection) -> GraphDef:
     """Nothing is asked of the nodes that go, not even that TensorFlow has their ops."""
-    values, dead = _decided(graph_def, {node_of(n): x for n, x in selection.fixed.items()})
-    copy = GraphDef(node=graph_def.node)
+    copy = GraphDef(node=graph_def.node, library=graph_def.library)
+    given: dict[str, Any] = {node_of(name): None for name in selection.inputs}
+    nodes = {node.name: node for node in copy.node}
+    for name, text in selection.fixed.items():
+        given[node_of(name)] = (
+            _scalar(nodes[node_of(name)], text) if node_of(name) in nodes else None
+        )
+    values, dead = _decided(copy.node, given)
     live = {n.name: n for n in copy.node if Edge(n.name, CONTROL_PORT) not in dead}
+    _decide_in_functions(copy.library, list(live.values()), values)
     for node in list(live.values()):
         live |= {new.name: new for new in _mended(node, live, values, dead)}
     consumed = {node_of(text) for node in graph_def.node for text in node.input}
@@ -92,51 +105,96 @@ def without_killed_branches(graph_def: GraphDef, selection: Selection) -> GraphD
     result = GraphDef(
         versions=graph_def.versions, node=[n for n in live.values() if n.name in kept]
     )
-    result.library.CopyFrom(reachable(graph_def.library, result.node))
+    result.library.CopyFrom(reachable(copy.library, result.node))
     return result
 
 
-def _decided(graph_def: GraphDef, fixed: Mapping[str, str]) -> tuple[dict[Edge, Any], set[Edge]]:
-    """The scalars that are known, and the edges that are dead. A node is if its control is."""
-    values, dead, users = dict[Edge, Any](), set[Edge](), dict[str, list[NodeDef]]()
-    for node in graph_def.node:
+def _decided(
+    nodes: Sequence[NodeDef], given: Mapping[str, Any]
+) -> tuple[dict[Edge, Any], set[Edge]]:
+    """The scalars that are known, and the edges that are dead. A node is if its control is.
+
+    `given` has the inputs, with None for those that may be anything.
+    """
+    values = {Edge(name, 0): x for name, x in given.items() if x is not None}
+    dead, users = set[Edge](), dict[str, list[NodeDef]]()
+    for node in nodes:
         for text in node.input:
             users.setdefault(node_of(text), []).append(node)
-    back_edges = {node.name for node in graph_def.node if kind(node) == "NextIteration"}
-    pending = list(graph_def.node)
+    back_edges = {node.name for node in nodes if kind(node) == "NextIteration"}
+    pending = list(nodes)
     for node in pending:  # grows as it is read
-        before, own = len(values) + len(dead), Edge(node.name, 0)
-        edges = list(map(Edge.parse, node.input))
+        if node.name in given:
+            continue
+        before, edges = len(values) + len(dead), _edges(node)
         data = [edge for edge in edges if edge.port != CONTROL_PORT]
-        known = [values[edge] for edge in data if edge in values]
-        if node.name in fixed or node.op == "Const":
-            with suppress(SaturateError, ValueError):
-                values[own] = _scalar(node, fixed.get(node.name))
-        elif node.op in _DECIDERS and len(known) == len(data):
-            values[own] = _DECIDERS[node.op](*known)
-        elif kind(node) == "Switch" and data[1:] and data[1] in values:
-            taken = int(bool(values[data[1]]))
-            dead.add(Edge(node.name, 1 - taken))
-            values |= {Edge(node.name, taken): values[edge] for edge in data[:1] if edge in values}
+        known = [values.get(edge) for edge in data]
+        if kind(node) == "Switch" and known[1:]:
+            if known[1] is not None:
+                dead.add(Edge(node.name, int(not known[1])))
+            values |= {Edge(node.name, port): known[0] for port in (0, 1) if known[0] is not None}
+        elif (value := _value(node, known)) is not None:
+            values[Edge(node.name, 0)] = value
         if kind(node) == "Merge":
             is_dead = all(_is_dead(edge, dead) for edge in data if edge.node not in back_edges)
         else:
             is_dead = node.op != "ControlTrigger" and any(_is_dead(edge, dead) for edge in edges)
-        if is_dead and node.name not in fixed:
+        if is_dead:
             dead.add(Edge(node.name, CONTROL_PORT))
         if len(values) + len(dead) > before:
             pending += users.get(node.name, ())
     return values, dead
 
 
+def _edges(node: NodeDef) -> list[Edge]:
+    """In a function a tensor is `node:output:0`."""
+    return [Edge.parse(re.sub(r":\w+:", ":", text)) for text in node.input]
+
+
+def _value(node: NodeDef, operands: Sequence[Any]) -> Any:
+    """None for all that is not a known scalar."""
+    known = [x for x in operands if x is not None]
+    if node.op == "Const":
+        return _scalar(node, None)
+    if node.op in _ABSORBING and _ABSORBING[node.op] in known:
+        return _ABSORBING[node.op]
+    if len(known) < len(operands) or not known:
+        return None
+    if node.op == "Cast" and node.attr["DstT"].type == tf.bool.as_datatype_enum:
+        return bool(known[0])
+    return _DECIDERS[node.op](*known) if node.op in _DECIDERS else None
+
+
 def _scalar(node: NodeDef, text: str | None) -> Any:
-    """Raises `ValueError` if it is not one."""
-    if text is not None:
-        data_type = node.attr["dtype"].type if "dtype" in node.attr else tf.bool.as_datatype_enum
-        return parse_literal(text, dtypes.value_dtype(tensors.element_of(data_type))).item()
-    if node.attr["value"].tensor.tensor_shape.dim:
-        raise ValueError
-    return tensors.read_tensor(node.attr["value"].tensor).value.elements[0]
+    with suppress(SaturateError, ValueError):
+        if text is not None:
+            type = node.attr["dtype"].type if "dtype" in node.attr else tf.bool.as_datatype_enum
+            return parse_literal(text, dtypes.value_dtype(tensors.element_of(type))).item()
+        if not node.attr["value"].tensor.tensor_shape.dim:
+            return tensors.read_tensor(node.attr["value"].tensor).value.elements[0]
+    return None
+
+
+def _decide_in_functions(
+    library: FunctionDefLibrary, nodes: Sequence[NodeDef], values: Mapping[Edge, Any]
+) -> None:
+    """A decided If comes to take its branch either way. Values enter what has one user."""
+    functions = {function.signature.name: function for function in library.function}
+    uses = Counter(name for node in nodes_in(library, nodes) for name in called_by([node]))
+    pending = [(node, values) for node in nodes]
+    for node, known in pending:  # grows as it is read
+        operands = [known.get(edge) for edge in _edges(node) if edge.port != CONTROL_PORT]
+        if node.op in _IFS and operands and (predicate := operands.pop(0)) is not None:
+            taken, killed = ("then_branch", "else_branch")[:: 1 if predicate else -1]
+            node.attr[killed].CopyFrom(node.attr[taken])
+        if node.op in _WHILES and (body := functions.get(node.attr["body"].func.name)):
+            ends = zip(operands, body.signature.input_arg, body.signature.output_arg)
+            operands = [x if body.ret.get(b.name) == a.name else None for x, a, b in ends]
+        for name in called_by([node]) & functions.keys():
+            if uses.pop(name, 0) == 1 and node.op in _IFS + _WHILES + _CALLS:
+                given = {a.name: x for a, x in zip(functions[name].signature.input_arg, operands)}
+                inner = _decided(functions[name].node_def, given)[0]
+                pending += ((each, inner) for each in functions[name].node_def)
 
 
 def _is_dead(edge: Edge, dead: set[Edge]) -> bool:
@@ -148,16 +206,12 @@ def _mended(
 ) -> Iterator[NodeDef]:
     """Changes a node that had to do with a killed branch, and gives the new ones that it needs."""
     edges = list(map(Edge.parse, node.input))
-    if node.op in ("If", "StatelessIf") and edges[0] in values:
-        taken, killed = ("then_branch", "else_branch")[:: 1 if values[edges[0]] else -1]
-        node.attr[killed].CopyFrom(node.attr[taken])
-    elif kind(node) == "Switch" and edges[1:] and edges[1] in values:
+    if kind(node) == "Switch" and edges[1:] and edges[1] in values:
         source = live.get(edges[0].node)
         if node.op == "Switch" or (source and source.op == "Const"):  # as freezing leaves one
             node.op, types = "IdentityN", [node.attr["T"].type] * 2
-            node.attr["T"].list.type[:] = types
-            node.input[1] = node.input[0]
-            node.input.append(f"^{edges[1].node}")
+            node.attr["T"].list.type[:] = [*types, tf.bool.as_datatype_enum]
+            node.input.insert(0, node.input[0])
     elif kind(node) in ("Merge", "ControlTrigger") and any(_is_dead(e, dead) for e in edges):
         kept = [edge for edge in edges if not _is_dead(edge, dead)]
         data = [edge for edge in kept if edge.port != CONTROL_PORT]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TypeVar
 
+from tensorflow import TensorShape
 from tensorflow.core.framework.graph_pb2 import GraphDef
 from tensorflow.core.protobuf.meta_graph_pb2 import MetaGraphDef, SignatureDef
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
@@ -26,9 +26,9 @@ from saturate.formats.protobuf.topology import Topology, blame, node_of
 from saturate.formats.source import Selection, Source
 from saturate.ir.core import Module, Op
 from saturate.ir.entry import declare_names, declared_names
+from saturate.ir.types import Shape
 
 FINGERPRINT = "fingerprint.pb"
-T = TypeVar("T")
 
 
 def open_saved_model(data: bytes, file: Path) -> SavedModelSource:
@@ -113,18 +113,28 @@ class SavedModelSource(GraphSource):
 
     def by_tensor(self, selection: Selection) -> Selection:
         """A key stands for its tensor in the default signature; when fixed, in every signature."""
-
-        def everywhere(given: Mapping[str, T]) -> dict[str, T]:
-            return {
-                t: x for name, x in given.items() for t in self._keyed(name, "inputs") or [name]
-            }
-
+        fixed = selection.fixed.items()
         return selection._replace(
             inputs=[[*self._keyed(name, "inputs"), name][0] for name in selection.inputs],
             outputs=[[*self._keyed(name, "outputs"), name][0] for name in selection.outputs],
-            fixed=everywhere(selection.fixed),
-            shapes=everywhere(selection.shapes),
+            fixed={t: x for name, x in fixed for t in self._keyed(name, "inputs") or [name]},
+            shapes=self._fitting(selection.shapes),
         )
+
+    def _fitting(self, shapes: Mapping[str, Shape]) -> dict[str, Shape]:
+        """Another signature may have an unrelated input of the same key."""
+        signatures = self.meta_graph.signature_def.values()
+        stated = {
+            x.name.removesuffix(":0"): x.tensor_shape
+            for each in signatures
+            for x in each.inputs.values()
+        }
+        found: dict[str, Shape] = {}
+        for name, shape in shapes.items():
+            keyed = self._keyed(name, "inputs") or [name]
+            fit = [t for t in keyed if TensorShape(stated.get(t)).is_compatible_with(shape)]
+            found |= dict.fromkeys(fit or keyed[:1], shape)
+        return found
 
     def _keyed(self, key: str, side: str) -> list[str]:
         """The tensors that signatures know by `key`, the default signature's first."""

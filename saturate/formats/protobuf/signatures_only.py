@@ -68,7 +68,9 @@ class SignaturesOnly(SavedModelSource):
 
     def caveat(self) -> str | None:
         if self._whole.meta_graph.HasField("object_graph_def"):
-            return "the output has the signatures, and none of the model's Python objects"
+            return (
+                "the output has the signatures, and none of the model's Python objects or gradients"
+            )
         return None
 
     def write_saved_model(self, module: Module, folder: Path) -> None:
