@@ -51,6 +51,11 @@ class Options:
     keep_control_flow: bool = False
     """V1 control flow is not lifted, unless the form is `functional`. Set whenever the output is
     a GraphDef, a SavedModel or a concrete function."""
+    backoff: int | None = None
+    """E-nodes that a rule may add in one iteration before it must wait; by default 1,000 more than
+    the input's. 0 turns back-off off."""
+    backoff_wait: int = 2
+    """Iterations that it waits the first time."""
 
     def __post_init__(self) -> None:
         for name in ("rules", "disable", "assume", "illegal"):
@@ -61,7 +66,8 @@ class Options:
             raise SaturateError(f"unknown form {self.form!r}; choose from {', '.join(FORMS)}")
         if self.target not in (None, "stablehlo"):
             raise SaturateError(f"unknown target {self.target!r}; the only one is stablehlo")
-        for name in ("time_limit", "node_limit", "iteration_limit", "memory_limit"):
+        limits = ("time_limit", "node_limit", "iteration_limit", "memory_limit")
+        for name in (*limits, "backoff", "backoff_wait"):
             limit = getattr(self, name)
             if limit is not None and not limit >= 0:
                 raise SaturateError(f"{name} must be zero or more, not {limit}")

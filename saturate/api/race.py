@@ -44,6 +44,17 @@ def raced(loaded: Loaded, result: Result, options: Options) -> Result:
     return replace(result, stats=replace(result.stats, latency=latency))
 
 
+def latency_of(loaded: Loaded, output: Module) -> Latency:
+    if not tensorflow_process.is_installed():
+        return Latency(obstacle="TensorFlow is not installed")
+    try:
+        with temporary_folder() as folder:
+            given = _as_given(loaded, folder / "a")
+            return Latency(*_times(given, _made(loaded, output, folder / "b")))
+    except (Crash, SaturateError) as error:
+        return Latency(obstacle=str(error).partition("\n")[0])
+
+
 def _times(a: Entrant, b: Entrant) -> tuple[float, float]:
     """In milliseconds. The second is by the median ratio of runs that follow each other."""
     timer = Remote("saturate.runtime.timing:time_programs")

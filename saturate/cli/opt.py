@@ -39,6 +39,10 @@ _COUNT, _SECONDS = click.IntRange(min=0), click.FloatRange(min=0)
 @click.option("--node-limit", type=_COUNT, metavar="N", show_default="100,000 + 10 × the input's")
 @click.option("--iteration-limit", type=_COUNT, metavar="N", default=Options.iteration_limit)
 @click.option("--memory-limit", type=_COUNT, metavar="MB", default=Options.memory_limit)
+@click.option(
+    "--backoff", type=_COUNT, metavar="NODES", help="Pause a rule that adds more; 0: never."
+)
+@click.option("--backoff-wait", type=_COUNT, metavar="ITERATIONS", default=Options.backoff_wait)
 @click.option("--check", is_flag=True, help="Check the output; write nothing if it differs.")
 @click.option("--tensorflow", is_flag=True, help="Check, and also run both in TensorFlow.")
 @click.option("--trace", is_flag=True, help="List the rewrites behind the output.")
@@ -135,7 +139,7 @@ def _optimizing(
             if flags["report"]:
                 from saturate.lab.report import write_run_report
 
-                write_run_report(flags["report"], loaded.module, result)
+                write_run_report(flags["report"], loaded.module, result, flags["cost"])
             yield loaded, result
     except OutputDiffers as error:
         click.echo(f"check: {error.verdict}\nnothing was written", err=True)

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import random
 import time
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import astuple, replace
+from pathlib import Path
 from typing import Any
 
 from saturate.errors import SaturateError
 from saturate.ir.core import Module
 from saturate.ir.count import count_islands, count_ops
 from saturate.ir.reader import parse_module
-from saturate.optimize.session import Session, optimize_module
+from saturate.optimize.session import Session, optimize_module, prices_for, rules_of
+from saturate.options import Options
 from saturate.results import Result, RuleStats, Stats
+from saturate.rewrite.library import load_rules
 from saturate.rewrite.ruleset import RuleSet
 
 
@@ -37,17 +42,28 @@ def optimize_with_tensorflow(module: Module, pipeline: str) -> tuple[Module, dic
     }
 
 
-def optimize_in_phases(module: Module, like: Session) -> Result:
+def costs_of(modules: Sequence[Module], options: Options) -> list[float]:
+    prices = prices_for(options, rules_of(options))
+    return [prices.total(module, count_ops(module)) for module in modules]
+
+
+def optimize_in_phases(module: Module, like: Session, seed: int = 0) -> tuple[Result, list[str]]:
     """Apply the rules of a session as a pipeline of passes would: one file at a time, each once.
 
     A program is extracted after every file, so a step that pays off only with a rule of another
-    file is lost.
+    file is lost. A `seed` shuffles the files, whose names are returned in the order taken.
+    A lowering is one phase, and the last.
     """
     ruleset, files = like.ruleset, defaultdict(list)
+    lowering = load_rules(["stablehlo"]).rules if like.options.lowers_to_stablehlo else {}
     for rule in ruleset.rules.values():
-        files[rule.path].append(rule)
+        files["stablehlo" if rule.name in lowering else rule.path].append(rule)
+    order = list(files)
+    if seed:
+        random.Random(seed).shuffle(order)
+    order.sort(key=lambda name: name == "stablehlo")
     *earlier, last = (
-        RuleSet(rules, ruleset.units, ruleset.assumptions) for rules in files.values() or [[]]
+        RuleSet(files[name], ruleset.units, ruleset.assumptions) for name in order or [""]
     )
     unfinished = replace(like.options, illegal=(), form="minimal")
     phases = []
@@ -58,7 +74,8 @@ def optimize_in_phases(module: Module, like: Session) -> Result:
     with type(like)(module, like.options, last) as session:  # it may have a lowering to finish
         session.run()
         result = session.result()
-    return Result(result.module, _in_sequence([*phases, result.stats]))
+    stats = _in_sequence([*phases, result.stats])
+    return Result(result.module, stats), [Path(name).stem for name in order]
 
 
 def _in_sequence(phases: list[Stats]) -> Stats:

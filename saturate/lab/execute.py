@@ -43,6 +43,8 @@ def execute(job: Job, cancel: threading.Event | None = None) -> Outcome:
             record, output = _failure(job, finished), ""
     if record.check == "pending":  # the output stands, though its check was cut short
         record = replace(record, check="unknown", error=_failure(job, finished).error)
+    if record.stats.get("latency") == {}:  # or its timing
+        record = replace(record, error=_failure(job, finished).error)
     measured = {"peak_memory_mb": finished.peak_memory_mb, "seconds_total": finished.seconds}
     return replace(record, stats=measured | record.stats), output
 

@@ -27,7 +27,10 @@ class Job:
     settings: dict[str, Any]
     files: dict[str, bytes]
     check: bool
+    time_outputs: bool
     tensorflow_pipeline: str
+    cost_models: dict[str, str]
+    """Those to price the output by: each by its name in the plan."""
     timeout: float
     memory: float
     code: str
@@ -53,20 +56,21 @@ class Packer:
         scheduled = re.split(r"\s*[;,]\s*", settings.get("schedule", "").strip())
         for spec in (*settings.get("rules", ()), *filter(None, scheduled)):
             needed += self._rule_files(spec, self._folder)
-        if "rules" in settings:
+        if settings.get("rules"):
             settings["rules"] = [self._portable(spec) for spec in settings["rules"]]
-        for key in ("cost", "extractor"):
-            if file := plugin_file(settings.get(key, "")):
-                needed.append(self._folder / file)
-                settings[key] = self._portable(settings[key])
+        is_tensorflow = run.variant == "tensorflow"
+        models = plan.cost_models if is_tensorflow else [settings.get("cost") or "ops"]
+        plugins = map(plugin_file, [*models, settings.get("extractor", "")])
+        needed += (self._folder / file for file in plugins if file)
+        for key in settings.keys() & {"cost", "extractor"}:
+            settings[key] = self._portable(settings[key])
         if run.without:
             settings["disable"] = [*settings.get("disable", []), run.without]
         files = {name: data for path in needed for name, data in self._contents(path).items()}
-        is_tensorflow = run.variant == "tensorflow"
         depends_on = [
             dataclasses.asdict(run),
             {name: self.hashes[name] for name in files},
-            plan.check,
+            [plan.check, plan.time_outputs, models],
             is_tensorflow and plan.tensorflow_pipeline,
             code_digest(),
             package_versions(),
@@ -77,7 +81,9 @@ class Packer:
             settings=settings,
             files=files,
             check=plan.check,
+            time_outputs=plan.time_outputs,
             tensorflow_pipeline=plan.tensorflow_pipeline,
+            cost_models={name: self._portable(name) for name in models},
             timeout=plan.timeout,
             memory=plan.memory,
             code=code_digest(),

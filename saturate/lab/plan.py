@@ -34,6 +34,17 @@ class Plan:
     timeout: float = 600
     memory: float = 8192
     tensorflow_pipeline: str = "tf-standard-pipeline"
+    time_outputs: bool = False
+    random_orders: int = 0
+    seed: int = 0
+
+    @property
+    def cost_models(self) -> list[str]:
+        return list(dict.fromkeys(point.get("cost") or "ops" for point in self.grid))
+
+    @property
+    def needs_quiet(self) -> bool:
+        return self.time_outputs or "latency" in self.cost_models
 
     def runs(self) -> list[Run]:
         """All but the ablations, which depend on what these find."""
@@ -45,10 +56,12 @@ class Plan:
                 ({key: point[key] for key in PROGRAM_SETTINGS if key in point}, "tensorflow")
                 for point in self.grid
             ]
+        orders = [0, *range(self.seed + 1, self.seed + 1 + self.random_orders)]
         runs = (
-            Run(program, settings, variant, repeat=repeat + 1)
+            Run(program, settings, variant, repeat=repeat + 1, order=order)
             for program in self.programs
             for settings, variant in variants
+            for order in (orders if variant == "phases" else [0])
             for repeat in range(self.repeats)
         )
         return list({run.id: run for run in runs}.values())
@@ -87,6 +100,9 @@ _KEYS = {
     "timeout": _AMOUNT,
     "memory": _AMOUNT,
     "tensorflow_pipeline": _WORD,
+    "time_outputs": _FLAG,
+    "random_orders": _COUNT,
+    "seed": _COUNT,
 }
 AXES = {
     "rules": _WORDS,
@@ -107,6 +123,8 @@ AXES = {
     "set": _ASSIGNMENTS,
     "shape": _ASSIGNMENTS,
     "freeze": _FLAG,
+    "backoff": _COUNT,
+    "backoff_wait": _COUNT,
 }
 
 
@@ -140,11 +158,15 @@ class _Reader:
         table["baselines"] = tuple(_listed(table.get("baselines", [])))
         for name in table["baselines"]:
             self._require_known(name, BASELINES, "baseline")
+        if table.get("random_orders") and "phases" not in table["baselines"]:
+            hint = 'add baselines = ["phases"]'
+            raise self._error("random_orders", "random_orders shuffles the baseline phases", hint)
         if not isinstance(table.get("ablate", False), bool):
             table["ablate"] = tuple(dict.fromkeys(_listed(table["ablate"])))
         table["programs"] = self._programs(_listed(table["programs"]), results)
         axes = self._axes(grid or {})
         size = math.prod(map(len, axes.values())) * len(table["programs"]) * table.get("repeats", 1)
+        size *= 1 + table.get("random_orders", 0)
         if size > MAX_RUNS:
             raise self._error("grid", f"the plan has {size:,} runs; the limit is {MAX_RUNS:,}")
         table["grid"] = [dict(zip(axes, point)) for point in itertools.product(*axes.values())]
@@ -173,7 +195,7 @@ class _Reader:
                 self._check(key, value, AXES, "option")
             name = key.replace("-", "_")
             takes_list = AXES[name] in (_WORDS, _ASSIGNMENTS)
-            axes[name] = [_listed(value) if takes_list else value for value in _listed(values)]
+            axes[name] = [_listed(x) if takes_list and x != "" else x for x in _listed(values)]
         return axes
 
     def _programs(self, patterns: list[str], results: Path) -> list[str]:
@@ -194,7 +216,7 @@ class _Reader:
         name = key.replace("-", "_") if kinds is AXES else key
         if name not in kinds:
             self._require_known(key, kinds, what)
-        if not kinds[name].accepts(value):
+        if not (kinds[name].accepts(value) or (kinds is AXES and value == "")):
             raise self._error(key, f"{key} takes {kinds[name].description}, not {value!r}")
 
     def _require_known(self, name: str, known: Iterable[str], what: str) -> None:

@@ -8,6 +8,8 @@ import statistics
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import product
 from typing import Any, NamedTuple
 
 import matplotlib
@@ -17,7 +19,8 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from saturate.lab.runs import Record
-from saturate.lab.summary import Summary
+from saturate.lab.summary import Ranking, Summary
+from saturate.lab.tables import Row
 from saturate.optimize.statistics import STAGES
 
 _WIDTH = 9.0
@@ -46,16 +49,33 @@ class Plot(NamedTuple):
 
 def plots(summary: Summary) -> dict[str, Plot]:
     """By the stem of its file, each plot that there is data for."""
-    drawn = {}
+    drawn, wanted = {}, dict[str, tuple[str, Callable[[], Figure | None]]]()
+    for number, model in enumerate(summary.models):
+        costs, rules = summary.by_cost(model), summary.rules(model)
+        title = "Size of the output" if model == "ops" else f"Cost of the output, in {model}"
+        wanted[numbered("size", number)] = title, partial(_shares, summary, costs)
+        title = f"Matches and contribution of each rule, in {model}"
+        wanted[numbered("rules", number)] = title, partial(_rules, rules, model)
+    wanted["latency"] = (
+        "One inference in TensorFlow",
+        partial(_shares, summary, summary.by_latency()),
+    )
+    wanted["growth"] = "Growth of the e-graph", partial(_growth, summary)
+    wanted["time"] = "Time per stage", partial(_time, summary)
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the viewer's fonts draw the text
-        for name, (title, draw) in _PLOTS.items():
-            if figure := draw(summary):
+        for name, (title, draw) in wanted.items():
+            if figure := draw():
                 text = io.StringIO()
                 metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
                 figure.savefig(text, format="svg", metadata=metadata)
                 drawn[name] = Plot(title, text.getvalue())
     return drawn
+
+
+def numbered(name: str, number: int) -> str:
+    """What the plot or the table of each cost model is called."""
+    return f"{name}-{number + 1}" if number else name
 
 
 def _short(text: str, length: int = 48) -> str:
@@ -71,9 +91,10 @@ def _colors(summary: Summary) -> dict[str, str]:
         if record.run.variant == "tensorflow":
             colors[label] = "#6b7280"
             continue
-        configuration = summary.label(replace(record.run, variant="saturate"))
+        configuration = summary.label(replace(record.run, variant="saturate", order=0))
         hue = hues.setdefault(configuration, _COLORS[len(hues) % len(_COLORS)])
-        colors[label] = f"{hue}66" if record.run.variant == "phases" else hue
+        pale = "33" if record.run.order else "88"
+        colors[label] = hue + pale if record.run.variant == "phases" else hue
     return colors
 
 
@@ -92,27 +113,33 @@ def _name_rows(axes: Axes, names: Sequence[str]) -> None:
     axes.grid(axis="x")
 
 
-def _size(summary: Summary) -> Figure | None:
-    programs, labels = summary.programs[:_MAX_PROGRAMS], summary.labels[:_MAX_BARS]
+def _shares(summary: Summary, ranking: Ranking) -> Figure | None:
+    """A whisker spans the repeats or the orders."""
+    labels = list(ranking.spreads)[:_MAX_BARS]
+    measured = {program for spreads in ranking.spreads.values() for program in spreads}
+    programs = [program for program in summary.programs if program in measured][:_MAX_PROGRAMS]
     if not programs:
         return None
     colors, thickness = _colors(summary), 0.84 / len(labels)
     figure = Figure((_WIDTH, 1 + len(programs) * (0.17 * len(labels) + 0.1) + 0.08 * len(labels)))
     axes = figure.subplots()
-    for row, program in enumerate(programs):
-        for index, label in enumerate(labels):
-            for record in summary.repeats.get((program, label), [])[:1]:
-                after = record.stats["ops_after"]
-                share = after / (record.stats["ops_before"] or 1)
-                middle = row - 0.42 + thickness * (index + 0.5)
-                bar = axes.barh(middle, share, thickness * 0.9, color=colors[label])
-                axes.bar_label(bar, [f"{after:,}"], padding=3, fontsize=8)
+    for (row, program), (index, label) in product(enumerate(programs), enumerate(labels)):
+        if spread := ranking.spreads[label].get(program):
+            middle = row - 0.42 + thickness * (index + 0.5)
+            least, share, most = map(spread.share, (spread.least, spread.after, spread.most))
+            whisker = [[share - least], [most - share]] if least < most else None
+            bar = axes.barh(middle, share, thickness * 0.9, color=colors[label], xerr=whisker)
+            axes.bar_label(bar, [number_text(spread.after)], padding=3, fontsize=8)
     _name_rows(axes, [summary.names[program] for program in programs])
-    axes.set_xlim(0, max(1.05, axes.get_xlim()[1]))
+    axes.set_xlim(0, max(1.05, axes.get_xlim()[1] * 1.03))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.set_xlabel("ops left, as a share of the input's")
+    axes.set_xlabel(f"{_short(ranking.unit)} left, as a share of the input's")
     _legend(figure, labels, [colors[label] for label in labels])
     return figure
+
+
+def number_text(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 or value == int(value) else f"{value:.3g}"
 
 
 def _nodes_by_iteration(record: Record) -> dict[int, int]:
@@ -177,34 +204,25 @@ def _time(summary: Summary) -> Figure | None:
     return figure
 
 
-def _rules(summary: Summary) -> Figure | None:
-    rules = summary.rules[:_MAX_RULES]
+def _rules(rules: Sequence[Row], model: str) -> Figure | None:
+    rules = rules[:_MAX_RULES]
     if not rules:
         return None
     panels = {"matches": "matches", "used": "rewrites behind the output"}
-    if any("ops_saved" in rule for rule in rules):
-        panels["ops_saved"] = "more ops without it"
+    if any("cost_saved" in rule for rule in rules):
+        panels["cost_saved"] = f"more {_short(model, 24)} without it"
     figure = Figure((_WIDTH, 0.7 + 0.21 * len(rules)))
     row = figure.subplots(1, len(panels), sharey=True)
     for axes, (column, title), color in zip(row, panels.items(), _COLORS):
         values = [rule.get(column, 0) for rule in rules]
         bars = axes.barh(range(len(rules)), values, 0.75, color=color)
-        texts = [f"{rule[column]:,}" if column in rule else "" for rule in rules]
+        texts = [number_text(rule[column]) if column in rule else "" for rule in rules]
         axes.bar_label(bars, texts, padding=3, fontsize=8)
         _name_rows(axes, [rule["rule"] for rule in rules])
         axes.set_xlabel(title)
-        if column == "ops_saved":
-            axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-        else:  # the rules about islands match every op, and would dwarf the rest
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+        if column != "cost_saved":  # the rules about islands match every op, and dwarf the rest
             axes.set_xscale("symlog", linthresh=1, linscale=0.3)
-            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.margins(x=0.18)
     return figure
-
-
-_PLOTS: dict[str, tuple[str, Callable[[Summary], Figure | None]]] = {
-    "size": ("Size of the output", _size),
-    "growth": ("Growth of the e-graph", _growth),
-    "time": ("Time per stage", _time),
-    "rules": ("Matches and contribution of each rule", _rules),
-}

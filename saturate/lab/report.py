@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -15,7 +16,7 @@ from saturate.files import write_atomically
 from saturate.ir.core import TERMINATORS, Module
 from saturate.lab.environment import package_versions
 from saturate.lab.plan import AXES, Plan
-from saturate.lab.plots import plots
+from saturate.lab.plots import numbered, plots
 from saturate.lab.program_drawing import draw_change, draw_program
 from saturate.lab.runs import Record, Run
 from saturate.lab.summary import Summary
@@ -60,10 +61,13 @@ def write_sweep_report(folder: Path, plan: Plan, records: Sequence[Record]) -> N
     """Write `report.html`, and each of its plots to `plots/`."""
     summary = Summary(records)
     drawn = plots(summary)
+    for old in (folder / "plots").iterdir():
+        if old.stem not in drawn and re.fullmatch(r"(latency|(size|rules)-\d+)\.svg", old.name):
+            old.unlink()
     for name, plot in drawn.items():
         write_atomically(folder / "plots" / f"{name}.svg", plot.svg)
     hide = [axis for axis in AXES if axis not in summary.varied]
-    hide += ["run", "output", "nodes_before", *(f"seconds_{stage}" for stage in STAGES)]
+    hide += ["run", "output", "nodes_before", "phases", *(f"seconds_{stage}" for stage in STAGES)]
     hide += ["repeat"] if plan.repeats == 1 else []
     page = _TEMPLATES.get_template("sweep.html").render(
         title=plan.path.name,
@@ -72,16 +76,31 @@ def write_sweep_report(folder: Path, plan: Plan, records: Sequence[Record]) -> N
         checks=Counter(record.check for record in records if record.check),
         versions=package_versions(),
         plots=drawn,
-        configurations=_table(summary.configurations()),
+        models=[
+            {
+                "suffix": numbered("", number),
+                "configurations": _table(summary.configurations(summary.by_cost(model))),
+                "rules": _table(summary.rules(model)),
+            }
+            for number, model in enumerate(summary.models)
+        ],
+        latencies=_table(summary.configurations(summary.by_latency())),
         runs=_table(result_rows(records), hide),
-        rules=_table(summary.rules),
     )
     write_atomically(folder / "report.html", page)
 
 
-def write_run_report(path: str | os.PathLike[str], before: Module, result: Result) -> None:
+def _of_one_run(result: Result, model: str) -> Summary:
+    costs = {model: [result.stats.cost_before, result.stats.cost_after]}
+    stats = result.stats.to_json() | {"costs": costs}
+    return Summary([Record(Run(result.module.path), "ok", stats=stats)])
+
+
+def write_run_report(
+    path: str | os.PathLike[str], before: Module, result: Result, model: str = "ops"
+) -> None:
     """Write the report of one optimization, with the graph before and after."""
-    summary = Summary([Record(Run(before.path), "ok", stats=result.stats.to_json())])
+    summary = _of_one_run(result, model)
     counts = [
         Counter(op.name for op in module.op.walk() if op.name not in TERMINATORS)
         for module in (before, result.module)
@@ -98,7 +117,7 @@ def write_run_report(path: str | os.PathLike[str], before: Module, result: Resul
         drawings=dict(zip(("Before", "After"), draw_change(before, result.module))),
         plots=plots(summary),
         ops=_table(ops),
-        rules=_table(summary.rules),
+        rules=_table(summary.rules(model)),
         rewrites=_table([asdict(rewrite) for rewrite in result.trace[:_MAX_REWRITES]]),
         rewrite_count=len(result.trace),
     )
@@ -108,10 +127,9 @@ def write_run_report(path: str | os.PathLike[str], before: Module, result: Resul
 def result_html(result: Result) -> str:
     """For Jupyter: a fragment with no script and no style sheet, which would reach the page."""
     text = str(result.module)
-    summary = Summary([Record(Run(result.module.path), "ok", stats=result.stats.to_json())])
     return _TEMPLATES.get_template("result.html").render(
         stats=result.stats,
-        rules=_table(summary.rules),
+        rules=_table(_of_one_run(result, "cost").rules("cost")),
         drawing=draw_program(result.module),
         text=text if len(text) <= _MAX_TEXT else text[:_MAX_TEXT] + "\n…",
     )

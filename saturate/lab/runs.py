@@ -30,10 +30,13 @@ class Run:
     without: str = ""
     """The rule that an ablation leaves out."""
     repeat: int = 1
+    order: int = 0
+    """The seed that shuffles the files of `phases`; 0 leaves them as they were loaded."""
 
     @property
     def id(self) -> str:
-        return digest([self.program, self.settings, self.variant, self.without, self.repeat])[:10]
+        parts = [self.program, self.settings, self.variant, self.without, self.repeat]
+        return digest(parts + [self.order] * bool(self.order))[:10]
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Record:
     status: Status
     error: str = ""
     stats: dict[str, Any] = field(default_factory=dict)
-    """As `Stats.to_json()`. For TensorFlow's pipeline, only the counts and the time."""
+    """As `Stats.to_json()`. For TensorFlow's pipeline, only the counts, the costs and the time."""
     check: str = ""
     """The verdict on the output, if the plan asks for one."""
     output: str = ""

@@ -49,8 +49,9 @@ def sweep(
 ) -> Sweep:
     """Run a plan, or what of it is not yet in the folder `output`, and write tables and a report.
 
-    `jobs` runs go on at a time, by default one for each core, unless `scheduler` gives the address
-    of a Dask cluster. `progress` is told how many runs are done, and how many are known so far.
+    `jobs` runs go on at a time, unless `scheduler` gives the address of a Dask cluster: by default
+    one for each core, or just one if TensorFlow is timed. `progress` is told how many runs are
+    done, and how many are known so far.
     """
     folder = Path(output)
     parsed = read_plan(Path(plan), folder)
@@ -70,7 +71,9 @@ def sweep(
             with closing(
                 execute_on_cluster(pending, scheduler)
                 if scheduler
-                else execute_locally(pending, jobs or _usable_cores())
+                else execute_locally(
+                    pending, jobs or (1 if parsed.needs_quiet else _usable_cores())
+                )
             ) as outcomes:
                 for record, text in outcomes:
                     records[record.run.id] = store.save(packed[record.run.id], record, text)

@@ -24,7 +24,11 @@ _FIGURES = (
     *(f"seconds_{stage}" for stage in (*STAGES, "total")),
     "peak_memory_mb",
 )
-_RESULT_COLUMNS = (*_RUN_COLUMNS, *AXES, *_FIGURES, "status", "check", "error", "output")
+_LATENCY = {"before_ms": "ms_before", "after_ms": "ms_after", "obstacle": "not_timed"}
+_RESULT_COLUMNS = (
+    *(*_RUN_COLUMNS, *AXES, *_FIGURES, "status", "check", "error", "output"),
+    *(*_LATENCY.values(), "order", "phases"),
+)
 _ITERATION_COLUMNS = (*_RUN_COLUMNS, "iteration", *(field.name for field in fields(IterationStats)))
 _RULE_COLUMNS = (
     *_RUN_COLUMNS,
@@ -56,6 +60,8 @@ def result_rows(records: Sequence[Record]) -> list[Row]:
         if "iterations" in stats:
             cells["iterations"] = len(stats["iterations"])
         cells |= {name: getattr(record, name) for name in ("status", "check", "error", "output")}
+        cells |= {name: (stats.get("latency") or {}).get(key) for key, name in _LATENCY.items()}
+        cells |= {"order": run.order or None, "phases": " ".join(stats.get("phases", ())) or None}
         rows.append({name: _rounded(name, cells.get(name)) for name in _RESULT_COLUMNS})
     return rows
 
@@ -97,8 +103,8 @@ TABLES = {
 def _rounded(column: str, value: Any) -> Any:
     if not isinstance(value, float):
         return value
-    if column.startswith(("seconds", "peak_memory")):
-        return round(value, 4) if column.startswith("seconds") else round(value)
+    if column.startswith(("seconds", "ms_", "peak_memory")):
+        return round(value) if column.startswith("peak_memory") else round(value, 4)
     return int(value) if value.is_integer() else value
 
 

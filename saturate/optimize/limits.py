@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import resource
 import sys
@@ -45,6 +46,12 @@ class Limits:
     def node_limit(self, loaded: int) -> int:
         limit = self._options.node_limit
         return 100_000 + 10 * loaded if limit is None else limit
+
+    def backoff(self, loaded: int) -> tuple[float, int]:
+        """The e-nodes that a rule may add in an iteration, and its wait if it adds more."""
+        allowance = 1000 + loaded if self._options.backoff is None else self._options.backoff
+        wait = self._options.backoff_wait
+        return allowance if allowance and wait else math.inf, wait
 
     def start_iteration(self) -> None:
         if self.iterations >= self._options.iteration_limit:

@@ -24,7 +24,7 @@ class Saturation:
         self.egraph, self._ruleset, self._limits = egraph, ruleset, limits
         self._tally = defaultdict(Counter) if tally is None else tally
         self._node_limit = limits.node_limit(len(egraph))
-        self._allowance = 1000 + len(egraph)
+        self._allowance, self._wait = limits.backoff(len(egraph))
         self._backoffs: Counter[str] = Counter()
         self._waits: Counter[str] = Counter()
         self._phase = 0
@@ -66,9 +66,9 @@ class Saturation:
         self._phase += is_idle and not self._waits
         self._waits = Counter() if is_idle else self._waits - Counter(self._waits.keys())
         for rule, nodes in changes.nodes.items():
-            if nodes > self._allowance << self._backoffs[rule]:
+            if nodes > self._allowance * 2 ** self._backoffs[rule]:
+                self._waits[rule] = self._wait << self._backoffs[rule]
                 self._backoffs[rule] += 1
-                self._waits[rule] = 1 << self._backoffs[rule]
                 tally["backoffs"][rule] += 1
         return changes
 

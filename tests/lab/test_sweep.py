@@ -1,5 +1,7 @@
 import hashlib
 import json
+import random
+import re
 import signal
 import subprocess
 import sys
@@ -141,6 +143,54 @@ def test_tensorflow_is_a_baseline(tf, tmp_path):
         ("saturate", 3),
         ("tensorflow", 1),
     ]
+
+
+def test_costs_of_different_models_are_never_added(tf, tmp_path):
+    plan = write_experiment(
+        tmp_path,
+        'programs = ["a.mlir"]\nbaselines = "tensorflow"\nablate = "my_neg_neg"\n'
+        '[grid]\nrules = ["islands", "mine.rules"]\ncost = ["ops", "flops"]',
+    )
+    page = (sweep(plan, tmp_path / "out").folder / "report.html").read_text()
+
+    def table(id):
+        rows = re.search(rf'(?s)<table id="{id}">(.*?)</table>', page)[1].split("<tr")[1:]
+        heads, *rest = (re.findall(r"<t[hd][^>]*>([^<]*)", row) for row in rows)
+        return [dict(zip(heads, row)) for row in rest]
+
+    assert [(row["configuration"], row["flops after"]) for row in table("configurations-2")] == [
+        ("rules=mine.rules cost=flops", "5"),
+        ("tensorflow", "5"),
+        ("rules=islands cost=flops", "15"),
+    ]
+    assert [table(id)[0]["cost saved"] for id in ("rules", "rules-2")] == ["2", "10"]
+
+
+def test_phases_in_seeded_random_orders(tmp_path):
+    text = 'programs = "a.mlir"\nbaselines = "phases"\nrandom_orders = 2\nseed = 4\n'
+    plan = write_experiment(tmp_path, text + '[grid]\nrules = [["mine.rules", "casts", "logic"]]')
+    _, *rows = sweep(plan, tmp_path / "out").rows
+    assert [row["order"] for row in rows] == [None, 5, 6]
+    orders = [row["phases"].split() for row in rows]
+    random.Random(5).shuffle(expected := list(orders[0]))
+    assert orders[1] == expected != orders[0]
+    assert "phases in random orders" in (tmp_path / "out/report.html").read_text()
+
+
+def test_phases_lower_to_stablehlo(tmp_path):
+    text = 'programs = "a.mlir"\nbaselines = "phases"\n[grid]\ntarget = "stablehlo"'
+    _, row = sweep(write_experiment(tmp_path, text), tmp_path / "out").rows
+    assert re.findall(r"stablehlo\.\w+", (tmp_path / "out" / row["output"]).read_text()) == [
+        "stablehlo.abs"
+    ]
+
+
+@pytest.mark.usefixtures("tensorflow_installed")
+def test_outputs_are_timed_in_tensorflow(tmp_path):
+    plan = write_experiment(tmp_path, 'programs = "a.mlir"\ntime_outputs = true')
+    [row] = sweep(plan, tmp_path / "out").rows
+    assert row["ms_before"] > 0 and row["ms_after"] > 0
+    assert (tmp_path / "out/plots/latency.svg").exists()
 
 
 def test_a_cluster_needs_no_shared_files_and_survives_a_killed_worker(tmp_path, unbroken):

@@ -85,3 +85,12 @@ def test_the_node_limit_holds_within_an_iteration(tmp_path):
     assert (result.stats.stop_reason, result.stats.stop_rule) == ("node_limit", "regroup")
     assert result.stats.nodes < 1010
     assert saturate.run(result.module, list(np.arange(40, dtype=np.int32))).results == (780,)
+
+
+def test_back_off_can_be_tuned_or_turned_off():
+    def run(**how):
+        stats = saturate.optimize(reshapes(40), **how).stats
+        assert (stats.stop_reason, stats.ops_after) == ("saturated", 2)
+        return sum(rule.backoffs for rule in stats.rules.values())
+
+    assert run(backoff=1) > run(backoff=20) > 0 == run(backoff=0) == run(backoff=1, backoff_wait=0)
