@@ -4,7 +4,7 @@ EXTRAS ?= test
 BIN := .venv/bin
 INSTALL ?= $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint rules clean
+.PHONY: demo test corpus figures lint rules clean
 
 demo: .venv/with-core
 	$(BIN)/saturate opt examples/convnet.mlir -o .venv/convnet.mlir
@@ -12,6 +12,12 @@ demo: .venv/with-core
 
 test: .venv/with-$(EXTRAS)
 	$(BIN)/python -m pytest -q -n auto --dist worksteal
+
+corpus: .venv/with-tf
+	$(BIN)/python benchmarks/corpus.py $(FLAGS)
+
+figures: .venv/with-tf
+	$(BIN)/python benchmarks/figures.py $(FLAGS)
 
 lint: .venv/with-dev
 	$(BIN)/ruff check .

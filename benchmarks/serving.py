@@ -40,8 +40,10 @@ FLAGS = {
 TOKENS = 128
 
 
-def build(name, path):
-    exports.save(exports.trained(MODELS[name]), path)
+def built(folder, name):
+    if not (folder / name / "original/saved_model.pb").exists():
+        exports.save(exports.trained(MODELS[name]), folder / name / "original")
+    return folder / name
 
 
 def times(folder, seconds):
@@ -80,9 +82,8 @@ def apart(function, *arguments):
 
 
 def row(name, arguments):
-    folder = arguments.folder / name
-    if not (folder / "original").exists():
-        apart(build, name, folder / "original")
+    if not (folder := arguments.folder / name).exists():
+        apart(built, arguments.folder, name)
     for variant, flags in FLAGS.items():
         run = measure("-m", "saturate", "opt", folder / "original", "-o", folder / variant, *flags)
     original, frozen, default, fast = apart(times, folder, arguments.seconds).T

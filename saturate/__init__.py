@@ -13,6 +13,7 @@ from saturate.results import Result, Stats
 
 if TYPE_CHECKING:
     from saturate.api import equivalent, load, optimize, parse, run, run_pipeline, start
+    from saturate.authoring.discover import Discovery, discover
     from saturate.authoring.verify import RuleReport, verify
     from saturate.equiv.verdict import OutputDiffers, Verdict
     from saturate.errors import SaturateError, SourceError
@@ -33,6 +34,7 @@ del globals()["optimize"]
 
 _HOMES = {
     "api": "equivalent load optimize parse run run_pipeline start",
+    "authoring.discover": "Discovery discover",
     "authoring.verify": "RuleReport verify",
     "extract.costs": "CostedOp",
     "extract.problem": "Extraction ExtractionProblem",
@@ -48,6 +50,7 @@ _HOMES = {
 
 __all__ = [
     "CostedOp",
+    "Discovery",
     "Extraction",
     "ExtractionProblem",
     "Module",
@@ -61,6 +64,7 @@ __all__ = [
     "SourceError",
     "Stats",
     "Verdict",
+    "discover",
     "equivalent",
     "load",
     "optimize",

@@ -7,6 +7,10 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
 
+_EXAMPLES = ("convnet", "training", "experiment/encoder", "experiment/recurrent")
+SMALL_MODELS = [pytest.param(ROOT / f"examples/{name}.mlir", id=name) for name in _EXAMPLES]
+"""Traced from Keras, and in every clone."""
+
 needs_corpus = pytest.mark.skipif(not SHARED.is_dir(), reason="no corpus beside the checkout")
 
 

@@ -7,6 +7,7 @@ from keras import layers
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 from tensorflow.python.grappler import tf_optimizer
 
+import saturate
 from saturate.formats.protobuf.interface import traced_results, unconsumed
 from saturate.formats.protobuf.origin import Origin
 from saturate.formats.protobuf.topology import Topology
@@ -92,6 +93,31 @@ def trained(make):
             layer.momentum = 0.0
     model(example_input(model, 8), training=True)  # without true statistics the signal dies out
     return model
+
+
+def traced_inference(model):
+    """As MLIR. The weights are arguments, so it holds no data."""
+    x = example_input(model)
+    spec = tf.TensorSpec((None, *x.shape[1:]), x.dtype)
+    return str(saturate.load(tf.function(lambda x: model(x)).get_concrete_function(spec)))
+
+
+def traced_training(model, optimizer):
+    """One step of it, as MLIR."""
+    optimizer, weights = keras.optimizers.get(optimizer), model.trainable_variables
+    optimizer.build(weights)
+
+    @tf.function
+    def step(x, labels):
+        with tf.GradientTape() as tape:
+            losses = keras.losses.sparse_categorical_crossentropy(labels, model(x, training=True))
+            loss = tf.reduce_mean(losses)
+        optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights))
+        return loss
+
+    x = example_input(model)
+    specs = tf.TensorSpec(x.shape, x.dtype), tf.TensorSpec(x.shape[:1], tf.int32)
+    return str(saturate.load(step.get_concrete_function(*specs)))
 
 
 def save(model, folder):

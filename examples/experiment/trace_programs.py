@@ -1,4 +1,4 @@
-"""Trace two small Keras networks to the `tf_executor` MLIR files beside this script.
+"""Trace two small Keras networks, and a training step, to `tf_executor` MLIR.
 
 python examples/experiment/trace_programs.py
 """
@@ -38,6 +38,27 @@ def trace(model):
     return str(saturate.load(concrete))
 
 
+def trace_training(model):
+    optimizer, weights = keras.optimizers.Adam(), model.trainable_variables
+    optimizer.build(weights)
+
+    @tf.function
+    def step(inputs, targets):
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_mean((model(inputs, training=True) - targets) ** 2)
+        optimizer.apply_gradients(zip(tape.gradient(loss, weights), weights))
+        return loss
+
+    specs = (tf.TensorSpec((4, *shape[1:])) for shape in (model.input_shape, model.output_shape))
+    return str(saturate.load(step.get_concrete_function(*specs)))
+
+
+def regressor():
+    hidden = [layers.Dense(8, "relu"), layers.BatchNormalization(), layers.Dense(1)]
+    return keras.Sequential([keras.Input((4,)), *hidden])
+
+
 if __name__ == "__main__":
     for network in (encoder, recurrent):
         Path(__file__).with_name(f"{network.__name__}.mlir").write_text(trace(network()))
+    Path(__file__).parents[1].joinpath("training.mlir").write_text(trace_training(regressor()))

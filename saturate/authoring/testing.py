@@ -65,6 +65,13 @@ class RuleTest(NamedTuple):
             return "\n".join([str(where), *(f"  {line}" for line in details.splitlines())])
         return None
 
+    def sides(self) -> tuple[Module, Module] | None:
+        """As programs. None for a test that is written in MLIR, or that says `stays`."""
+        if isinstance(self.test.before, tree.Mlir) or self.test.after is None:
+            return None
+        given = _side(self.rule, self.test, ruleset := self.ruleset(), None)
+        return given.module, _side(self.rule, self.test, ruleset, given).module
+
     def ruleset(self) -> RuleSet:
         library, units = Library(), self.rule.unit.closure
         others = [

@@ -26,6 +26,7 @@ COMMANDS = {
     "rules": "List rules and rule sets.",
     "test": "Run the tests inside rule files.",
     "verify": "Check that rules are sound.",
+    "discover": "Find new rules, by enumeration or in real programs.",
     "why-not": "Explain why a rule does not fire on a program.",
     "compile": "Print the egglog that rules compile to.",
     "sweep": "Run an experiment plan and write a report.",

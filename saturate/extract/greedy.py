@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain, takewhile
+from itertools import chain, product, takewhile
 
 from saturate.extract.choices import evaluate
 from saturate.extract.part import Part, cheapest_trees
@@ -21,6 +21,8 @@ _COMMON = 32
 """Users of a leaf, to each of which its cost is next to nothing."""
 _EVICTED = 8
 """Classes that may have to go with an evicted one, having no other way to be computed."""
+_MERGED = 8
+"""Users of a class, beyond which they are tried all at once."""
 _NEIGHBOURS = 32
 """Classes that are looked at for what a change has made cheaper."""
 
@@ -69,10 +71,16 @@ class _Search:
                 cycle_group[eclass] = group[0]
         starts = [0] * len(options), cheapest_trees(options, free=part.roots)
         selections = [Selection(options, cycle_group, part.roots, start) for start in starts]
-        self._selection = min(selections, key=lambda selection: selection.weight)
         self._max_effort = _BASE_EFFORT + _EFFORT_PER_OPTION * sum(map(len, options))
+        mergers = [c for c, users in enumerate(self._parents) if len(users) > _MERGED]
+        for selection, merger in product(selections, mergers):
+            self._selection = selection
+            self._try_merging(merger)
+        self._selection = min(selections, key=lambda selection: selection.weight)
         self._refused: set[tuple[int, frozenset[int]]] = set()
         """In this round: each loss, with classes to share, that neighbours did not make up for."""
+        self._crossed: set[int] = set()
+        """In this round: classes of many users that went with another, which is tried only once."""
 
     def run(self) -> list[int]:
         selection = self._selection
@@ -80,6 +88,7 @@ class _Search:
         for _ in range(_ROUNDS):
             before = selection.weight
             self._refused.clear()
+            self._crossed.clear()
             self._settle(classes)
             for eclass in self._affordable(classes):
                 if selection.users[eclass]:
@@ -91,6 +100,17 @@ class _Search:
                 break
         self._restore_input()
         return selection.choice
+
+    def _try_merging(self, merger: int) -> None:
+        """Offer an unused class to all at once: one op for many pays only if most of them go."""
+        selection = self._selection
+        start = selection.checkpoint()
+        if not selection.users[merger] and selection.hold(merger):
+            width = len(self._parents[merger])
+            self._settle(self._beneficiaries([merger], width, _MERGED * width))
+            selection.let_go(merger)
+            if selection.weight >= start[1]:
+                selection.undo(start)
 
     def _affordable(self, steps: Iterable[int]) -> Iterable[int]:
         return takewhile(lambda _: self._selection.effort < self._max_effort, steps)
@@ -123,6 +143,11 @@ class _Search:
         start = selection.checkpoint()
         evicted = [eclass]
         for leaving in evicted:
+            if leaving != eclass and len(self._parents[leaving]) > _NEIGHBOURS:
+                if leaving in self._crossed:
+                    selection.undo(start)
+                    return
+                self._crossed.add(leaving)
             for user in self._parents[leaving]:
                 if user in evicted or not selection.users[user]:
                     continue
@@ -151,17 +176,19 @@ class _Search:
             self._refused.add(offer)
             selection.undo(start)
 
-    def _beneficiaries(self, offered: list[int]) -> list[int]:
+    def _beneficiaries(
+        self, offered: list[int], width: int = _NEIGHBOURS, most: int = _NEIGHBOURS
+    ) -> list[int]:
         """The nearest classes in use above the offered ones."""
         users = self._selection.users
         pending, seen = list(offered), set(offered)
         found: list[int] = []
         for eclass in pending:
-            for parent in self._parents[eclass][:_NEIGHBOURS]:
+            for parent in self._parents[eclass][:width]:
                 if parent not in seen:
                     seen.add(parent)
                     (found if users[parent] else pending).append(parent)
-            if len(seen) > _NEIGHBOURS:
+            if len(seen) > most:
                 break
         return sorted(found)
 

@@ -83,6 +83,15 @@ class Selection:
         self._release(still_held, len(self._options))
         return True
 
+    def hold(self, eclass: int) -> bool:
+        """Compute an unused class anyway, until `let_go`. False if it cannot be computed."""
+        picks = self._plan(eclass, range(len(self._options[eclass])), ())
+        self._acquire([eclass] * (eclass in picks), picks)
+        return eclass in picks
+
+    def let_go(self, eclass: int) -> None:
+        self._release([eclass], len(self._options))
+
     def _acquire(self, classes: Iterable[int], picks: dict[int, int]) -> None:
         users, choice = self.users, self.choice
         pending = list(classes)

@@ -22,8 +22,11 @@ from saturate.interpreter.literals import parse_literal
 from saturate.ir.reader import parse_module
 from saturate.ops import dtypes
 from saturate.ops.primitives import Array
+from saturate.ops.table import BUILTIN
+from saturate.ops.traits import LOOPS
 from saturate.runtime.calls import Call, Seen, Setting
 from saturate.topology import reachable
+from saturate.transforms.control.functions import open_functions
 
 v1 = tf.compat.v1
 
@@ -39,6 +42,8 @@ def export_mlir(text: str, function: str) -> ExportedGraph:
     if any(op.name.endswith("Region") for op in module.op.walk()):  # a GraphDef has no regions
         pipeline = "tf-region-control-flow-to-functional"
         module = parse_module(tf.mlir.experimental.run_pass_pipeline(text, pipeline))
+    if any(op.name in LOOPS for op in module.op.walk()):
+        open_functions(module, BUILTIN)  # so that the export adds the counter that gradients need
     return export_graph(module, function)
 
 

@@ -7,7 +7,7 @@ from saturate.ir.core import Op
 from saturate.ir.reader import parse_module
 from saturate.ir.types import Type
 from saturate.ir.verifier import verify
-from tests.corpus import corpus
+from tests.corpus import SMALL_MODELS, corpus
 from tests.generators import executor_graphs
 from tests.ir.programs import EVERY_FORM, function, reprint
 
@@ -30,7 +30,7 @@ def test_printing_is_a_fixed_point(text):
     assert reprint(printed) == printed
 
 
-@pytest.mark.parametrize("path", corpus("models/[bgl]*.mlir"))
+@pytest.mark.parametrize("path", SMALL_MODELS + corpus("models/[bgl]*.mlir"))
 def test_models_are_reprinted_byte_for_byte(path):
     text = path.read_text()
     assert reprint(text).strip() == text.strip()

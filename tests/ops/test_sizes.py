@@ -20,7 +20,12 @@ def test_batch_normalization_loses_its_reshapes_and_fuses_only_with_leave():
     exact = histogram(ROOT / "examples/convnet.mlir")
     fast = histogram(ROOT / "examples/convnet.mlir", "fast_math", "no_gradients")
     assert exact["tf.Reshape"] == exact["tf.FusedBatchNormV3"] == fast["tf.Rsqrt"] == 0
-    assert exact["tf.Rsqrt"] == fast["tf.FusedBatchNormV3"] == 15
+    assert (exact["tf.Rsqrt"], exact["tf.Sub"], fast["tf.FusedBatchNormV3"]) == (1, 1, 15)
+
+
+def test_each_update_of_a_variable_takes_its_rate():
+    fast = histogram(ROOT / "examples/training.mlir", "fast_math")
+    assert fast["tf.ResourceApplyGradientDescent"] == 3 * 6 and not fast["tf.AssignSubVariableOp"]
 
 
 @needs_corpus
@@ -29,8 +34,9 @@ def test_batch_normalization_loses_its_reshapes_and_fuses_only_with_leave():
     [
         ("lstm_layer", (), 0.85),
         ("bert", (), 0.95),
-        ("mobilenetv2", (), 1.0),
-        ("resnet50", (), 0.73),
+        ("mobilenetv2", (), 0.67),
+        ("resnet50", (), 0.52),
+        ("resnet50", ("fast_math",), 0.52),
         ("resnet50", ("fast_math", "no_gradients"), 0.47),
         ("transformer2", (), 0.9),
     ],

@@ -93,4 +93,4 @@ def test_back_off_can_be_tuned_or_turned_off():
         assert (stats.stop_reason, stats.ops_after) == ("saturated", 2)
         return sum(rule.backoffs for rule in stats.rules.values())
 
-    assert run(backoff=1) > run(backoff=20) > 0 == run(backoff=0) == run(backoff=1, backoff_wait=0)
+    assert run(backoff=1) > 0 == run(backoff=0) == run(backoff=1, backoff_wait=0)

@@ -117,25 +117,28 @@ def trial(recipe, folder=None, proves=False):
             ops = tensorflow_process.call(True, _SECONDS, _building, "write", recipe, paths[0])
         except (SaturateError, tensorflow_process.Crash) as error:
             return Report(recipe, 0, obstacle=str(error))
-        try:
-            stats = tensorflow_process.call(True, _SECONDS, _building, "optimize", recipe, *paths)
-            if recipe.kind == "function":  # or the judge would count this time against B
-                tensorflow_process.call(False, _SECONDS, _building, "optimize", recipe, *paths)
-        except (SaturateError, tensorflow_process.Crash) as error:
-            return Report(recipe, ops, f"the optimizer fails: {error}")
-        if recipe.kind == "function":
-            programs = [_Traced(recipe, False), _Traced(recipe, True)]
-        else:
-            kind = GraphFile if recipe.is_graph else SavedModel
-            programs = [kind(str(path), recipe.inputs, recipe.fetches) for path in paths]
-        # The settings that cost most and show least take turns.
-        settings = (*FORWARD[:2], FORWARD[2 + recipe.seed // 2 % 2], BACKWARD[recipe.seed % 2])
-        assume = expand_assumptions(recipe.assume)
-        found = compare(*programs, recipe.calls(), assume, settings=settings)
-        fault = found.mismatch and str(found.mismatch)
-        status = proves and tensorflow_process.call(
-            True, _SECONDS, _building, "check", recipe, *paths
-        )
-        fault = fault or ("the check finds a difference" if status == "different" else None)
-        outcome = found.obstacle, found.gradients, not stats.skipped, status == "equivalent"
-        return Report(recipe, ops, fault, *outcome)
+        return judged(recipe, paths, ops, proves)
+
+
+def judged(recipe, paths, ops, proves):
+    """Optimizes the first of the `paths`, which has `ops` ops, into the second."""
+    try:
+        stats = tensorflow_process.call(True, _SECONDS, _building, "optimize", recipe, *paths)
+        if recipe.kind == "function":  # or the judge would count this time against B
+            tensorflow_process.call(False, _SECONDS, _building, "optimize", recipe, *paths)
+    except (SaturateError, tensorflow_process.Crash) as error:
+        return Report(recipe, ops, f"the optimizer fails: {error}")
+    if recipe.kind == "function":
+        programs = [_Traced(recipe, False), _Traced(recipe, True)]
+    else:
+        kind = GraphFile if recipe.is_graph else SavedModel
+        programs = [kind(str(path), recipe.inputs, recipe.fetches) for path in paths]
+    # The settings that cost most and show least take turns.
+    settings = (*FORWARD[:2], FORWARD[2 + recipe.seed // 2 % 2], BACKWARD[recipe.seed % 2])
+    assume = expand_assumptions(recipe.assume)
+    found = compare(*programs, recipe.calls(), assume, settings=settings)
+    fault = found.mismatch and str(found.mismatch)
+    status = proves and tensorflow_process.call(True, _SECONDS, _building, "check", recipe, *paths)
+    fault = fault or ("the check finds a difference" if status == "different" else None)
+    outcome = found.obstacle, found.gradients, not stats.skipped, status == "equivalent"
+    return Report(recipe, ops, fault, *outcome)
