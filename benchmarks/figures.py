@@ -24,7 +24,7 @@ def commands(corpus):
         "graphs": ["generated.py", "--built", corpus / "graphs"],
         "speed": ["speed.py", corpus / "models", "--repeats=1"],
         "exports": ["exports.py", corpus / "exports", "models", *built("exports")],
-        "serving": ["serving.py", corpus / "serving", *built("serving"), "--seconds=8"],
+        "serving": ["serving.py", corpus / "serving", *built("serving"), "--seconds=8", "--tflite"],
     }
 
 

@@ -45,7 +45,8 @@ def dump(command, tmp_path):
 
 
 def test_it_leads_to_the_same_egraph(dump):
-    path, size = dump(ROOT / "examples/convnet.mlir", "--assume", "fast_math")
+    narrow = "--disable", "parameters"  # an op of over 12 operands takes several rows
+    path, size = dump(ROOT / "examples/convnet.mlir", "--assume", "fast_math", *narrow)
     assert size_after(path) == size
 
 

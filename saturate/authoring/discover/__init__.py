@@ -63,8 +63,8 @@ def discover(
 ) -> Discovery:
     """Rules on terms of up to `size` of these `ops`, or for subgraphs of the `programs`.
 
-    `size` is 3 or 4 by default. What `rules` derive is left out. Programs are first optimized with
-    those, or else with `default`, under `assume`. With `output`, the rule file is also written there.
+    `size` is 3 or 4 by default. What `rules` derive is left out. Programs are first optimized
+    with those, or else with `default`, under `assume`. The file is also written to `output`.
     """
     names = [name.strip() for name in ops.split(",")] if isinstance(ops, str) else list(ops)
     programs = [programs] if isinstance(programs, str | os.PathLike) else programs
