@@ -11,7 +11,7 @@ from tests.corpus import ROOT
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("examples/*/*.md")]
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/opt.md", "docs/mlir.md"])
+@pytest.mark.parametrize("name", ["README.md", "docs/opt.md", "docs/discover.md"])
 def test_examples_run(name, command, tmp_path, monkeypatch):
     """A command's output starts with the lines below it, in which `...` stands for anything."""
     (tmp_path / "examples").symlink_to(ROOT / "examples")

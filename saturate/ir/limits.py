@@ -1,4 +1,4 @@
-"""What a program may hold. Past a limit the reader refuses it; docs/mlir.md lists them."""
+"""What a program may hold. Past a limit the reader refuses it; docs/formats.md lists them."""
 
 MAX_NESTING = 50
 """How deep attributes and types may nest."""

@@ -9,8 +9,7 @@ from tests.corpus import ROOT
 
 
 def blocks(language):
-    pages = [(ROOT / "docs" / name).read_text() for name in ("experiments.md", "extraction.md")]
-    return re.findall(rf"(?s)```{language}\n(.*?)```", "".join(pages))
+    return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / "docs/experiments.md").read_text())
 
 
 @pytest.fixture(autouse=True)

@@ -33,21 +33,29 @@ class _Judging(_Mending):
 
 
 class Settler:
-    def __init__(self, folder: Path, seed: int) -> None:
-        self._file, self._seed = folder / "draft.rules", seed
+    def __init__(self, folder: Path, seed: int, effort: int = 1) -> None:
+        self._file, self._seed, self._effort = folder / "draft.rules", seed, effort
 
     def settled(self, name: str, equation: Equation) -> Draft | None:
         """None if it fails even under all that holds of its example."""
         draft = Draft(name, equation, assumes=("rounding",) * equation.is_rounded)
         if not (equation.is_exact and self._passes(draft)):
             draft = draft._replace(guards=tuple(_guards(equation)))
-            report = self._report(draft, _Mending)
-            if report and report.refutation and report.refutation.mended_by:
-                draft = draft._replace(assumes=(*draft.assumes, *report.refutation.mended_by))
-            elif not _is_passed(report):
+            if not (mended := self._mended(draft)):
                 return None
-            draft = self._weakened(draft)
+            draft = self._weakened(mended)
+            # What was fitted to one search must also pass one that it has not seen.
+            second = Settler(self._file.parent, self._seed + 2**16, effort=2)
+            if not (mended := second._mended(draft) if draft.assumes else draft):
+                return None
+            draft = mended
         return self._with_gradients(draft)
+
+    def _mended(self, draft: Draft) -> Draft | None:
+        report = self._report(draft, _Mending)
+        if report and report.refutation and report.refutation.mended_by:
+            return draft._replace(assumes=(*draft.assumes, *report.refutation.mended_by))
+        return draft if _is_passed(report) else None
 
     def _weakened(self, draft: Draft) -> Draft:
         if (draft.assumes or not draft.equation.is_exact) and self._passes(
@@ -92,7 +100,7 @@ class Settler:
         rule = rules.rules[draft.name]
         if any(test.run() for test in tests_in(rule)):
             return None
-        return kind(rules, rule, self._seed, 1, tensorflow).verify()
+        return kind(rules, rule, self._seed, self._effort, tensorflow).verify()
 
 
 def _is_passed(report: RuleReport | None) -> bool:
