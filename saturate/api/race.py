@@ -47,6 +47,8 @@ def raced(loaded: Loaded, result: Result, options: Options) -> Result:
 def latency_of(loaded: Loaded, output: Module) -> Latency:
     if not tensorflow_process.is_installed():
         return Latency(obstacle="TensorFlow is not installed")
+    if any(op.name.startswith("stablehlo.") for op in output.op.walk()):
+        return Latency(obstacle="TensorFlow does not run StableHLO")
     try:
         with temporary_folder() as folder:
             given = _as_given(loaded, folder / "a")

@@ -52,6 +52,11 @@ def test_a_rule_assumes_only_what_it_needs():
     assert "Sub(x, x) => splat 0 where is_float(x) assumes no_nan" in found
 
 
+def test_a_comparison_may_be_constant():
+    found = rules_in(saturate.discover(["Less"], dtype="i32", size=1).text)
+    assert found[0] == "Less(x, x) => splat false"
+
+
 def test_at_the_time_limit_it_writes_what_it_has(command, tmp_path):
     done = command("discover", "--ops", "AddV2,Mul", "--time-limit", 0, "-o", tmp_path / "a.rules")
     assert done.exit_code == 0 and "stopped at --time-limit" in done.stderr
@@ -78,7 +83,9 @@ def test_what_recurs_in_programs_is_mined_and_ranked(command, tmp_path):
         ([], "give either ops"),
         (["--ops", "LogicalAdn"], "LogicalAnd"),
         (["--ops", "Conv2D"], "--from"),
-        (["--ops", "LogicalAnd", "--dtype", "f32"], "none of these ops takes f32"),
+        (["--ops", "LogicalAnd", "--dtype", "f32"], "tf.LogicalAnd cannot take f32"),
+        (["--ops", "LogicalAnd,AddV2"], "tf.LogicalAnd cannot take f32"),
+        (["--ops", "Select"], "use tf.SelectV2"),
         (["--ops", "Neg", "--dtype", "f33"], "unknown dtype"),
         (["--from", "absent.mlir"], "absent.mlir"),
     ],

@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from saturate.api import optimize
@@ -109,6 +110,7 @@ class _Search:
     def enumerate(self, ops: Sequence[str], dtype: str | None, size: int) -> None:
         makers = makers_of(ops)
         dtype = _dtype_for(makers, dtype)
+        _check_usable(makers, dtype)
         listed = ", ".join(maker.op for maker in makers)
         self.heading = (
             f"//! Found by `saturate discover`, on terms of up to {size} ops of {dtype}.\n"
@@ -195,6 +197,12 @@ def _dtype_for(ops: Sequence[Maker], given: str | None) -> str:
         return max(("f32", "i32", "i1"), key=lambda each: sum(takes(op, each) for op in ops))
     if dtype not in DTYPES:
         raise SaturateError(f"unknown dtype {given!r}; choose from {', '.join(DTYPES)}")
-    if not any(takes(op, dtype) for op in ops):
-        raise SaturateError(f"none of these ops takes {dtype}")
     return dtype
+
+
+def _check_usable(ops: Sequence[Maker], dtype: str) -> None:
+    """Each must take variables of `dtype`, or what the others make of those."""
+    made = {dtype, *filter(None, (result_dtype(op, (dtype,) * op.arity) for op in ops))}
+    for op in ops:
+        if not any(result_dtype(op, each) for each in product(made, repeat=op.arity)):
+            raise SaturateError(f"{op.op} cannot take {' or '.join(sorted(made))}")

@@ -8,7 +8,7 @@ from itertools import permutations, product
 
 import numpy as np
 
-from saturate.authoring.discover.bank import Bank, Maker, fingerprint
+from saturate.authoring.discover.bank import Bank, Maker, fingerprint, result_dtype
 from saturate.authoring.discover.terms import (
     NUMBER,
     SPECIAL,
@@ -25,6 +25,8 @@ from saturate.ops.table import BUILTIN
 from saturate.ops.traits import TRAITS
 
 NAMES = "x", "y", "z", "w"  # the last only comes of generalizing
+_TRUTHS = "false", "true"
+_NUMBERS = {"0": 0, "1": 1, "false": 0, "true": 1}
 _ROWS = 96
 _MAY_DIVIDE = ("Div", "Mod", "Pow")
 
@@ -37,6 +39,7 @@ def makers_of(ops: Sequence[str]) -> list[Maker]:
             raise SaturateError(f"there is no op {name}{suggest(name, known)}")
         if name not in known:
             hint = "--from finds rules on other ops, at the shapes that programs give them"
+            hint = f"use {name}V2" if f"{name}V2" in known else hint
             raise SaturateError(f"{name} is no elementwise op of fixed arity\n  help: {hint}")
         makers.append(Maker(name, len(definition.inputs)))
     return makers
@@ -47,9 +50,10 @@ class Enumeration:
 
     def __init__(self, makers: Sequence[Maker], dtype: str, seed: int) -> None:
         self._dtype, self._random = dtype, np.random.default_rng(seed)
-        self._numbers = ("false", "true") if dtypes.is_bool(dtype) else ("0", "1")
         leaves = [Term(VARIABLE, dtype, name=name) for name in NAMES[:-1]]
-        leaves += (Term(NUMBER, dtype, name=name) for name in self._numbers)
+        results = {dtype, *(result_dtype(each, (dtype,) * each.arity) for each in makers)}
+        leaves += (Term(NUMBER, dtype, name=name) for name in "01" if dtype != dtypes.BOOL)
+        leaves += (Term(NUMBER, dtypes.BOOL, name=x) for x in _TRUTHS if dtypes.BOOL in results)
         may_divide = any(word in maker.op for maker in makers for word in _MAY_DIVIDE)
         self._plain = self._sample(self._rows(may_divide))
         unary_first = sorted(makers, key=lambda maker: maker.arity)  # -x is cheaper than 0 - x
@@ -58,7 +62,7 @@ class Enumeration:
         self._example = self._sample(np.ones((2, len(NAMES))))
 
     def _sample(self, rows: np.ndarray) -> Sample:
-        numbers = {name: np.full(len(rows), value) for value, name in enumerate(self._numbers)}
+        numbers = {name: np.full(len(rows), value) for name, value in _NUMBERS.items()}
         return dict(zip(NAMES, rows.T)) | numbers
 
     def _rows(self, may_divide: bool) -> np.ndarray:
