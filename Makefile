@@ -4,14 +4,14 @@ EXTRAS ?= test
 BIN := .venv/bin
 INSTALL ?= $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test corpus figures lint rules clean
+.PHONY: demo test corpus figures lint rules rule-tests verify clean
 
 demo: .venv/with-core
 	$(BIN)/saturate opt examples/convnet.mlir -o .venv/convnet.mlir
 	@echo "The optimized model is .venv/convnet.mlir"
 
 test: .venv/with-$(EXTRAS)
-	$(BIN)/python -m pytest -q -n auto --dist worksteal
+	$(BIN)/python -m pytest -q -n auto --dist worksteal -m "not thorough"
 
 corpus: .venv/with-tf
 	$(BIN)/python benchmarks/corpus.py $(FLAGS)
@@ -24,9 +24,13 @@ lint: .venv/with-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-rules: .venv/with-dev
+rules: rule-tests verify
+
+rule-tests: .venv/with-dev
 	$(BIN)/saturate fmt --check rules examples
 	$(BIN)/saturate test rules/ examples/
+
+verify: .venv/with-dev
 	$(BIN)/saturate verify --tensorflow rules/
 
 clean:

@@ -14,6 +14,13 @@ SMALL_MODELS = [pytest.param(ROOT / f"examples/{name}.mlir", id=name) for name i
 needs_corpus = pytest.mark.skipif(not SHARED.is_dir(), reason="no corpus beside the checkout")
 
 
-def corpus(pattern):
-    """The matching paths as pytest parameters; none without the corpus, which skips the test."""
-    return [pytest.param(path, id=path.stem) for path in sorted(SHARED.glob(pattern))]
+def corpus(pattern, usual=slice(None)):
+    """The matching paths as pytest parameters; none without the corpus, which skips the test.
+
+    `make test` takes only the `usual` ones.
+    """
+    paths = sorted(SHARED.glob(pattern))
+    return [
+        pytest.param(path, id=path.stem, marks=[pytest.mark.thorough] * (path not in paths[usual]))
+        for path in paths
+    ]

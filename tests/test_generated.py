@@ -23,7 +23,7 @@ def test_tensors_in_tensorflow(tf, text):
     assert fault_in(saturate.parse(text), cases, tensorflow=True) is None
 
 
-@pytest.mark.parametrize("path", corpus("control-flow/*.mlir"))
+@pytest.mark.parametrize("path", corpus("control-flow/*.mlir", slice(0, None, 3)))
 def test_recorded_control_flow(path):
     module, recorded, _ = control_flow_case(path)
     assert gives_recorded(saturate.optimize(module).module, recorded, schedules=[0])

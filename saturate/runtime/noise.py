@@ -14,6 +14,7 @@ from saturate.runtime.calls import Seen
 
 _SINGLE = np.finfo(np.float32)
 _TOLERANCE, _NARROW_ULPS = 64 * float(_SINGLE.eps), 4
+_FLUSHED = 1e4 * float(_SINGLE.tiny)  # a denormal that was flushed, times a moderate number
 _MARGIN = 4
 _OUTLIER = 1000
 _TIE = 0.01
@@ -97,7 +98,7 @@ class _ValueGap(Gap):
             self._is_usual = finite & (sizes <= _OUTLIER * max(self._typical, 1))
             share = max(_TOLERANCE, _NARROW_ULPS * float(limits.eps))
             allowed = share * np.maximum(np.where(finite, sizes, 0), min(self._typical, 1e4))
-            self.open = self._distance > allowed + max(float(limits.tiny), float(_SINGLE.tiny))
+            self.open = self._distance > allowed + max(float(limits.tiny), _FLUSHED)
             if is_gradient:
                 self.open &= finite
 

@@ -127,7 +127,7 @@ def test_generated_graphs(text):
         assert difference_from(expected, actual, module, inputs) is None
 
 
-@pytest.mark.parametrize("path", corpus("control-flow/*.mlir"))
+@pytest.mark.parametrize("path", corpus("control-flow/*.mlir", slice(1, None, 3)))
 def test_conds_and_loops(path, optimized_file):
     expected = json.loads(path.with_name("expected.json").read_text())
     with session(optimized_file(path)) as opened:

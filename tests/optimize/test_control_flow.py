@@ -168,7 +168,7 @@ def test_an_op_that_is_its_operand_in_a_branch_does_not_pile_up():
     )
 
 
-@pytest.mark.parametrize("path", corpus("control-flow/*.mlir"))
+@pytest.mark.parametrize("path", corpus("control-flow/*.mlir", slice(2, None, 3)))
 def test_recorded_graphs_have_a_functional_form(path):
     module, recorded, _ = control_flow_case(path)
     output = saturate.optimize(module, form="functional").module

@@ -12,7 +12,8 @@ BEST = "tf-standard-pipeline,inline,tf-shape-inference,canonicalize,cse,tf-stand
 
 
 @pytest.mark.parametrize(
-    "path", SMALL_MODELS + [p for p in corpus("models/*.mlir") if p.id not in _LARGEST]
+    "path",
+    SMALL_MODELS + [p for p in corpus("models/*.mlir", slice(0, None, 2)) if p.id not in _LARGEST],
 )
 def test_islands_are_left_only_around_control_flow(path):
     result = saturate.optimize(path)

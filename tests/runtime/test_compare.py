@@ -111,3 +111,9 @@ def test_a_returned_handle_is_not_compared():
       return %h : {handle}
     }}""")
     assert compare(source, source, [Call(())]).mismatch is None
+
+
+def test_a_flushed_denormal_is_no_mismatch():
+    early = program("c = 1.2e-38", "s = Mul x c", "d = 8.0", "y = Mul s d")
+    late = program("c = 9.6e-38", "y = Mul x c")
+    assert not compare(early, late, CALLS, settings=[PLAIN]).mismatch
