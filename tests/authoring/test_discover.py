@@ -46,7 +46,7 @@ def test_a_seed_gives_one_file():
     assert first == second
 
 
-def test_a_rule_assumes_only_what_it_needs():
+def test_a_rule_assumes_only_what_it_needs(tensorflow_installed):
     found = rules_in(saturate.discover(["Sub"], dtype="f32", size=1).text)
     assert "Sub(x, splat 0) => x where same_shape(x, root)" in found
     assert "Sub(x, x) => splat 0 where is_float(x) assumes no_nan" in found

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 import saturate
-from saturate.formats.protobuf.topology import nodes_in
 from tests.formats.models import save_v1
 from tests.formats.sessions import tf, v1, v1_graph
+
+SavedModel = pytest.importorskip("tensorflow.core.protobuf.saved_model_pb2").SavedModel
+nodes_in = pytest.importorskip("saturate.formats.protobuf.topology").nodes_in
 
 ROWS = tf.TensorSpec([None, 2], name="x")
 X = np.float32([[1, 2], [3, -4]])

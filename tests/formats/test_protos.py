@@ -1,10 +1,9 @@
 """Tensors, handles and old graphs, as TensorFlow reads them."""
 
 import pytest
-from google.protobuf import text_format
 
 import saturate
-from tests.formats.sessions import tf
+from tests.formats.sessions import text_format, tf
 
 TENSORS = [
     ("FLOAT", [2], "float_val: [1, 2, 3]"),

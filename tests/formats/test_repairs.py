@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import saturate
-from saturate.formats.protobuf.topology import nodes_in
 from tests.formats.sessions import tf, v1, v1_graph
+
+nodes_in = pytest.importorskip("saturate.formats.protobuf.topology").nodes_in
 
 
 def run(graph_def, feeds, fetch="y:0"):

@@ -76,7 +76,7 @@ class Settler:
         is_for_floats = not any(guard.startswith(("is_int", "dtype")) for guard in draft.guards)
         kinds = {leaf.dtype for leaf in draft.equation.left.leaves(VARIABLE)}
         may_be_float = any(map(dtypes.is_float, kinds)) or (is_for_floats and kinds - {dtypes.BOOL})
-        if not may_be_float:
+        if not may_be_float or dtypes.is_bool(draft.equation.left.dtype):
             return draft
         without = draft._replace(assumes=(*draft.assumes, "no_gradients"))
         if not tensorflow_process.is_installed():
