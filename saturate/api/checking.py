@@ -64,7 +64,7 @@ def _pair(
         sides = read_back(loaded, module, artifact)
         return sides, pair_sides(*sides, gradients="no_gradients" not in options.assume)
     except SaturateError as error:
-        original = Side(loaded.original, loaded.selection._replace(adds=True, freezes=False))
+        original = loaded.original_side
         try:
             pair_sides(original, original)
         except SaturateError:

@@ -14,7 +14,7 @@ from saturate.errors import SaturateError
 from saturate.files import write_atomically
 from saturate.formats.folders import foreign_files, move_folder, scratch_for
 from saturate.formats.paths import Format, output_format, saved_model_file
-from saturate.formats.source import Selection, Source
+from saturate.formats.source import Selection, Side, Source
 from saturate.ir.core import Module
 from saturate.ir.printer import print_module
 from saturate.options import Options
@@ -31,6 +31,11 @@ class Loaded:
         self.source, self.selection, self.module = source, selection, module
         self.original = original or source
         """What the user gave, where `source` is only a part of that."""
+
+    @property
+    def original_side(self) -> Side:
+        """What an output is compared with."""
+        return Side(self.original, self.selection._replace(adds=True, freezes=False))
 
     @property
     def partial_runs(self) -> bool:

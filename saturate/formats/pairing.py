@@ -38,7 +38,7 @@ def pair_sides(a: Side, b: Side, function: str | None = None, gradients: bool = 
 def read_back(loaded: Loaded, module: Module, artifact: object) -> tuple[Side, Side]:
     """The input and the output, read from the path or the object that `module` was made into."""
     source, written = loaded.source, open_source(artifact)
-    original = Side(loaded.original, loaded.selection._replace(adds=True, freezes=False))
+    original = loaded.original_side
     if not written.is_tensorflows:
         written = MlirSource(_traced_to_input(written.module(Selection()), module))
     written.name = _OUTPUT

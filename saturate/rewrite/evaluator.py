@@ -96,8 +96,8 @@ class Evaluator:
         self.unit, self.ops, self.root, self.device, self.program = unit, ops, root, device, program
         self.setting = setting or Setting()
         self.marks: frozenset[str] = frozenset()
-        self.as_one: float | None = None
         """Of the root."""
+        self.as_one: float | None = None
         self._fuel = MAX_ITEMS
 
     def charge(self, amount: int) -> None:

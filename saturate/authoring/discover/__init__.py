@@ -188,13 +188,11 @@ def _simplicity(equation: Equation) -> tuple[object, ...]:
 
 def _dtype_for(ops: Sequence[Maker], given: str | None) -> str:
     """By default the first of f32, i32 and i1 that all the ops take."""
-
-    def takes(maker: Maker, dtype: str) -> bool:
-        return result_dtype(maker, (dtype,) * maker.arity) is not None
-
     dtype = given and _ALIASES.get(given, given)
     if dtype is None:
-        return max(("f32", "i32", "i1"), key=lambda each: sum(takes(op, each) for op in ops))
+        return max(
+            ("f32", "i32", "i1"), key=lambda each: sum(bool(op.result_on(each)) for op in ops)
+        )
     if dtype not in DTYPES:
         raise SaturateError(f"unknown dtype {given!r}; choose from {', '.join(DTYPES)}")
     return dtype
@@ -202,7 +200,7 @@ def _dtype_for(ops: Sequence[Maker], given: str | None) -> str:
 
 def _check_usable(ops: Sequence[Maker], dtype: str) -> None:
     """Each must take variables of `dtype`, or what the others make of those."""
-    made = {dtype, *filter(None, (result_dtype(op, (dtype,) * op.arity) for op in ops))}
+    made = {dtype, *filter(None, (op.result_on(dtype) for op in ops))}
     for op in ops:
         if not any(result_dtype(op, each) for each in product(made, repeat=op.arity)):
             raise SaturateError(f"{op.op} cannot take {' or '.join(sorted(made))}")

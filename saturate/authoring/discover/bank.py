@@ -33,6 +33,10 @@ class Maker(NamedTuple):
     dtype: str = ""
     """Of its result, if the operands do not tell."""
 
+    def result_on(self, dtype: str) -> str | None:
+        """None if it does not take operands that all have this dtype."""
+        return result_dtype(self, (dtype,) * self.arity)
+
 
 def fingerprint(x: Array) -> Hashable:
     """The same for floats that would be equal as real numbers."""

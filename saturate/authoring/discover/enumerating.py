@@ -8,7 +8,7 @@ from itertools import permutations, product
 
 import numpy as np
 
-from saturate.authoring.discover.bank import Bank, Maker, fingerprint, result_dtype
+from saturate.authoring.discover.bank import Bank, Maker, fingerprint
 from saturate.authoring.discover.terms import (
     NUMBER,
     SPECIAL,
@@ -51,7 +51,7 @@ class Enumeration:
     def __init__(self, makers: Sequence[Maker], dtype: str, seed: int) -> None:
         self._dtype, self._random = dtype, np.random.default_rng(seed)
         leaves = [Term(VARIABLE, dtype, name=name) for name in NAMES[:-1]]
-        results = {dtype, *(result_dtype(each, (dtype,) * each.arity) for each in makers)}
+        results = {dtype, *(each.result_on(dtype) for each in makers)}
         leaves += (Term(NUMBER, dtype, name=name) for name in "01" if dtype != dtypes.BOOL)
         leaves += (Term(NUMBER, dtypes.BOOL, name=x) for x in _TRUTHS if dtypes.BOOL in results)
         may_divide = any(word in maker.op for maker in makers for word in _MAY_DIVIDE)

@@ -63,12 +63,10 @@ class GraphSource(Source):
         if not given:
             return source, selection
         with blame(self.name):
-            graph_def, names = with_placeholders(
-                source.origin.graph_def, topology, given, source.outputs(selection)
-            )
+            outputs = source.outputs(selection)  # a node that is cut off must not become one
+            graph_def, names = with_placeholders(source.origin.graph_def, topology, given, outputs)
         if not names:
             return source, selection
-        outputs = source.outputs(selection)  # the node that is cut off must not become one
         source = self._with(graph_def)
         source.placeholders = {old: new for old, new in names.items() if old in selection.inputs}
         return source, selection._replace(
